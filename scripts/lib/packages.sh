@@ -4,7 +4,7 @@
 build_packages=(
   g++ cmake graphviz ninja-build pkgconf valgrind
   libabsl-dev libcli11-dev libcsv-dev libdw-dev libelf-dev libfmt-dev libiberty-dev
-  libarchive-dev liblzma-dev libprotozero-dev
+  libarchive-dev liblz4-dev liblzma-dev libprotozero-dev
   libjs-chart.js libtomlplusplus-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 )
 
@@ -23,7 +23,8 @@ fuzz_packages=(
 
 test_packages=(
   libgmock-dev libgtest-dev librapidcheck-dev
-  binutils clang dwz golang-go libc6-dbg libclang-rt-dev libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 rustc
+  binutils clang dwz gfortran golang-go libc6-dbg libclang-rt-dev lld lz4 musl-tools rustc
+  libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4
   chromium iproute2 slurm-client slurmctld slurmd
   clang-format clang-tidy jq shellcheck
   man-db zsh "${deb_packages[@]}"
