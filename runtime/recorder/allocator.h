@@ -9,8 +9,8 @@
 extern Addr allocator_watched_stack_pointer;
 
 void allocator_init(void);
-void allocator_on_entry(AllocatorFunction function, Addr stack_pointer, UWord first, UWord second,
-                        UWord third);
+void allocator_on_entry(const AllocatorFunction* function, Addr stack_pointer, UWord first,
+                        UWord second, UWord third, UWord fourth);
 void allocator_on_return(Addr stack_pointer, Addr target, UWord result);
 void allocator_switch_thread(ThreadId thread);
 void allocator_forget_thread(ThreadId thread);

@@ -5,31 +5,10 @@
 #include "ring.h"
 #include "symbols.h"
 
-typedef struct {
-  const HChar* name;
-  AllocatorFunction function;
-} NamedFunction;
-
-static const NamedFunction kCFunctions[] = {
-    {"malloc", kLikeMalloc},
-    {"valloc", kLikeMalloc},
-    {"pvalloc", kLikeMalloc},
-    {"calloc", kLikeCalloc},
-    {"memalign", kLikeMemalign},
-    {"aligned_alloc", kLikeMemalign},
-    {"posix_memalign", kLikePosixMemalign},
-    {"realloc", kLikeRealloc},
-    {"reallocarray", kLikeReallocarray},
-    {"free", kLikeFree},
-    {"cfree", kLikeFree},
-    {"free_sized", kLikeFree},
-    {"free_aligned_sized", kLikeFree},
-};
-
-/// The mangled operators up to their first parameter; then come the optional ones, in this order.
-static const NamedFunction kOperators[] = {
-    {"_Znwm", kLikeMalloc}, {"_Znam", kLikeMalloc}, {"_ZdlPv", kLikeFree}, {"_ZdaPv", kLikeFree}};
-static const HChar* const kOptionalParameters[] = {"m", "St11align_val_t", "RKSt9nothrow_t"};
+/// By Sanitizer. The run-time library of AddressSanitizer has the last two as well.
+static const HChar* const kSanitizerFunctions[kSanitizerCount] = {
+    "__asan_init", "__tsan_init", "__msan_init", "__lsan_do_leak_check",
+    "__ubsan_handle_add_overflow"};
 
 typedef struct {
   VgHashNode node;
@@ -37,48 +16,36 @@ typedef struct {
 } EntryPoint;
 
 static VgHashTable* entry_points;
+static AllocatorModule searched_module;
 
-static Bool consume(const HChar** text, const HChar* prefix) {
-  const HChar* rest = *text;
-  for (; *prefix != '\0'; ++prefix, ++rest) {
-    if (*rest != *prefix) return False;
+static void survey(const HChar* name, Addr address, const DebugInfo* module) {
+  (void)address, (void)module;
+  allocator_names_survey(name, &searched_module);
+  for (UInt i = 0; i < kSanitizerCount && name[0] == '_'; ++i) {
+    if (VG_(strcmp)(name, kSanitizerFunctions[i]) == 0) ring->flags |= kRingFoundSanitizer << i;
   }
-  *text = rest;
-  return True;
-}
-
-/// A version may follow a name.
-static Bool is_end_of_name(const HChar* text) { return *text == '\0' || *text == '@'; }
-
-static AllocatorFunction function_named(const HChar* name, Bool is_in_executable) {
-  for (UInt i = 0; i < COUNT_OF(kCFunctions); ++i) {
-    const HChar* rest = name;
-    if (consume(&rest, kCFunctions[i].name) && is_end_of_name(rest)) return kCFunctions[i].function;
-  }
-  for (UInt i = 0; i < COUNT_OF(kOperators); ++i) {
-    const HChar* rest = name;
-    if (!consume(&rest, kOperators[i].name)) continue;
-    for (UInt j = 0; j < COUNT_OF(kOptionalParameters); ++j) consume(&rest, kOptionalParameters[j]);
-    // Any other parameter makes it a placement form.
-    if (!is_end_of_name(rest)) continue;
-    const AllocatorFunction function = kOperators[i].function;
-    return function == kLikeMalloc && is_in_executable ? kLikeOwnNew : function;
-  }
-  return kNotAllocator;
 }
 
 static void check_for_allocator(const HChar* name, Addr address, const DebugInfo* module) {
-  const Bool is_executable = VG_(strcmp)(VG_(DebugInfo_get_soname)(module), "NONE") == 0;
-  const AllocatorFunction function = function_named(name, is_executable);
-  if (function == kNotAllocator || VG_(HT_lookup)(entry_points, address) != NULL) return;
-  EntryPoint* entry = VG_(malloc)("refprof.entry_point", sizeof *entry);
-  *entry = (EntryPoint){.node.key = address, .function = function};
-  VG_(HT_add_node)(entry_points, entry);
+  (void)module;
+  const AllocatorFunction function = allocator_function_named(name, &searched_module);
+  if (function.action == kNotAllocator) return;
+  EntryPoint* entry = VG_(HT_lookup)(entry_points, address);
+  if (entry == NULL) {
+    entry = VG_(malloc)("refprof.entry_point", sizeof *entry);
+    *entry = (EntryPoint){.node.key = address, .function = function};
+    VG_(HT_add_node)(entry_points, entry);
+  }
+  // Of several names for one function, the standard one counts.
+  if (entry->function.is_private && !function.is_private) entry->function = function;
   ring->flags |= kRingFoundAllocator;
 }
 
 void allocator_symbols_add(const DebugInfo* module) {
   if (entry_points == NULL) entry_points = VG_(HT_construct)("refprof.entry_points");
+  searched_module = (AllocatorModule){
+      .is_executable = VG_(strcmp)(VG_(DebugInfo_get_soname)(module), "NONE") == 0};
+  symbols_for_each_function(module, survey);
   symbols_for_each_function(module, check_for_allocator);
 }
 
@@ -91,7 +58,7 @@ void allocator_symbols_remove(Addr start, SizeT size_bytes) {
   }
 }
 
-AllocatorFunction allocator_function_at(Addr address) {
+const AllocatorFunction* allocator_function_at(Addr address) {
   const EntryPoint* entry = entry_points ? VG_(HT_lookup)(entry_points, address) : NULL;
-  return entry ? entry->function : kNotAllocator;
+  return entry ? &entry->function : NULL;
 }

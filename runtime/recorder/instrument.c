@@ -5,6 +5,7 @@
 #include <libvex_guest_amd64.h>
 
 #include "allocator.h"
+#include "mappings.h"
 #include "options.h"
 #include "regions.h"
 #include "ring.h"
@@ -15,10 +16,6 @@
 enum { kCacheLineBits = 6 };
 /// Offsets far beyond the real registers, each with room for the widest value.
 enum { kFirstSinkOffset = 0x4000, kSinkBytes = 32, kSinkLimit = 0xffff - kSinkBytes };
-
-/// Valgrind places all of a program between these addresses.
-static const Addr kLeastPointer = 0x10000;
-static const Addr kPointerLimit = 1UL << 37;
 
 /// In the order of the reader's AccessKind.
 typedef enum { kLoad, kStore, kValue } Direction;
@@ -133,14 +130,32 @@ static void record(Block* block, Direction direction, IRExpr* address, Int size_
   append(block, address, guard);
 }
 
+static IRExpr* shift(Block* block, IROp direction, IRExpr* value, UChar bits) {
+  return compute(block, direction, value, IRExpr_Const(IRConst_U8(bits)));
+}
+
+/// The same as `mappings_hold`.
+static IRExpr* is_mapped(Block* block, IRExpr* value) {
+  IRExpr* is_low = compute(block, Iop_CmpLT64U, value, word(1UL << kMappingAddressBits));
+  IRExpr* address = bind(block, IRExpr_ITE(is_low, value, word(0)));
+  IRExpr* span = shift(block, Iop_Shr64, address, kMappingSpanBits);
+  IRExpr* row_place =
+      compute(block, Iop_Add64, word((Addr)mappings_rows), shift(block, Iop_Shl64, span, 3));
+  IRExpr* row = bind(block, IRExpr_Load(Iend_LE, Ity_I64, row_place));
+  IRExpr* page = compute(block, Iop_And64, shift(block, Iop_Shr64, address, kMappingPageBits),
+                         word(kMappingSpanPages - 1));
+  IRExpr* mark_place = compute(block, Iop_Add64, compute(block, Iop_Add64, row, page),
+                               word((Addr)mappings_empty_row));
+  IRExpr* mark = bind(block, IRExpr_Load(Iend_LE, Ity_I8, mark_place));
+  return compute(block, Iop_CmpNE64, bind(block, IRExpr_Unop(Iop_8Uto64, mark)), word(0));
+}
+
 static void record_value(Block* block, IRExpr* address, IRTemp loaded) {
   if (!keep_values || typeOfIRTemp(block->out->tyenv, loaded) != Ity_I64) return;
   if (block->is_repeated || is_stack_relative(block, address)) return;
   IRExpr* value = IRExpr_RdTmp(loaded);
   RING_DEFINE(kControlSite, block->pc, sizeof(Addr), kValue, False);
-  append(block, value,
-         compute(block, Iop_CmpLT64U, compute(block, Iop_Sub64, value, word(kLeastPointer)),
-                 word(kPointerLimit - kLeastPointer)));
+  append(block, value, is_mapped(block, value));
 }
 
 static Int size_of(const Block* block, const IRExpr* value) {
@@ -235,13 +250,13 @@ static void observe(Block* block, const IRStmt* statement) {
 
 /// Calls are not chased, so a function begins a superblock, where all registers are up to date.
 static void add_allocator_entry(Block* block) {
-  const AllocatorFunction function = allocator_function_at(block->start);
-  if (function == kNotAllocator) return;
+  const AllocatorFunction* function = allocator_function_at(block->start);
+  if (function == NULL) return;
   addStmtToIRSB(block->out, IRStmt_Put(REGISTER(RIP), word(block->start)));
   call(block, "allocator_on_entry", allocator_on_entry,
-       mkIRExprVec_5(word(function), read_register(block, REGISTER(RSP)),
+       mkIRExprVec_6(word((Addr)function), read_register(block, REGISTER(RSP)),
                      read_register(block, REGISTER(RDI)), read_register(block, REGISTER(RSI)),
-                     read_register(block, REGISTER(RDX))));
+                     read_register(block, REGISTER(RDX)), read_register(block, REGISTER(RCX))));
 }
 
 static void add_region_entry(Block* block) {

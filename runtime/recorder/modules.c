@@ -36,11 +36,7 @@ static void report_load(const DebugInfo* info, const Module* module) {
   ring_define(kControlModuleLoad, words, (UInt)(2 + VG_(strlen)(path) / sizeof(ULong) + 1));
 }
 
-/// `symbols_handle` is set for the mapping at which Valgrind has read a file's symbols.
-static void on_map(Addr start, SizeT size_bytes, Bool readable, Bool writable, Bool executable,
-                   ULong symbols_handle) {
-  (void)start, (void)size_bytes, (void)readable, (void)writable, (void)executable;
-  if (symbols_handle == 0) return;
+void modules_find_new(void) {
   for (const DebugInfo* info = NULL; (info = VG_(next_DebugInfo)(info)) != NULL;) {
     const Module module = {VG_(DebugInfo_get_text_avma)(info), VG_(DebugInfo_get_text_size)(info)};
     if (!belongs_to_program(&module) || is_reported(module.code_start)) continue;
@@ -51,7 +47,7 @@ static void on_map(Addr start, SizeT size_bytes, Bool readable, Bool writable, B
   }
 }
 
-static void on_unmap(Addr start, SizeT size_bytes) {
+void modules_on_unmap(Addr start, SizeT size_bytes) {
   stacks_forget(start, size_bytes);
   for (Word i = VG_(sizeXA)(modules) - 1; i >= 0; --i) {
     const Module* module = VG_(indexXA)(modules, i);
@@ -64,9 +60,6 @@ static void on_unmap(Addr start, SizeT size_bytes) {
   }
 }
 
-void modules_track(void) {
+void modules_init(void) {
   modules = VG_(newXA)(VG_(malloc), "refprof.modules", VG_(free), sizeof(Module));
-  VG_(track_new_mem_startup)(on_map);
-  VG_(track_new_mem_mmap)(on_map);
-  VG_(track_die_mem_munmap)(on_unmap);
 }

@@ -6,7 +6,7 @@
 
 /// Nothing is dropped or coalesced.
 extern Bool keep_stack;
-/// Loads of what may be a pointer are followed by a record of their value.
+/// A load of an address in mapped memory is followed by a record of that value.
 extern Bool keep_values;
 /// Each allocation comes with the registers and stack words that may name its owner.
 extern Bool keep_registers;

@@ -4,9 +4,9 @@
 
 #include <elf.h>
 
-#include "annotations.h"
 #include "blocks.h"
 #include "options.h"
+#include "pool_objects.h"
 #include "regions.h"
 #include "ring.h"
 #include "stacks.h"
@@ -45,7 +45,7 @@ static void after_fork_in_child(ThreadId thread) {
   if (!ring_connect(meeting_socket)) stop_following();
   threads_keep_only(thread);
   blocks_report_inherited();
-  annotations_report_inherited();
+  pools_report_inherited();
   stacks_report_inherited();
   regions_report_inherited();
 }

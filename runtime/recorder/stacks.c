@@ -3,6 +3,7 @@
 #include "stacks.h"
 
 #include "blocks.h"
+#include "mappings.h"
 #include "ranges.h"
 #include "ring.h"
 
@@ -58,7 +59,9 @@ Addr stacks_add_thread(ThreadId thread, Bool is_main) {
   const Addr stack_pointer = VG_(get_SP)(thread);
   if (is_main) {
     const Addr end = VG_(thread_get_stack_max)(thread) + 1;
-    add((Range){end - VG_(thread_get_stack_size)(thread), end});
+    const SizeT size_bytes = VG_(thread_get_stack_size)(thread);
+    add((Range){end - size_bytes, end});
+    mappings_add(end - size_bytes, size_bytes);
   } else {
     add_below(stack_pointer, ~0UL);
   }

@@ -6,8 +6,10 @@
 #include "annotations.h"
 #include "blocks.h"
 #include "instrument.h"
+#include "mappings.h"
 #include "modules.h"
 #include "options.h"
+#include "pool_objects.h"
 #include "processes.h"
 #include "regions.h"
 #include "ring.h"
@@ -55,10 +57,11 @@ static void start(void) {
   processes_track((Int)meeting_descriptor, (Int)log_descriptor);
   cancel_preload();
   allocator_init();
-  annotations_init();
+  pools_init();
   blocks_init();
   regions_init();
-  modules_track();
+  modules_init();
+  mappings_track();
   stacks_track();
   threads_track();
 }

@@ -14,9 +14,9 @@ uint64_t last_address(uint64_t start, uint64_t size_bytes) {
   return start + std::max<uint64_t>(size_bytes, 1) - 1;
 }
 
-bool encloses(const Region& outer, const Region& inner) {
-  const bool repeats = outer.kind == inner.kind && outer.in_pool == inner.in_pool &&
-                       outer.start == inner.start && outer.size_bytes == inner.size_bytes;
+bool encloses(const Region& outer, const Region& inner, bool have_one_source) {
+  const bool repeats = outer.kind == inner.kind && have_one_source && outer.start == inner.start &&
+                       outer.size_bytes == inner.size_bytes;
   return !repeats && inner.start >= outer.start &&
          last_address(inner.start, inner.size_bytes) <= last_address(outer.start, outer.size_bytes);
 }
@@ -26,18 +26,21 @@ bool encloses(const Region& outer, const Region& inner) {
 AddressSpace::AddressSpace() : regions_(1), links_(1) {}
 
 void AddressSpace::add(RegionKind kind, uint64_t start, uint64_t size_bytes, ObjectId base,
-                       bool in_pool) {
+                       BlockSource source) {
   if (size_bytes > kMaxRegionBytes || last_address(start, size_bytes) < start) {
     fail("a block of {} bytes at {:#x} is past the limit of 256 GiB or the end of memory",
          size_bytes, start);
   }
-  Region added{base, start, size_bytes, shadow_.find(start), kind, in_pool};
+  Region added{base, start, size_bytes, shadow_.find(start), kind, source.in_pool};
   added.is_one_object = kind == RegionKind::heap ? -1 : 0;
   added.is_stack = kind == RegionKind::stack ? -1 : 0;
   uint32_t& parent = added.parent;
   int depth = 0;
   for (uint32_t outer = parent; outer != 0; outer = regions_[outer].parent) ++depth;
-  while (parent != 0 && (depth-- >= kMaxNesting || !encloses(regions_[parent], added))) {
+  const auto lies_in = [&](const Region& outer) {
+    return encloses(outer, added, source_of(outer) == source);
+  };
+  while (parent != 0 && (depth-- >= kMaxNesting || !lies_in(regions_[parent]))) {
     const Region& stale = regions_[parent];
     parent = stale.parent;
     // Two blocks that share one 8-byte granule do not overlap.
@@ -53,6 +56,7 @@ void AddressSpace::add(RegionKind kind, uint64_t start, uint64_t size_bytes, Obj
   const uint32_t index = unused_.back();
   unused_.pop_back();
   regions_[index] = added;
+  links_[index].pool = source.pool;
   if (parent != 0) {
     const uint32_t next = std::exchange(links_[parent].first_child, index);
     links_[index].next = next;
@@ -65,10 +69,10 @@ void AddressSpace::add(RegionKind kind, uint64_t start, uint64_t size_bytes, Obj
   }
 }
 
-const Region* AddressSpace::starting_at(RegionKind kind, uint64_t start, bool in_pool) const {
+const Region* AddressSpace::starting_at(RegionKind kind, uint64_t start, BlockSource source) const {
   for (uint32_t index = shadow_.find(start); index != 0; index = regions_[index].parent) {
     const Region& region = regions_[index];
-    if (region.kind == kind && region.start == start && region.in_pool == in_pool) return &region;
+    if (region.kind == kind && region.start == start && source_of(region) == source) return &region;
   }
   return nullptr;
 }

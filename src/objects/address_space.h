@@ -28,6 +28,13 @@ struct Region {
   ObjectId object_at(uint64_t address) const { return base + (address & ~int64_t{is_one_object}); }
 };
 
+/// Which allocator a heap block is from: see Allocation.
+struct BlockSource {
+  bool in_pool = false;
+  uint32_t pool = 0;
+  bool operator==(const BlockSource&) const = default;
+};
+
 /// Finds the innermost region at an address. A region may lie inside another, as a pool's object
 /// does in its arena, or a thread's stack in a heap block.
 class AddressSpace {
@@ -51,9 +58,12 @@ class AddressSpace {
 
   /// Regions that hold `start` but not all of the new one were never reported gone: they go now.
   void add(RegionKind kind, uint64_t start, uint64_t size_bytes, ObjectId base,
-           bool in_pool = false);
+           BlockSource source = {});
   /// The innermost region of that kind which begins at `start`, or null.
-  const Region* starting_at(RegionKind kind, uint64_t start, bool in_pool = false) const;
+  const Region* starting_at(RegionKind kind, uint64_t start, BlockSource source = {}) const;
+  BlockSource source_of(const Region& region) const {
+    return {region.in_pool, links_[&region - regions_.begin()].pool};
+  }
   /// Calls `visit` for the region and all inside it, inner ones first.
   template <typename Visit>
   void visit_outwards(const Region& region, const Visit& visit) const {
@@ -75,6 +85,8 @@ class AddressSpace {
   /// The list of the regions directly inside one. Outermost regions are not listed.
   struct Links {
     uint32_t first_child, next, previous;
+    /// It is here to keep a Region, which every access reads, small.
+    uint32_t pool;
   };
 
   void retire(uint32_t index);

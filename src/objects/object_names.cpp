@@ -38,6 +38,7 @@ ObjectId ObjectNames::name_allocation(const Allocation& block) {
   counts.least_bytes = std::min(counts.least_bytes, size_bytes);
   counts.most_bytes = std::max(counts.most_bytes, size_bytes);
   counts.in_pool = block.in_pool;
+  counts.by_private_call = block.by_private_call;
   allocation_log_.push_back({next, block.start});
   return next++;
 }

@@ -23,6 +23,11 @@ struct AllocationContext {
   uint64_t most_bytes = 0;
   /// It is an annotation in the program's own pool, and no call of the allocator.
   bool in_pool = false;
+  /// See Allocation.
+  bool by_private_call = false;
+
+  /// A preloaded allocator would be given its calls.
+  bool can_be_intercepted() const { return !in_pool && !by_private_call; }
 };
 
 /// What an ObjectId stands for.

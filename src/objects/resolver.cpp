@@ -201,7 +201,11 @@ void Resolver::handle(const Allocation& block) {
     hints_.push_back({value, region.kind == RegionKind::heap ? region.base : 0});
   }
   const ObjectId object = facts_.objects.name_allocation(block);
-  space_.add(RegionKind::heap, block.start, block.size_bytes, object, block.in_pool);
+  const std::vector<Survivor> inner =
+      block.replaces != 0 ? end_block({block.replaces, block.in_pool, block.pool, true})
+                          : std::vector<Survivor>();
+  space_.add(RegionKind::heap, block.start, block.size_bytes, object, {block.in_pool, block.pool});
+  restore(inner);
   if (options_.skip == 0 && !block.inherited) ++facts_.allocations;
   if (!block.in_pool) heap_bytes_ += block.size_bytes;
   facts_.peak_heap_bytes = std::max(facts_.peak_heap_bytes, heap_bytes_);
@@ -211,17 +215,32 @@ void Resolver::handle(const Allocation& block) {
   }
 }
 
-void Resolver::handle(const Free& block) {
-  const Region* region = space_.starting_at(RegionKind::heap, block.start, block.in_pool);
-  if (region == nullptr) return;
-  if (sink_.follows_heap()) {
-    flush();
+std::vector<Resolver::Survivor> Resolver::end_block(const Free& block) {
+  const Region* region =
+      space_.starting_at(RegionKind::heap, block.start, {block.in_pool, block.pool});
+  std::vector<Survivor> survivors;
+  if (region == nullptr) return survivors;
+  const bool tells_sink = sink_.follows_heap();
+  if (tells_sink) flush();
+  if (tells_sink || block.keeps_inner) {
     space_.visit_outwards(*region, [&](const Region& it) {
-      if (it.kind == RegionKind::heap) sink_.on_free(thread_, {it.base, it.start, it.size_bytes});
+      if (block.keeps_inner && &it != region) {
+        survivors.push_back({it, space_.source_of(it)});
+      } else if (tells_sink && it.kind == RegionKind::heap) {
+        sink_.on_free(thread_, {it.base, it.start, it.size_bytes});
+      }
     });
   }
   if (!block.in_pool) heap_bytes_ -= std::min(heap_bytes_, region->size_bytes);
   space_.remove(*region);
+  std::ranges::reverse(survivors);
+  return survivors;
+}
+
+void Resolver::restore(const std::vector<Survivor>& survivors) {
+  for (const auto& [region, source] : survivors) {
+    space_.add(region.kind, region.start, region.size_bytes, region.base, source);
+  }
 }
 
 void Resolver::handle(const AllocatorCall& call) {

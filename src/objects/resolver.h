@@ -58,6 +58,12 @@ class Resolver final : public EventSink {
     uint32_t size_bytes;
   };
 
+  /// A region that outlives the block around it.
+  struct Survivor {
+    Region region;
+    BlockSource source;
+  };
+
   /// Takes from the front what lies in the current burst or pause, and at most `most` of a burst.
   /// Returns it if it is to be resolved.
   std::span<const Access> take_sample(std::span<const Access>& accesses, size_t most);
@@ -73,13 +79,16 @@ class Resolver final : public EventSink {
   void handle(const CallStack& stack);
   void handle(const ThreadSwitch& change);
   void handle(const Allocation& block);
-  void handle(const Free& block);
+  void handle(const Free& block) { restore(end_block(block)); }
   void handle(const AllocatorCall& call);
   void handle(const StackBegin& stack);
   void handle(const StackEnd& stack) { remove(RegionKind::stack, stack.start); }
   void handle(const ModuleLoad& module);
   void handle(const ModuleUnload& module);
   void handle(const Gap& gap);
+  /// Ends the block, and returns the regions inside it that are to stay, outer ones first.
+  std::vector<Survivor> end_block(const Free& block);
+  void restore(const std::vector<Survivor>& survivors);
   void add_area(const ObjectPlace& first, uint64_t start, uint64_t size_bytes);
   void remove(RegionKind kind, uint64_t start);
 

@@ -13,7 +13,8 @@ namespace {
 constexpr size_t kWordBytes = sizeof(uint64_t);
 
 /// The least payload of each ControlKind.
-constexpr std::array<size_t, kControlRegion + 1> kLeastWords = {4, 0, 1, 3, 1, 1, 2, 1, 3, 1, 1};
+constexpr std::array<size_t, kControlPoolFree + 1> kLeastWords = {4, 0, 1, 3, 1, 1, 2,
+                                                                  1, 3, 1, 1, 5, 3};
 
 uint64_t word_at(std::string_view payload, size_t index) {
   return load<uint64_t>(payload.data() + index * kWordBytes);
@@ -30,14 +31,21 @@ CallStack call_stack_of(std::string_view payload) {
 
 Allocation allocation_of(std::string_view payload) {
   const uint64_t flags = word_at(payload, 2) >> kBlockFlagShift;
-  Allocation block{.start = word_at(payload, 0),
-                   .size_bytes = word_at(payload, 1),
-                   .call_stack = static_cast<uint32_t>(word_at(payload, 2)),
-                   .in_pool = (flags & kBlockInPool) != 0,
-                   .inherited = (flags & kBlockInherited) != 0};
-  block.hints.resize(payload.size() / kWordBytes - 3);
-  for (size_t i = 0; i < block.hints.size(); ++i) block.hints[i] = word_at(payload, 3 + i);
-  return block;
+  return {.start = word_at(payload, 0),
+          .size_bytes = word_at(payload, 1),
+          .call_stack = static_cast<uint32_t>(word_at(payload, 2)),
+          .inherited = (flags & kBlockInherited) != 0,
+          .by_private_call = (flags & kBlockByPrivateCall) != 0};
+}
+
+std::vector<uint64_t> hints_of(std::string_view payload, WordTokens& tokens) {
+  const uint64_t mapped = word_at(payload, 2) >> kMappedHintsShift;
+  std::vector<uint64_t> hints(std::min<size_t>(payload.size() / kWordBytes - 3, kHintCount));
+  for (size_t i = 0; i < hints.size(); ++i) {
+    const uint64_t word = word_at(payload, 3 + i);
+    hints[i] = (mapped >> i & 1) != 0 ? word : tokens.token_of(word);
+  }
+  return hints;
 }
 
 }  // namespace
@@ -80,11 +88,26 @@ bool ChunkDecoder::deliver_control(uint16_t kind, std::string_view payload) {
     case kControlThreadSwitch:
       sink_.on_event(ThreadSwitch{number(0)});
       break;
-    case kControlAllocation:
-      sink_.on_event(allocation_of(payload));
+    case kControlAllocation: {
+      Allocation block = allocation_of(payload);
+      block.hints = hints_of(payload, tokens_);
+      sink_.on_event(std::move(block));
       break;
+    }
     case kControlFree:
-      sink_.on_event(Free{word(0), payload.size() > kWordBytes});
+      sink_.on_event(Free{word(0)});
+      break;
+    case kControlPoolAllocation: {
+      Allocation object = allocation_of(payload);
+      object.in_pool = true;
+      object.pool = number(3);
+      object.replaces = word(4);
+      sink_.on_event(std::move(object));
+      break;
+    }
+    case kControlPoolFree:
+      sink_.on_event(
+          Free{.start = word(0), .in_pool = true, .pool = number(1), .keeps_inner = word(2) != 0});
       break;
     case kControlAllocatorCall:
       sink_.on_event(AllocatorCall{word(0) != 0});

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "record/word_tokens.h"
 #include "trace/event.h"
 
 namespace refprof {
@@ -36,6 +37,7 @@ class ChunkDecoder {
   EventSink& sink_;
   bool may_await_annotation_;
   bool is_on_ = true;
+  WordTokens tokens_;
   absl::flat_hash_map<uint64_t, uint64_t> module_start_by_code_start_;
   std::vector<std::string> unreadable_modules_;
 };

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <csignal>
+#include <optional>
 
 #include "base/error.h"
 #include "record/ring_format.h"
@@ -40,6 +41,23 @@ std::string fatal_message(const std::string& log) {
     }
   }
   return "";
+}
+
+/// Of those that it found, the first by Sanitizer is the one that the program was built with.
+std::optional<std::string> sanitizer_note(const RecorderOutcome& outcome) {
+  constexpr std::array<const char*, kSanitizerCount> kNames{"address", "thread", "memory", "leak",
+                                                            "undefined"};
+  for (int kind = 0; kind < kSanitizerCount; ++kind) {
+    if (!outcome.has(kRingFoundSanitizer << kind)) continue;
+    const char* effect = kind == kAddressSanitizer ? "which cannot run under the recorder"
+                         : kind == kUndefinedBehaviorSanitizer
+                             ? "whose checks add references of their own"
+                             : "which replaces its allocator and adds references of its own";
+    return fmt::format(
+        "The program was built with a sanitizer (-fsanitize={}), {}; record a build without it.",
+        kNames[kind], effect);
+  }
+  return std::nullopt;
 }
 
 void note_end(const RecorderOutcome& outcome, TraceEnd& end) {
@@ -108,6 +126,7 @@ std::string lines_of_process(const std::string& valgrind_log, pid_t process) {
 TraceEnd diagnose(const RecorderOutcome& outcome) {
   TraceEnd end{.status = outcome.status};
   const auto warn = [&](std::string warning) { end.warnings.push_back(std::move(warning)); };
+  if (const auto note = sanitizer_note(outcome)) warn(*note);
   note_end(outcome, end);
   note_regions(outcome, end.warnings);
   for (const LogSymptom& symptom : kLogSymptoms) {

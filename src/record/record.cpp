@@ -1,5 +1,6 @@
 #include "record/record.h"
 
+#include <csignal>
 #include <fstream>
 #include <future>
 #include <list>
@@ -145,7 +146,13 @@ TraceEnd record_program(const RecordOptions& options, EventSink& sink) {
   Descriptor socket = launch.next_connection();
   if (!socket) fail_to_start(options, launch.wait(), launch);
   RingReader ring(std::move(socket));
-  RecorderOutcome outcome = read_ring(ring, options, options.command.arguments, sink);
+  RecorderOutcome outcome;
+  try {
+    outcome = read_ring(ring, options, options.command.arguments, sink);
+  } catch (const RunTooLarge&) {
+    kill(launch.process_id(), SIGTERM);
+    throw;
+  }
   ring.hang_up();
   outcome.status = launch.wait();
   outcome.flags = ring.flags();

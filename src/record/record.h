@@ -33,7 +33,8 @@ struct RecordOptions {
 };
 
 /// Runs the program under the recorder, delivers its trace on the calling thread as it runs, and
-/// waits for it. If the sink throws or is satisfied, the program first runs on to its end.
+/// waits for it. If the sink throws or is satisfied, the program first runs on to its end;
+/// only RunTooLarge sends it SIGTERM.
 ///
 /// Meanwhile this process outlives SIGINT and SIGQUIT, and passes SIGTERM and SIGHUP on to the
 /// program; so record one program at a time.

@@ -23,20 +23,28 @@ enum {
 
 /// The payload of each is a row of 64-bit words.
 enum ControlKind {
-  kControlSite,           // pc, size in bytes, AccessKind, is stack-relative
-  kControlCallStack,      // for each call, its pc and the stack offset of its return address
-  kControlThreadSwitch,   // thread
-  kControlAllocation,     // start, size in bytes, call stack + BlockFlags, then all hints or none
-  kControlFree,           // start, and a second word if it is in a pool
-  kControlAllocatorCall,  // inside
-  kControlStackBegin,     // start, size in bytes
-  kControlStackEnd,       // start
-  kControlModuleLoad,     // start of the code, bias, then the path padded with zeros
-  kControlModuleUnload,   // start of the code
-  kControlRegion,         // references count from here on
+  kControlSite,            // pc, size in bytes, AccessKind, is stack-relative
+  kControlCallStack,       // for each call, its pc and the stack offset of its return address
+  kControlThreadSwitch,    // thread
+  kControlAllocation,      // start, size in bytes, call stack + BlockFlags, then all hints or none
+  kControlFree,            // start
+  kControlAllocatorCall,   // inside
+  kControlStackBegin,      // start, size in bytes
+  kControlStackEnd,        // start
+  kControlModuleLoad,      // start of the code, bias, then the path padded with zeros
+  kControlModuleUnload,    // start of the code
+  kControlRegion,          // references count from here on
+  kControlPoolAllocation,  // start, size in bytes, call stack + BlockFlags, pool, start replaced
+  kControlPoolFree,        // start, pool, the objects inside it stay
 };
 
-enum BlockFlag { kBlockFlagShift = 32, kBlockInPool = 1, kBlockInherited = 2 };
+enum BlockFlag {
+  kBlockFlagShift = 32,
+  kBlockByPrivateCall = 1,
+  kBlockInherited = 2,
+  /// From here on, a bit for each hint that is an address in mapped memory.
+  kMappedHintsShift = 48,
+};
 
 struct ControlHeader {
   uint16_t kind;
@@ -55,6 +63,15 @@ struct RingChunk {
 
 enum RegionRole { kStartAt, kStopAt, kInside, kRegionRoleCount };
 
+enum Sanitizer {
+  kAddressSanitizer,
+  kThreadSanitizer,
+  kMemorySanitizer,
+  kLeakSanitizer,
+  kUndefinedBehaviorSanitizer,
+  kSanitizerCount
+};
+
 enum RingFlag {
   kRingFinished = 2,
   kRingInExec = 4,
@@ -65,6 +82,8 @@ enum RingFlag {
   /// For each RegionRole, shifted by it.
   kRingFoundFunction = 0x100,
   kRingEnteredFunction = 0x1000,
+  /// For each Sanitizer, shifted by it.
+  kRingFoundSanitizer = 0x10000,
 };
 
 struct Ring {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -34,7 +35,8 @@ struct RunStart {
 enum class AccessKind : uint8_t {
   load,
   store,
-  /// No access: its address is the value of the load just before it, which may be a pointer.
+  /// No access: its address is the value of the load just before it, which points into mapped
+  /// memory.
   value
 };
 
@@ -72,18 +74,29 @@ struct Allocation {
   uint64_t size_bytes = 0;
   uint32_t call_stack = 0;
   /// If they were asked for: the registers and stack words of pools::kHintNames, at the call.
+  /// Each is an address in mapped memory, 0, or a token that is equal for equal words.
   std::vector<uint64_t> hints;
   /// The program's own pool said so. `call_stack` then starts at that annotation.
   bool in_pool = false;
   /// The parent allocated it, before the fork.
   bool inherited = false;
+  /// If the pools are known, a number from 1 for each. Objects of two pools may begin at one place.
+  uint32_t pool = 0;
+  /// If not 0, the start of the pool's object that has changed into this one. The objects inside
+  /// that one stay.
+  uint64_t replaces = 0;
+  /// It is from a call such as `mallocx`, which a preloaded allocator is not given.
+  bool by_private_call = false;
   bool operator==(const Allocation&) const = default;
 };
 
-/// May name an address that no Allocation gave. The blocks inside the block end too.
+/// May name an address that no Allocation gave.
 struct Free {
   uint64_t start = 0;
   bool in_pool = false;
+  uint32_t pool = 0;
+  /// If not, the blocks inside the block end too.
+  bool keeps_inner = false;
   bool operator==(const Free&) const = default;
 };
 
@@ -131,6 +144,16 @@ struct Gap {
 using Event = std::variant<RunStart, AccessSite, CallStack, ThreadSwitch, Allocation, Free,
                            AllocatorCall, StackBegin, StackEnd, ModuleLoad, ModuleUnload, Gap>;
 
+/// A source file as it was when its program was recorded.
+struct SourceStamp {
+  std::string path;
+  /// Of its bytes.
+  uint64_t hash = 0;
+  bool operator==(const SourceStamp&) const = default;
+};
+/// Its stored form, in traces and in profiles.
+inline auto fields(SourceStamp& it) { return std::tie(it.path, it.hash); }
+
 /// How a trace ended.
 struct TraceEnd {
   /// References were lost.
@@ -138,6 +161,8 @@ struct TraceEnd {
   ExitStatus status;
   /// Sentences for the user about what the trace lacks, and why.
   std::vector<std::string> warnings;
+  /// The source files of the code that ran; empty if they were not looked at.
+  std::vector<SourceStamp> sources;
   bool operator==(const TraceEnd&) const = default;
 };
 

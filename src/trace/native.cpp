@@ -27,9 +27,10 @@ static auto fields(AccessSite& it) {
 static auto fields(CallStack& it) { return std::tie(it.calls, it.stack_offsets); }
 static auto fields(ThreadSwitch& it) { return std::tie(it.thread); }
 static auto fields(Allocation& it) {
-  return std::tie(it.start, it.size_bytes, it.call_stack, it.hints, it.in_pool, it.inherited);
+  return std::tie(it.start, it.size_bytes, it.call_stack, it.hints, it.in_pool, it.inherited,
+                  it.pool, it.replaces, it.by_private_call);
 }
-static auto fields(Free& it) { return std::tie(it.start, it.in_pool); }
+static auto fields(Free& it) { return std::tie(it.start, it.in_pool, it.pool, it.keeps_inner); }
 static auto fields(AllocatorCall& it) { return std::tie(it.inside); }
 static auto fields(StackBegin& it) { return std::tie(it.start, it.size_bytes); }
 static auto fields(StackEnd& it) { return std::tie(it.start); }
@@ -39,7 +40,7 @@ static auto fields(ModuleLoad& it) {
 static auto fields(ModuleUnload& it) { return std::tie(it.start); }
 static auto fields(Gap& /*it*/) { return std::tie(); }
 static auto fields(TraceEnd& it) {
-  return std::tie(it.truncated, it.status.code, it.status.signal, it.warnings);
+  return std::tie(it.truncated, it.status.code, it.status.signal, it.warnings, it.sources);
 }
 
 namespace {
@@ -207,6 +208,15 @@ TraceEnd read_native_trace(Input& input, EventSink& sink) {
     at_place(input, chunk.place, [&] { play_chunk(chunk, sink); });
     read_ahead(std::move(chunk));
   }
+}
+
+TraceEnd read_trace_end(Input& input) {
+  class Uninterested final : public EventSink {
+    void on_accesses(std::span<const Access> /*accesses*/) override {}
+    void on_event(const Event& /*event*/) override {}
+    bool satisfied() const override { return true; }
+  } sink;
+  return read_native_trace(input, sink);
 }
 
 }  // namespace refprof

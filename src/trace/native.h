@@ -26,5 +26,7 @@ class TraceWriter final : public EventSink {
 
 /// A trace that was cut short gives its whole chunks and a truncated end; a damaged one fails.
 TraceEnd read_native_trace(Input& input, EventSink& sink);
+/// The same for one who wants to know only how the run ended.
+TraceEnd read_trace_end(Input& input);
 
 }  // namespace refprof

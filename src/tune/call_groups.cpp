@@ -86,7 +86,7 @@ CallGroups group_calls(std::span<const RunFacts* const> runs) {
     const std::vector<AllocationContext>& own = runs[run]->objects.contexts();
     result.group_of_context.emplace_back(own.size(), kNoGroup);
     for (uint32_t context = 0; context < own.size(); ++context) {
-      if (own[context].allocations == 0 || own[context].in_pool) continue;
+      if (own[context].allocations == 0 || !own[context].can_be_intercepted()) continue;
       contexts.push_back({run, context, &own[context],
                           checkable_calls(own[context], runs[run]->code, result.modules)});
     }

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+#include "allocator_names.h"
+
+typedef struct {
+  /// With a space after each.
+  const HChar* names;
+  AllocatorFunction function;
+} NamedFunctions;
+
+/// Each table ends with an entry without names.
+static const NamedFunctions kStandardFunctions[] = {
+    {"malloc valloc pvalloc ", {kReturnsBlock, .size = 1}},
+    {"calloc ", {kReturnsBlock, .count = 1, .size = 2}},
+    {"memalign aligned_alloc ", {kReturnsBlock, .size = 2}},
+    {"posix_memalign ", {kStoresBlock, .size = 3}},
+    {"realloc ", {kReturnsBlock, .old_block = 1, .size = 2}},
+    {"reallocarray ", {kReturnsBlock, .old_block = 1, .count = 2, .size = 3}},
+    {"free cfree free_sized free_aligned_sized ", {kFreesBlock, .old_block = 1}},
+    {0}};
+
+static const NamedFunctions kJemallocFunctions[] = {
+    {"mallocx ", {kReturnsBlock, .size = 1}},
+    {"rallocx ", {kReturnsBlock, .old_block = 1, .size = 2}},
+    {"xallocx ", {kReturnsNewSize, .old_block = 1, .size = 2}},
+    {"dallocx sdallocx ", {kFreesBlock, .old_block = 1}},
+    {0}};
+
+/// After `mi_`. After `mi_heap_`, a heap comes before their arguments.
+static const NamedFunctions kMimallocFunctions[] = {
+    {"zalloc malloc_small zalloc_small malloc_aligned malloc_aligned_at zalloc_aligned "
+     "zalloc_aligned_at new_aligned new_nothrow new_aligned_nothrow alloc_new ",
+     {kReturnsBlock, .size = 1}},
+    {"mallocn calloc_aligned calloc_aligned_at new_n alloc_new_n ",
+     {kReturnsBlock, .count = 1, .size = 2}},
+    {"rezalloc realloc_aligned realloc_aligned_at rezalloc_aligned rezalloc_aligned_at "
+     "new_realloc ",
+     {kReturnsBlock, .old_block = 1, .size = 2}},
+    {"reallocn recalloc recalloc_aligned recalloc_aligned_at aligned_recalloc "
+     "aligned_offset_recalloc new_reallocn ",
+     {kReturnsBlock, .old_block = 1, .count = 2, .size = 3}},
+    {"reallocf ", {kAlwaysFreesOld, .old_block = 1, .size = 2}},
+    {"expand _expand ", {kResizesInPlace, .old_block = 1, .size = 2}},
+    {"reallocarr ", {kReplacesStoredBlock, .count = 2, .size = 3}},
+    {"strdup strndup mbsdup ", {kReturnsBlock, .character_bytes = 1}},
+    {"wcsdup ", {kReturnsBlock, .character_bytes = 2}},
+    {"realpath ", {kReturnsBlock, .character_bytes = 1, .buffer = 2}},
+    {"dupenv_s ", {kStoresBlock, .character_bytes = 1}},
+    {"free_size free_size_aligned free_aligned free_small ", {kFreesBlock, .old_block = 1}},
+    {0}};
+
+/// The names of a module with mimalloc that do not follow those patterns.
+static const NamedFunctions kMimallocOthers[] = {
+    {"mi_new _aligned_malloc ", {kReturnsBlock, .size = 1}},
+    {"reallocf ", {kAlwaysFreesOld, .old_block = 1, .size = 2}},
+    {"reallocarr ", {kReplacesStoredBlock, .count = 2, .size = 3}},
+    {"strdup strndup ", {kReturnsBlock, .character_bytes = 1}},
+    {"vfree ", {kFreesBlock, .old_block = 1}},
+    {"mi_heap_destroy ", {kDestroysHeap, .heap = 1}},
+    {"mi_heap_delete ", {kMergesHeap, .heap = 1}},
+    {"mi_heap_set_default ", {kSetsDefaultHeap, .heap = 1}},
+    {0}};
+
+/// After `tc_`.
+static const NamedFunctions kTcmallocFunctions[] = {
+    {"malloc_skip_new_handler new new_nothrow new_aligned new_aligned_nothrow newarray "
+     "newarray_nothrow newarray_aligned newarray_aligned_nothrow ",
+     {kReturnsBlock, .size = 1}},
+    {"delete delete_nothrow delete_sized delete_aligned delete_aligned_nothrow "
+     "delete_sized_aligned deletearray deletearray_nothrow deletearray_sized deletearray_aligned "
+     "deletearray_aligned_nothrow deletearray_sized_aligned ",
+     {kFreesBlock, .old_block = 1}},
+    {0}};
+
+/// Google's TCMalloc has these. Each returns its block, and that block's size in a second register.
+static const HChar* const kSizeReturningPrefixes[] = {"tcmalloc_size_returning_operator_new",
+                                                      "__size_returning_new"};
+
+/// Builds of jemalloc that do not replace malloc put one of these before every name.
+static const HChar* const kJemallocPrefixes[] = {"je_", "_rjem_"};
+
+/// The mangled operators up to their first parameter; then come the optional ones, in this order.
+static const NamedFunctions kOperators[] = {{"_Znwm", {kReturnsBlock, .size = 1}},
+                                            {"_Znam", {kReturnsBlock, .size = 1}},
+                                            {"_ZdlPv", {kFreesBlock, .old_block = 1}},
+                                            {"_ZdaPv", {kFreesBlock, .old_block = 1}}};
+static const HChar* const kOptionalParameters[] = {"m", "St11align_val_t", "RKSt9nothrow_t",
+                                                   "12__hot_cold_t"};
+
+static Bool consume(const HChar** text, const HChar* prefix) {
+  const HChar* rest = *text;
+  for (; *prefix != '\0'; ++prefix, ++rest) {
+    if (*rest != *prefix) return False;
+  }
+  *text = rest;
+  return True;
+}
+
+/// A version may follow a name.
+static Bool is_end_of_name(const HChar* text) { return *text == '\0' || *text == '@'; }
+
+static Bool find_in(const NamedFunctions* table, const HChar* name, AllocatorFunction* found) {
+  for (; table->names != NULL; ++table) {
+    for (const HChar* word = table->names; *word != '\0'; ++word) {
+      const HChar* rest = name;
+      for (; *word != ' ' && *word == *rest; ++word) ++rest;
+      if (*word == ' ' && is_end_of_name(rest)) {
+        *found = table->function;
+        return True;
+      }
+      while (*word != ' ') ++word;
+    }
+  }
+  return False;
+}
+
+/// Each allocator also offers the standard functions under its prefix.
+static Bool find_after(const HChar* prefix, const NamedFunctions* table, const HChar* name,
+                       AllocatorFunction* found) {
+  return consume(&name, prefix) &&
+         (find_in(table, name, found) || find_in(kStandardFunctions, name, found));
+}
+
+static Bool find_operator(const HChar* name, AllocatorFunction* found) {
+  for (UInt i = 0; i < COUNT_OF(kOperators); ++i) {
+    const HChar* rest = name;
+    if (!consume(&rest, kOperators[i].names)) continue;
+    for (UInt j = 0; j < COUNT_OF(kOptionalParameters); ++j) consume(&rest, kOptionalParameters[j]);
+    // Any other parameter makes it a placement form.
+    if (!is_end_of_name(rest)) continue;
+    *found = kOperators[i].function;
+    return True;
+  }
+  return False;
+}
+
+static void put_heap_first(AllocatorFunction* function) {
+  UChar* const arguments[] = {&function->old_block, &function->size, &function->count,
+                              &function->buffer};
+  for (UInt i = 0; i < COUNT_OF(arguments); ++i) {
+    if (*arguments[i] != 0) ++*arguments[i];
+  }
+  function->heap = 1;
+}
+
+static Bool find_in_mimalloc(const HChar* name, AllocatorFunction* found) {
+  if (find_after("mi_heap_", kMimallocFunctions, name, found)) {
+    put_heap_first(found);
+    return True;
+  }
+  return find_after("mi_", kMimallocFunctions, name, found) ||
+         find_in(kMimallocOthers, name, found);
+}
+
+static Bool find_private(const HChar* name, const AllocatorModule* module,
+                         AllocatorFunction* found) {
+  for (UInt i = 0; i < COUNT_OF(kJemallocPrefixes); ++i) {
+    if (find_after(kJemallocPrefixes[i], kJemallocFunctions, name, found)) return True;
+  }
+  for (UInt i = 0; i < COUNT_OF(kSizeReturningPrefixes) && module->has_tcmalloc; ++i) {
+    const HChar* rest = name;
+    // A dot begins the name of a part that the compiler has split off.
+    if (!consume(&rest, kSizeReturningPrefixes[i]) || VG_(strchr)(rest, '.') != NULL) continue;
+    *found = (AllocatorFunction){kReturnsBlock, .size = 1};
+    return True;
+  }
+  return find_in(kJemallocFunctions, name, found) ||
+         find_after("__libc_", kStandardFunctions, name, found) ||
+         (module->has_mimalloc && find_in_mimalloc(name, found)) ||
+         (module->has_tcmalloc && find_after("tc_", kTcmallocFunctions, name, found));
+}
+
+void allocator_names_survey(const HChar* name, AllocatorModule* module) {
+  // A stripped library keeps the first of each, and a program that drops unused code the second.
+  module->has_mimalloc |=
+      VG_(strcmp)(name, "mi_version") == 0 || VG_(strstr)(name, "_mi_malloc_generic") != NULL;
+  module->has_tcmalloc |= VG_(strcmp)(name, "tc_version") == 0 || consume(&name, "_ZN8tcmalloc");
+}
+
+AllocatorFunction allocator_function_named(const HChar* name, const AllocatorModule* module) {
+  AllocatorFunction function = {kNotAllocator};
+  if (find_operator(name, &function)) {
+    function.is_own_new = function.action == kReturnsBlock && module->is_executable;
+  } else if (!find_in(kStandardFunctions, name, &function)) {
+    const Bool is_private = find_private(name, module, &function);
+    function.is_private = is_private;
+  }
+  return function;
+}

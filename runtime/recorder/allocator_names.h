@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// The entry points of the C and C++ libraries, mimalloc, jemalloc and tcmalloc, by their names:
+// what each does, and what its arguments mean.
+
+#include "core.h"
+
+typedef enum {
+  kNotAllocator,
+  /// Returns a block. It frees the old one, if it has one, unless it fails.
+  kReturnsBlock,
+  /// The same, but the old block is freed on failure too.
+  kAlwaysFreesOld,
+  /// Returns the old block with a new size, or null if it stays as it was.
+  kResizesInPlace,
+  /// Returns the size that the old block now has.
+  kReturnsNewSize,
+  /// Returns 0, and stores the block where the first argument points.
+  kStoresBlock,
+  /// The same, and the old block is found there too.
+  kReplacesStoredBlock,
+  kFreesBlock,
+  /// These three take a heap of mimalloc.
+  kDestroysHeap,
+  kMergesHeap,
+  kSetsDefaultHeap,
+} AllocatorAction;
+
+/// Where it names an argument, 1 is the first and 0 is none.
+typedef struct {
+  AllocatorAction action;
+  UChar old_block;
+  /// The size is the product of those that it has.
+  UChar size;
+  UChar count;
+  /// If not 0, the block is a copy of a text, whose characters have this many bytes.
+  UChar character_bytes;
+  /// It allocates only if this argument is null.
+  UChar buffer;
+  UChar heap;
+  /// It has no standard name, so a preloaded allocator is not given its calls.
+  Bool is_private;
+  /// It is an operator new in the executable, where no library can replace it.
+  Bool is_own_new;
+} AllocatorFunction;
+
+/// The prefixes `mi_` and `tc_` are common, so they count only in a module that has the library.
+typedef struct {
+  Bool is_executable;
+  Bool has_mimalloc;
+  Bool has_tcmalloc;
+} AllocatorModule;
+
+/// Call it for each function of the module, before the next.
+void allocator_names_survey(const HChar* name, AllocatorModule* module);
+AllocatorFunction allocator_function_named(const HChar* name, const AllocatorModule* module);
