@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "profile/arena_use.h"
 #include "profile/profile.h"
 #include "simulate/shapes.h"
 #include "types/type_layout.h"
@@ -130,6 +131,9 @@ struct Advice {
   /// That of the first input. All PCs, origins and signatures refer to it.
   Profile profile;
   std::vector<std::string> inputs;
+  /// For each input.
+  std::vector<Run> runs;
+  std::vector<ArenaUse> arenas;
   HierarchyShape machine;
   /// The time of the run's references, and the part of it that a perfect cache would save.
   double run_ns = 0;

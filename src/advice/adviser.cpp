@@ -207,10 +207,10 @@ class Adviser {
     return choose_owners({&evidence, 1}, 1).closeness >= kLeastTunableCloseness;
   }
 
-  bool is_in_own_pool(uint32_t traversal) const {
+  bool bypasses_preloading(uint32_t traversal) const {
     const std::vector<SiteId>& sites = sites_.sites_of_contexts();
     const size_t context = std::ranges::find(sites, survey_.code[traversal].site) - sites.begin();
-    return context < sites.size() && facts_.objects.contexts()[context].in_pool;
+    return context < sites.size() && !facts_.objects.contexts()[context].can_be_intercepted();
   }
 
   void mark_tunable() {
@@ -218,7 +218,8 @@ class Adviser {
     bool lacks_registers = false;
     for (Finding& finding : advice_.findings) {
       const Site& site = advice_.sites[advice_.traversals[finding.traversal].site];
-      if (site.layout.size_bytes > pools::kMaxPooledBytes || is_in_own_pool(finding.traversal)) {
+      if (site.layout.size_bytes > pools::kMaxPooledBytes ||
+          bypasses_preloading(finding.traversal)) {
         continue;
       }
       if (finding.change == Change{.placement = Placement::by_site}) finding.tune_suffices = true;
@@ -237,7 +238,10 @@ class Adviser {
 
   void add_notes() {
     std::vector<std::string>& notes = advice_.notes;
-    if (advice_.profile.references() == 0) return;
+    if (advice_.profile.references() == 0) {
+      notes.emplace_back("there are no references");
+      return;
+    }
     const std::vector<CacheShape>& levels = options_.machine.levels;
     const auto holder = std::ranges::find_if(
         levels, [&](const CacheShape& level) { return level.size_bytes() >= memory_bytes_; });
@@ -252,7 +256,7 @@ class Adviser {
           "the trace has no loaded values, so pointer chains appear as indexed walks and their "
           "stalls are understated; record it without --no-values");
     }
-    if (advice_.findings.empty()) {
+    if (advice_.findings.empty() && advice_.profile.runs.front().is_flawless()) {
       notes.push_back(std::string("there is nothing worth changing: ") +
                       (!advice_.rejected.empty() ? "no change that was tried gains enough"
                        : advice_.traversals.empty()

@@ -89,6 +89,8 @@ Advice across_inputs(std::vector<Advice> inputs) {
     if (&input == &first) continue;
     const std::string& name = input.inputs.front();
     first.inputs.push_back(name);
+    first.runs.push_back(input.runs.front());
+    first.arenas.push_back(input.arenas.front());
     for (const std::string& note : input.notes)
       first.notes.push_back(fmt::format("{}: {}", name, note));
     const auto is_shared = [&](const Finding& own) {

@@ -1,6 +1,5 @@
 #include "advice/steps.h"
 
-#include "base/error.h"
 #include "base/numbers.h"
 
 namespace refprof {
@@ -8,8 +7,6 @@ namespace refprof {
 namespace {
 
 constexpr size_t kBatchSteps = 1 << 17;
-constexpr size_t kMaxBlocks = 50'000'000;
-constexpr size_t kMaxHintedBlocks = 20'000'000;
 /// A pointer into a block of up to this size gives access to all of it, and a pointer into a larger
 /// one to this much after the place that it points to.
 constexpr uint64_t kReachBytes = 1024;
@@ -25,9 +22,6 @@ StepMaker::StepMaker(SiteTable& sites, StepTables& tables, Consumer consumer)
       next_by_history_(1 << kHistoryIndexBits) {}
 
 void StepMaker::on_allocation(uint32_t /*thread*/, const HeapBlock& block) {
-  if (tables_.blocks.size() > kMaxBlocks) {
-    fail("the run has more than {} allocations, the limit for advice; use --limit", kMaxBlocks);
-  }
   const uint64_t index = ObjectNames::heap_index(block.object);
   if (index >= block_of_object_.size())
     block_of_object_.extend(index + 1 - block_of_object_.size());
@@ -40,12 +34,6 @@ void StepMaker::on_allocation(uint32_t /*thread*/, const HeapBlock& block) {
 }
 
 void StepMaker::add_hints(std::span<const Hint> hints) {
-  if (tables_.blocks.size() > kMaxHintedBlocks) {
-    fail(
-        "the run has more than {} allocations, the limit with registers; use a smaller input or "
-        "--limit",
-        kMaxHintedBlocks);
-  }
   tables_.hints.extend(tables_.blocks.size() - tables_.hints.size());
   BlockHints& kept = tables_.hints[tables_.blocks.size() - 1];
   for (size_t index = 0; index < std::min(hints.size(), kept.size()); ++index) {

@@ -19,7 +19,9 @@ Trace Trace::open(const std::filesystem::path& path, const std::string& format) 
 struct TraceFeed::Data {
   Data() : scratch(File::scratch()), writer(*scratch) {}
   explicit Data(const std::filesystem::path& target)
-      : path(absolute(target)), output(std::in_place, target), writer(output->file()) {}
+      : path(absolute(target)),
+        output(std::in_place, target, Readers::owner),
+        writer(output->file()) {}
 
   std::filesystem::path path;
   std::optional<AtomicFile> output;

@@ -13,6 +13,26 @@ namespace refprof {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::string temporary_folder() {
+  const char* set = std::getenv("TMPDIR");
+  return set != nullptr && *set != '\0' ? set : "/tmp";
+}
+
+[[noreturn]] void refuse_temporary_folder() {
+  fail_with_errno("{}: cannot keep temporary files there (set TMPDIR to a writable folder)",
+                  temporary_folder());
+}
+
+/// The file behind it belongs to whoever opened it, such as a shell that appends to a log.
+bool names_descriptor(const std::string& path) {
+  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/");
+}
+
+}  // namespace
+
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
@@ -25,9 +45,9 @@ File File::open(const fs::path& path) {
 }
 
 File File::scratch() {
-  std::string name = fs::temp_directory_path() / "refprof-XXXXXX";
+  std::string name = fs::path(temporary_folder()) / "refprof-XXXXXX";
   Descriptor descriptor(mkostemp(name.data(), O_CLOEXEC));
-  if (!descriptor) fail_with_errno("{}: cannot create (set TMPDIR to a writable folder)", name);
+  if (!descriptor) refuse_temporary_folder();
   unlink(name.c_str());
   return {std::move(descriptor), name};
 }
@@ -69,31 +89,32 @@ uint64_t File::size() const {
   return fstat(descriptor(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
 }
 
-AtomicFile::AtomicFile(const fs::path& path)
-    : file_(create(path), path == "-" ? "standard output" : path.string()) {
+AtomicFile::AtomicFile(const fs::path& path, Readers readers)
+    : file_(create(path, readers), path == "-" ? "standard output" : path.string()) {
   if (file_.descriptor() < 0) fail_with_errno("{}: cannot write", path.string());
 }
 
-Descriptor AtomicFile::create(const fs::path& path) {
+Descriptor AtomicFile::create(const fs::path& path, Readers readers) {
   if (path == "-") return Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
-    return Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (fs::exists(status) && (!fs::is_regular_file(status) || names_descriptor(path))) {
+    return Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   }
   if (fs::exists(status) && access(path.c_str(), W_OK) != 0) return Descriptor();
   if (!path.has_filename()) fail("'{}': cannot write: it is not a file name", path.string());
 
   target_ = fs::weakly_canonical(fs::absolute(path));
   staging_ = target_.parent_path() / fmt::format(".refprof-{:08x}.part", std::random_device()());
+  const mode_t mode = readers == Readers::owner ? 0600 : 0666;
   // A nameless file leaves nothing behind after SIGKILL. NFS, common on clusters, has none.
   Descriptor descriptor(
-      open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+      open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
   if (!descriptor && errno == EOPNOTSUPP) {
-    descriptor = Descriptor(open(staging_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+    descriptor = Descriptor(open(staging_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
     staged_ = static_cast<bool>(descriptor);
   }
-  if (descriptor && fs::exists(status)) {
+  if (descriptor && fs::exists(status) && readers == Readers::anyone) {
     fchmod(descriptor.get(), static_cast<mode_t>(status.permissions()));
   }
   return descriptor;
@@ -103,7 +124,7 @@ AtomicFile::~AtomicFile() {
   if (staged_) unlink(staging_.c_str());
 }
 
-void AtomicFile::commit() {
+void AtomicFile::commit(const fs::path& backup) {
   if (target_.empty()) return;
   if (fdatasync(file_.descriptor()) != 0) fail_with_errno("{}: cannot write", file_.name());
   if (!staged_) {
@@ -113,15 +134,17 @@ void AtomicFile::commit() {
     }
     staged_ = true;
   }
+  if (!backup.empty() && rename(target_.c_str(), backup.c_str()) != 0) {
+    fail_with_errno("{}: cannot keep the earlier file as {}", file_.name(), backup.string());
+  }
   if (rename(staging_.c_str(), target_.c_str()) != 0) {
     fail_with_errno("{}: cannot write", file_.name());
   }
   staged_ = false;
 }
 
-void AtomicFile::commit_as(const fs::path& name) {
+void AtomicFile::rename_to(const fs::path& name) {
   if (!target_.empty()) target_.replace_filename(name);
-  commit();
 }
 
 std::string read_file(const fs::path& path) { return File::open(path).read_to_end(); }
@@ -133,10 +156,8 @@ void write_file(const fs::path& path, std::string_view bytes) {
 }
 
 TemporaryFolder::TemporaryFolder() {
-  std::string name = fs::temp_directory_path() / "refprof-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    fail_with_errno("{}: cannot create (set TMPDIR to a writable folder)", name);
-  }
+  std::string name = fs::path(temporary_folder()) / "refprof-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) refuse_temporary_folder();
   path_ = name;
 }
 

@@ -81,24 +81,30 @@ class File final : public Input {
   std::string name_;
 };
 
+/// Who may read a new file. A file that is replaced keeps its permissions, unless it is private.
+enum class Readers : uint8_t { anyone, owner };
+
 /// An output that appears whole at `commit`, or not at all. The constructor fails if the path
 /// cannot be written, so create it before long work. Devices and pipes are written in place,
-/// and "-" is standard output.
+/// and so are open descriptors such as /dev/stdout. "-" is standard output.
 class AtomicFile {
  public:
-  explicit AtomicFile(const std::filesystem::path& path);
+  explicit AtomicFile(const std::filesystem::path& path, Readers readers = Readers::anyone);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
   File& file() { return file_; }
   void write(std::string_view bytes) { file_.write(bytes); }
-  void commit();
-  /// Under another name in the same folder.
-  void commit_as(const std::filesystem::path& name);
+  /// If `backup` is given, the file that is replaced is moved there.
+  void commit(const std::filesystem::path& backup = {});
+  /// Gives it another name in the same folder, before `commit`.
+  void rename_to(const std::filesystem::path& name);
+  /// The file that it will replace or become, past any link. Empty if it is written in place.
+  const std::filesystem::path& target() const { return target_; }
 
  private:
-  Descriptor create(const std::filesystem::path& path);
+  Descriptor create(const std::filesystem::path& path, Readers readers);
 
   std::filesystem::path target_;   // Empty when writing in place.
   std::filesystem::path staging_;  // The name that is renamed to the target.

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <cstring>
 
 #include "base/error.h"
@@ -48,6 +50,11 @@ std::string shell_word(const std::string& text) {
 ExitStatus ExitStatus::from_wait(int status) {
   return WIFSIGNALED(status) ? ExitStatus{.signal = WTERMSIG(status)}
                              : ExitStatus{.code = WEXITSTATUS(status)};
+}
+
+bool ExitStatus::crashed() const {
+  constexpr std::array kFaults{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+  return std::ranges::count(kFaults, signal) > 0;
 }
 
 std::string ExitStatus::describe() const {

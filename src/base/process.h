@@ -30,6 +30,8 @@ struct ExitStatus {
   /// From the status that `waitpid` gives.
   static ExitStatus from_wait(int status);
   bool succeeded() const { return code == 0 && signal == 0; }
+  /// A fault of its own or `abort` killed it, and not a signal from outside.
+  bool crashed() const;
   /// "exit status 3" or "signal 11 (Segmentation fault)".
   std::string describe() const;
   bool operator==(const ExitStatus&) const = default;

@@ -2,6 +2,7 @@
 #include "cli/terminal.h"
 #include "pipeline/advising.h"
 #include "report/advice_report.h"
+#include "report/profile_notes.h"
 
 namespace refprof {
 
@@ -38,17 +39,23 @@ class Advise final : public Subcommand {
   bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
-    const std::vector<Source> sources = source_.all(program, result_.path);
+    const std::vector<Source> sources = source_.all(program);
     AdviceOptions options{machine_ ? *machine_ : share_of_host()};
     for (const std::string& text : types_) {
       options.types.push_back(parse_flag("--type", text, parse_type_override));
     }
-    AtomicFile output(result_.path);
+    Output output = result_.open(source_.traces(), program);
     const Advice advice = with_progress(
         [&](Progress& progress) { return advise_sources(sources, analysis_, options, progress); });
+    const bool crashed =
+        std::ranges::any_of(advice.runs, [](const Run& run) { return run.status.crashed(); });
+    // Text on standard output begins with these.
+    if (result_.format != "text" || result_.path != "-") {
+      for (const std::string& ending : ending_sentences(advice.inputs, advice.runs)) say(ending);
+    }
     output.write(formatted(advice));
-    output.commit();
-    return {};
+    output.commit(crashed ? Predecessor::rescued : Predecessor::dropped);
+    return {crashed ? kExitError : 0};
   }
 
  private:

@@ -21,22 +21,24 @@ class Analyze final : public Subcommand {
         "  refprof analyze --input-format champsim mcf.champsimtrace.xz");
     app.add_option("-o,--output", output_, "The profile to write [TRACE.refprof]")
         ->type_name("PROFILE");
+    add_force_option(app, force_);
     add_analysis_options(app, options_);
   }
 
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
-    if (output_.empty()) output_ = default_profile_path(source_.first_trace());
-    const Source source = source_.one({}, output_);
-    AtomicFile output(output_);
+    const Source source = source_.one({});
+    Output output(output_.empty() ? default_profile_path(source.trace) : output_, FileKind::profile,
+                  {force_, source_.traces()});
     save_profile(
         with_progress([&](Progress& shown) { return profile_source(source, options_, shown); }),
-        output);
+        output, output_.empty());
     return {};
   }
 
  private:
   SourceOptions source_;
   std::string output_;
+  bool force_ = false;
   AnalysisOptions options_;
 };
 

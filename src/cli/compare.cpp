@@ -34,8 +34,7 @@ class Compare final : public Subcommand {
     }
     std::vector<std::string> paths = train_;
     paths.insert(paths.begin(), test_);
-    require_distinct(result_.path, paths);
-    AtomicFile output(result_.path);
+    Output output = result_.open(paths);
     const std::vector<NamedProfile> profiles = read_profiles(paths);
     require_comparable(profiles);
     warn_of_gaps(profiles);

@@ -1,7 +1,7 @@
 #include "cli/source_options.h"
 #include "cli/terminal.h"
 #include "pipeline/source.h"
-#include "profile/profile_builder.h"
+#include "report/event_printer.h"
 #include "report/trace_printer.h"
 
 namespace refprof {
@@ -11,33 +11,56 @@ namespace {
 class Dump final : public Subcommand {
  public:
   explicit Dump(CLI::App& app) : source_(app, SourceOptions::Kind::trace) {
-    app.description("Print a trace's references, allocations and frees");
-    app.footer("Examples:\n  refprof dump app.trace --skip 1M --limit 100");
+    app.description("Print a trace's references, allocations and frees, or all that it holds");
+    app.footer(
+        "Examples:\n"
+        "  refprof dump app.trace --skip 1M --limit 100\n"
+        "  refprof dump --all app.trace");
+    CLI::Option* all = app.add_flag(
+        "--all", all_, "Print every record as it is stored, with loaded pointers and registers");
     add_result_options(app, result_, {"text", "csv", "json"});
     add_window_options(app, options_);
+    all->excludes("--thread");
   }
 
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
-    const Source source = source_.one({}, result_.path);
-    AtomicFile output(result_.path);
+    if (all_ && result_.format == "csv") fail("--all is for text and JSON, as its records differ");
+    const Source source = source_.one({});
+    Output output = result_.open(source_.traces());
+    const std::vector<std::string> warnings =
+        all_ ? print_records(source, output.file()) : print_references(source, output.file());
+    output.commit();
+    warn(warnings);
+    return {};
+  }
+
+ private:
+  /// This and the next return the trace's warnings.
+  std::vector<std::string> print_records(const Source& source, File& out) const {
+    EventPrinter printer(result_.format == "json", options_.skip, options_.limit, out);
+    const TraceEnd end = read_any_trace(source.trace, source.format, printer);
+    printer.finish(end);
+    return end.warnings;
+  }
+
+  std::vector<std::string> print_references(const Source& source, File& out) const {
     RunFacts facts;
     TracePrinter printer(result_.format == "csv"    ? TraceStyle::csv
                          : result_.format == "json" ? TraceStyle::json
                                                     : TraceStyle::text,
-                         facts, output.file());
+                         facts, out);
     // CSV is for programs, which need the blocks that the window's references fall in.
     if (options_.skip > 0 && result_.format != "csv") printer.start_at_first_reference();
     // The lines themselves show the progress.
     Progress unseen;
     const TraceEnd end = read_references(source, options_, facts, printer, unseen);
     printer.finish();
-    output.commit();
-    warn(describe_run(facts, end).warnings);
-    return {};
+    facts.warnings.insert(facts.warnings.end(), end.warnings.begin(), end.warnings.end());
+    return facts.warnings;
   }
 
- private:
   SourceOptions source_;
+  bool all_ = false;
   ReferenceOptions options_;
   ResultOptions result_;
 };

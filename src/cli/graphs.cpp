@@ -32,8 +32,8 @@ class GrammarCommand final : public Subcommand {
   bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
-    const Source source = source_.one(program, result_.path);
-    AtomicFile output(result_.path);
+    const Source source = source_.one(program);
+    Output output = result_.open(source_.traces(), program);
     const NamedGrammar grammar =
         with_progress([&](Progress& progress) { return grammar_of(source, options_, progress); });
     if (result_.format == "dot") {
@@ -68,8 +68,7 @@ class Flow final : public Subcommand {
   }
 
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
-    require_distinct(result_.path, {profile_});
-    AtomicFile output(result_.path);
+    Output output = result_.open({profile_});
     const Profile profile = read_profile(profile_);
     if (profile.catalog.has_plain_events()) fail("{}: plain counts have no order", profile_);
     if (nodes_ == FlowNodes::stream && profile.streams.empty() && !profile.signatures.empty()) {

@@ -3,8 +3,6 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
 
-#include <filesystem>
-
 #include "base/amount.h"
 #include "cli/terminal.h"
 #include "profile/profile_file.h"
@@ -155,6 +153,7 @@ void add_result_options(CLI::App& app, ResultOptions& options,
   restrict_to(app.add_option("--format", options.format, "The form of the result"), formats)
       ->capture_default_str();
   add_output_option(app, options.path);
+  add_force_option(app, options.force);
 }
 
 void add_output_option(CLI::App& app, std::string& path) {
@@ -162,16 +161,8 @@ void add_output_option(CLI::App& app, std::string& path) {
       ->type_name("FILE");
 }
 
-void require_distinct(const std::string& output, const std::vector<std::string>& others) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  if (output == "-" || fs::is_other(output, ignored)) return;
-  for (const std::string& other : others) {
-    if (!other.empty() && fs::weakly_canonical(fs::absolute(other, ignored), ignored) ==
-                              fs::weakly_canonical(fs::absolute(output, ignored), ignored)) {
-      fail("{}: the output would replace {}; give it another name", output, other);
-    }
-  }
+void add_force_option(CLI::App& app, bool& force) {
+  app.add_flag("--force", force, "Let the output replace an input, or a file of another kind");
 }
 
 }  // namespace refprof

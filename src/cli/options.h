@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/output.h"
 #include "pipeline/source.h"
 #include "profile/compatibility.h"
 #include "simulate/shapes.h"
@@ -74,15 +75,20 @@ void add_analysis_options(CLI::App& app, AnalysisOptions& options);
 struct ResultOptions {
   std::string format;
   std::string path = "-";
+  bool force = false;
+
+  /// For a command that reads the inputs, or runs the program.
+  Output open(const std::vector<std::string>& inputs,
+              const std::vector<std::string>& program = {}) const {
+    return {path, kind_of_format(format), {force, inputs, program}};
+  }
 };
 
-/// `--format`, whose default is the first of `formats`, and `-o`.
+/// `--format`, whose default is the first of `formats`, `-o` and `--force`.
 void add_result_options(CLI::App& app, ResultOptions& options,
                         const std::vector<std::string>& formats);
 
 void add_output_option(CLI::App& app, std::string& path);
-
-/// Fails if writing `output` would replace one of `others`.
-void require_distinct(const std::string& output, const std::vector<std::string>& others);
+void add_force_option(CLI::App& app, bool& force);
 
 }  // namespace refprof

@@ -53,6 +53,7 @@ class Record final : public Subcommand {
         ->needs(trace);
     app.add_flag("--follow-children", follows_children_,
                  "Write a profile for each process and each program that one starts");
+    add_force_option(app, force_);
     add_region_options(app, source_.regions);
     add_analysis_options(app, options_);
   }
@@ -61,36 +62,44 @@ class Record final : public Subcommand {
 
   ExitStatus run(const std::vector<std::string>& program) override {
     if (program.empty()) fail("name the program after --, as in: refprof record -- ./app input");
-    if (output_.empty()) output_ = follows_children_ ? "%n.%p.refprof" : "%n.refprof";
+    has_default_name_ = output_.empty();
+    if (has_default_name_) output_ = follows_children_ ? "%n.%p.refprof" : "%n.refprof";
     if (output_ == "-" || trace_ == "-") fail("standard output is the program's; name a file");
     source_.program = {program};
     source_.keeps_values = !trace_.empty() && !no_values_;
     const std::string output = expand_name(output_, std::to_string(getpid()), program.front());
     const std::string trace = expand_name(trace_, std::to_string(getpid()), program.front());
-    require_distinct(output, {trace, program.front()});
-    if (!trace.empty()) require_distinct(trace, {program.front()});
-    Outputs files(output, trace);
+    std::error_code ignored;
+    if (is_same_file(output, trace) && !std::filesystem::is_other(output, ignored)) {
+      fail("{}: the profile and the trace would replace each other; give them two names", output);
+    }
+    Outputs files(output, trace, {.force = force_, .program = program});
     return follows_children_ ? record_all() : record_one(files);
   }
 
  private:
   struct Outputs {
-    Outputs(const std::string& profile_path, const std::string& trace_path)
-        : profile(profile_path) {
-      if (!trace_path.empty()) trace.emplace(trace_path);
+    Outputs(const std::string& profile_path, const std::string& trace_path,
+            const OutputGuard& guard)
+        : profile(profile_path, FileKind::profile, guard) {
+      if (!trace_path.empty()) trace.emplace(trace_path, FileKind::trace, guard);
     }
     File* copy() { return trace ? &trace->file() : nullptr; }
 
-    AtomicFile profile;
-    std::optional<AtomicFile> trace;
+    Output profile;
+    std::optional<Output> trace;
   };
+
+  void save(const Profile& profile, Outputs& files) const {
+    if (files.trace) files.trace->commit(predecessor_after(profile.runs.front(), false));
+    save_profile(profile, files.profile, has_default_name_);
+  }
 
   ExitStatus record_one(Outputs& files) {
     source_.copy = files.copy();
     const Profile profile =
         with_progress([&](Progress& shown) { return profile_source(source_, options_, shown); });
-    if (files.trace) files.trace->commit();
-    save_profile(profile, files.profile);
+    save(profile, files);
     return profile.runs.front().status;
   }
 
@@ -111,7 +120,8 @@ class Record final : public Subcommand {
       return expand_name(pattern, process, image.command().front());
     };
     std::string process = std::to_string(image.process_id());
-    Outputs files(name(output_, process), name(trace_, process));
+    Outputs files(name(output_, process), name(trace_, process),
+                  {.force = force_, .program = image.command()});
     Source source = source_;
     source.image = &image;
     source.copy = files.copy();
@@ -120,20 +130,21 @@ class Record final : public Subcommand {
     if (image.began_in_fork() && image.ended_in_exec() &&
         profile.references() < kLeastReferencesBeforeExec)
       return;
-    write_profile(profile, files.profile.file());
 
     const std::lock_guard guard(naming_);
     // The plain id is left to a process's last program, unless an earlier process had it.
     if (image.ended_in_exec() || !used_ids_.insert(image.process_id()).second) {
       process += "-" + std::to_string(image.ordinal());
     }
-    if (files.trace) files.trace->commit_as(name(trace_, process).filename());
-    files.profile.commit_as(name(output_, process).filename());
-    announce_profile(profile, name(output_, process));
+    if (files.trace) files.trace->rename_to(name(trace_, process));
+    files.profile.rename_to(name(output_, process));
+    save(profile, files);
   }
 
   std::string output_;
   std::string trace_;
+  bool has_default_name_ = false;
+  bool force_ = false;
   bool no_values_ = false;
   bool follows_children_ = false;
   Source source_;

@@ -25,8 +25,7 @@ class Report final : public Subcommand {
   }
 
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
-    require_distinct(result_.path, {profile_});
-    AtomicFile output(result_.path);
+    Output output = result_.open({profile_});
     output.write(formatted(read_profile(profile_)));
     output.commit();
     return {};

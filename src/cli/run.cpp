@@ -26,7 +26,8 @@ class RunWithPools final : public Subcommand {
         app.add_flag("--verify", verify_, "Time runs with and without pools, and compare results");
     add_number(app, "--runs", runs_, kMaxRuns, "Runs of each kind")->needs(verify);
     add_result_options(app, result_, {"text", "json"});
-    for (const char* name : {"--format", "--output"}) app.get_option(name)->needs(verify);
+    for (const char* name : {"--format", "--output", "--force"})
+      app.get_option(name)->needs(verify);
   }
 
   bool takes_program() const override { return true; }
@@ -49,9 +50,8 @@ class RunWithPools final : public Subcommand {
   ExitStatus verify(const PooledLaunch& launch) const {
     if (runs_ < 2) fail("--runs is {}, and an interval needs 2 or more", runs_);
     if (launch.obstacle) fail("{}; there is nothing to verify", *launch.obstacle);
-    require_distinct(result_.path, {plan_, find_program(launch.command)});
+    Output output = result_.open({plan_}, launch.command.arguments);
     const ReplayedInput input;
-    AtomicFile output(result_.path);
     const Verification result = with_progress(
         [&](Progress& shown) { return verify_pools(launch.command, runs_, input, shown); });
     output.write(result_.format == "json" ? verification_as_json(result)

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "base/file.h"
+// How `record` and `analyze` write a profile and tell of it.
+
+#include "base/error.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 #include "profile/profile_file.h"
 #include "report/profile_notes.h"
@@ -8,15 +11,18 @@
 
 namespace refprof {
 
-inline void announce_profile(const Profile& profile, const std::string& path) {
-  warn(profile_notes(profile));
-  say("wrote " + path + ": " + profile_headline(profile));
+/// For a profile or trace of this run. A name that the user did not choose is easily used twice.
+inline Predecessor predecessor_after(const Run& run, bool has_default_name) {
+  if (run.is_unfinished()) return Predecessor::rescued;
+  return has_default_name ? Predecessor::kept : Predecessor::dropped;
 }
 
-inline void save_profile(const Profile& profile, AtomicFile& output) {
+inline void save_profile(const Profile& profile, Output& output, bool has_default_name) {
   write_profile(profile, output.file());
-  output.commit();
-  announce_profile(profile, output.file().name());
+  output.commit(predecessor_after(profile.runs.front(), has_default_name));
+  warn(profile_notes(profile));
+  say(fmt::format("wrote {}: {}", output.path() == "-" ? "standard output" : output.path(),
+                  profile_headline(profile)));
 }
 
 }  // namespace refprof

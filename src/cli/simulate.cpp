@@ -32,10 +32,11 @@ class Simulate final : public Subcommand {
   bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
-    const Source source = source_.one(program, result_.path);
-    require_distinct(result_.path, train_);
+    const Source source = source_.one(program);
     const SimulationOptions options = settle_options();
-    AtomicFile output(result_.path);
+    std::vector<std::string> inputs = source_.traces();
+    inputs.insert(inputs.end(), train_.begin(), train_.end());
+    Output output = result_.open(inputs, program);
     const std::vector<NamedProfile> train = read_profiles(train_);
     if (!train.empty()) analyze_like(train.front().profile.options);
     const Simulation simulation = with_progress([&](Progress& progress) {

@@ -13,13 +13,11 @@ class SourceOptions {
 
   SourceOptions(CLI::App& app, Kind kind);
 
-  /// Either the traces or the program must be given, and `output` must not replace them. A
-  /// program's standard output goes to standard error.
-  std::vector<Source> all(const std::vector<std::string>& program, const std::string& output) const;
-  Source one(const std::vector<std::string>& program, const std::string& output) const {
-    return all(program, output).front();
-  }
-  const std::string& first_trace() const { return traces_.front(); }
+  /// Either the traces or the program must be given. A program's standard output goes to standard
+  /// error.
+  std::vector<Source> all(const std::vector<std::string>& program) const;
+  Source one(const std::vector<std::string>& program) const { return all(program).front(); }
+  const std::vector<std::string>& traces() const { return traces_; }
 
  private:
   std::vector<std::string> traces_;

@@ -3,6 +3,7 @@
 #include "cli/terminal.h"
 #include "pipeline/tuning.h"
 #include "plan/plan_file.h"
+#include "report/profile_notes.h"
 #include "report/tuning_report.h"
 
 namespace refprof {
@@ -20,6 +21,7 @@ class Tune final : public Subcommand {
         "  refprof tune -o app.plan -- ./app small-input\n"
         "  refprof tune -o app.plan a.trace b.trace");
     app.add_option("-o,--output", output_, "The plan to write")->type_name("PLAN")->required();
+    add_force_option(app, force_);
     app.add_option("--memory-budget", options_.memory_percent, "How much the heap's peak may grow")
         ->type_name("PERCENT")
         ->check(CLI::Range(0.0, 1000.0).description(""))
@@ -33,23 +35,47 @@ class Tune final : public Subcommand {
   bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
-    const std::vector<Source> sources = source_.all(program, output_);
+    const std::vector<Source> sources = source_.all(program);
     options_.machine = machine_ ? *machine_ : share_of_host();
-    AtomicFile output(output_);
-    const Tuning tuning = with_progress(
+    Output output(output_, FileKind::plan, {force_, source_.traces(), program});
+    TunedRuns result = with_progress(
         [&](Progress& progress) { return tune_sources(sources, references_, options_, progress); });
-    output.write(plan_as_text(plan_of(tuning)));
-    output.commit();
-    if (output_ == "-") return {};
-    write_file("-", format_ == "json" ? tuning_as_json(tuning) : tuning_as_text(tuning));
-    say(fmt::format("wrote {}; measure it with: {} PROGRAM ARGS...", output_,
-                    shell_quote({"refprof", "run", "--verify", "--plan", output_, "--"})));
+    const std::vector<std::string> notes = replay_notes(result.inputs, result.runs, result.arenas);
+    if (!result.tuning) {
+      say("error: " + notes.front() + " No plan was written.");
+      warn({notes.begin() + 1, notes.end()});
+      return {kExitError};
+    }
+    Tuning& tuning = *result.tuning;
+    tuning.notes.insert(tuning.notes.begin(), notes.begin(), notes.end());
+    tuning.endings = ending_sentences(result.inputs, result.runs);
+    tuning.is_conclusive = std::ranges::all_of(result.runs, &Run::is_flawless);
+    if (output_ == "-") {
+      warn(tuning.notes);
+    } else {
+      if (format_ == "json") warn(tuning.endings);
+      write_file("-", format_ == "json" ? tuning_as_json(tuning) : tuning_as_text(tuning));
+    }
+    save_plan(tuning, output);
     return {};
   }
 
  private:
+  void save_plan(const Tuning& tuning, Output& output) const {
+    const bool has_failed = !tuning.endings.empty();
+    if (has_failed && tuning.pools.empty() && output.has_predecessor()) {
+      return say(fmt::format("left {} as it was: a failed run gave no pools", output_));
+    }
+    output.write(plan_as_text(plan_of(tuning)));
+    output.commit(has_failed ? Predecessor::kept : Predecessor::dropped);
+    if (output_ == "-") return;
+    say(fmt::format("wrote {}; measure it with: {} PROGRAM ARGS...", output_,
+                    shell_quote({"refprof", "run", "--verify", "--plan", output_, "--"})));
+  }
+
   SourceOptions source_;
   std::string output_;
+  bool force_ = false;
   std::string format_ = "text";
   std::optional<HierarchyShape> machine_;
   ReferenceOptions references_;

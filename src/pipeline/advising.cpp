@@ -9,10 +9,9 @@ namespace refprof {
 
 namespace {
 
-Advice advise_source(Source source, const AnalysisOptions& analysis, const AdviceOptions& options,
-                     const Advice* first, Progress& progress) {
-  source.keeps_values = source.keeps_registers = true;
-  Rereader passes(source);
+Advice advise_source(const Source& source, const AnalysisOptions& analysis,
+                     const AdviceOptions& options, const Advice* first, Progress& progress) {
+  Rereader passes(for_replays(source));
   RunFacts facts;
   ProfileBuilder builder(analysis, facts);
   const TraceEnd end =
@@ -24,6 +23,8 @@ Advice advise_source(Source source, const AnalysisOptions& analysis, const Advic
   Advice advice = advise(std::move(profile), facts, builder.namer(), options,
                          replay_of(passes, analysis.references, progress));
   advice.inputs = {source.name()};
+  advice.runs = advice.profile.runs;
+  advice.arenas = {arena_use_of(advice.profile)};
   return advice;
 }
 

@@ -1,5 +1,6 @@
 #include "pipeline/profiling.h"
 
+#include "objects/changed_files.h"
 #include "profile/profile_builder.h"
 
 namespace refprof {
@@ -8,12 +9,19 @@ Profile finish_profile(ProfileBuilder& builder, const TraceEnd& end, Progress& p
   progress.begin("selecting hot streams");
   Profile result;
   builder.finish(end, [&](Profile profile) { result = std::move(profile); });
+  if (end.sources.empty()) result.runs.front().sources = stamp_sources(result.catalog);
   return result;
 }
 
-Profile profile_source(const Source& source, const AnalysisOptions& options, Progress& progress) {
+Profile profile_source(Source source, const AnalysisOptions& options, Progress& progress) {
   RunFacts facts;
   ProfileBuilder builder(options, facts);
+  if (source.copy != nullptr && !source.copies_window_only) {
+    source.stamp_sources = [&namer = builder.namer()] {
+      namer.name_code();
+      return stamp_sources(namer.catalog());
+    };
+  }
   const TraceEnd end = read_references(source, options.references, facts, builder, progress);
   return finish_profile(builder, end, progress);
 }

@@ -5,6 +5,12 @@
 
 namespace refprof {
 
+Source for_replays(Source source) {
+  source.keeps_values = source.keeps_registers = true;
+  source.allocation_limit = kReplayedAllocations;
+  return source;
+}
+
 Replay replay_of(Rereader& passes, const ReferenceOptions& options, Progress& progress) {
   return [&](ReferenceSink& sink, const char* activity) {
     Source again = passes.next();

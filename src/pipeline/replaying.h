@@ -7,6 +7,12 @@
 
 namespace refprof {
 
+/// A replay keeps every block in memory, with its registers.
+inline constexpr AllocationLimit kReplayedAllocations{50'000'000, 20'000'000};
+
+/// The source, set up to give all that a replay needs.
+Source for_replays(Source source);
+
 /// For after the first pass. It keeps references to its arguments.
 Replay replay_of(Rereader& passes, const ReferenceOptions& options, Progress& progress);
 

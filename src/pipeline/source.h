@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "base/file.h"
@@ -10,6 +11,12 @@
 #include "record/record.h"
 
 namespace refprof {
+
+/// The most allocations that a run may have, without and with their registers.
+struct AllocationLimit {
+  uint64_t plain = UINT64_MAX;
+  uint64_t with_registers = UINT64_MAX;
+};
 
 /// Where references come from: a program to run if it has arguments, else a trace.
 struct Source {
@@ -32,6 +39,10 @@ struct Source {
   bool copies_window_only = false;
   /// If set, the trace is read from the start of this file.
   File* spool = nullptr;
+  /// One more fails with RunTooLarge.
+  AllocationLimit allocation_limit;
+  /// If set, it gives the stamps that `copy` keeps, once the run has ended.
+  std::function<std::vector<SourceStamp>()> stamp_sources;
 
   bool is_live() const { return !program.arguments.empty(); }
   RecordOptions record_options(const ReferenceOptions& options) const {

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "pipeline/replaying.h"
+#include "profile/profile_builder.h"
 
 namespace refprof {
 
@@ -12,40 +13,40 @@ namespace {
 class FirstPass final : public ReferenceSink {
  public:
   FirstPass(const Source& source, const ReferenceOptions& options, Progress& progress)
-      : passes(source), namer(facts) {
+      : passes(for_replays(source)), namer(facts), origins(facts) {
     end = read_references(passes.first(), options, facts, *this, progress);
     namer.name_code();
   }
-  void on_references(uint32_t /*thread*/, std::span<const Reference> /*references*/) override {}
+  void on_references(uint32_t /*thread*/, std::span<const Reference> references) override {
+    origins.add(references);
+  }
 
   Rereader passes;
   RunFacts facts;
   Namer namer;
+  OriginCounter origins;
   TraceEnd end;
 };
 
 }  // namespace
 
-Tuning tune_sources(std::span<const Source> sources, const ReferenceOptions& references,
-                    const TuneOptions& options, Progress& progress) {
+TunedRuns tune_sources(std::span<const Source> sources, const ReferenceOptions& references,
+                       const TuneOptions& options, Progress& progress) {
+  TunedRuns result;
   std::deque<FirstPass> runs;
   std::vector<TrainingInput> inputs;
-  for (Source source : sources) {
-    source.keeps_values = source.keeps_registers = true;
+  for (const Source& source : sources) {
     FirstPass& run = runs.emplace_back(source, references, progress);
+    result.inputs.push_back(source.name());
+    result.runs.push_back(describe_run(run.facts, run.end));
+    result.arenas.push_back(arena_use_of(run.origins, run.namer));
+    if (run.end.status.crashed()) return result;
     require_one_build(sources.front().name(), runs.front().facts.code.modules(), source, run.facts);
     inputs.push_back(
         {source.name(), &run.facts, &run.namer, replay_of(run.passes, references, progress)});
   }
-  Tuning tuning = tune(inputs, options);
-  for (size_t index = 0; index < runs.size(); ++index) {
-    const TraceEnd& end = runs[index].end;
-    tuning.notes.insert(tuning.notes.end(), end.warnings.begin(), end.warnings.end());
-    if (!end.status.succeeded()) {
-      tuning.notes.push_back(inputs[index].name + " ended with " + end.status.describe());
-    }
-  }
-  return tuning;
+  result.tuning = tune(inputs, options);
+  return result;
 }
 
 }  // namespace refprof

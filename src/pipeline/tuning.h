@@ -1,12 +1,22 @@
 #pragma once
 
 #include "pipeline/source.h"
+#include "profile/arena_use.h"
 #include "tune/tuner.h"
 
 namespace refprof {
 
+struct TunedRuns {
+  /// For each source that was read.
+  std::vector<std::string> inputs;
+  std::vector<Run> runs;
+  std::vector<ArenaUse> arenas;
+  /// Nothing if the last of those runs crashed.
+  std::optional<Tuning> tuning;
+};
+
 /// The sources are runs of one program.
-Tuning tune_sources(std::span<const Source> sources, const ReferenceOptions& references,
-                    const TuneOptions& options, Progress& progress);
+TunedRuns tune_sources(std::span<const Source> sources, const ReferenceOptions& references,
+                       const TuneOptions& options, Progress& progress);
 
 }  // namespace refprof

@@ -39,6 +39,12 @@ struct Run {
   /// Those between the bursts of sampling.
   uint64_t unsampled_accesses = 0;
   Shedding shedding;
+  std::vector<SourceStamp> sources;
+
+  /// A signal ended the program, or the end of its trace is missing.
+  bool is_unfinished() const { return status.signal != 0 || truncated; }
+  /// The program succeeded and nothing is missing, so that finding nothing in it means something.
+  bool is_flawless() const { return status.succeeded() && !truncated && warnings.empty(); }
   bool operator==(const Run&) const = default;
 };
 

@@ -4,6 +4,8 @@
 
 #include <future>
 
+#include "objects/changed_files.h"
+
 namespace refprof {
 
 namespace {
@@ -25,6 +27,12 @@ Run describe_run(const RunFacts& facts, const TraceEnd& end) {
           facts.warnings,          facts.allocations, facts.thread_references,
           facts.unsampled_accesses};
   run.warnings.insert(run.warnings.end(), end.warnings.begin(), end.warnings.end());
+  for (const Module& module : facts.code.modules()) {
+    if (const auto change = change_of(module)) {
+      run.warnings.push_back(*change + ", so its names and types cannot be read");
+    }
+  }
+  run.sources = end.sources;
   return run;
 }
 

@@ -1,6 +1,7 @@
 refprof_library(report
   SOURCES advice_exports.cpp advice_json.cpp advice_page.cpp advice_sketch.cpp advice_text.cpp
-          advice_words.cpp callgrind.cpp comparison_report.cpp dot.cpp flow_report.cpp
+          advice_words.cpp callgrind.cpp comparison_report.cpp dot.cpp event_printer.cpp
+          flow_report.cpp
           grammar_report.cpp html.cpp json.cpp pprof.cpp profile_exports.cpp profile_json.cpp
           profile_notes.cpp profile_page.cpp profile_text.cpp samples.cpp simulation_json.cpp
           simulation_text.cpp source_text.cpp study_report.cpp study_tables.cpp table.cpp

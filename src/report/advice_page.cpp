@@ -55,10 +55,11 @@ Json site_for_page(const Advice& advice, const Site& site) {
 }  // namespace
 
 std::string advice_as_html(const Advice& advice, size_t top) {
-  SourceText source;
+  SourceText source(advice.profile);
   Json json{{"stall_percent", percent(advice.stall_ns, advice.run_ns)},
             {"line_bytes", line_bytes(advice)},
             {"notes", advice_notes(advice)},
+            {"verdict", advice_verdict(advice)},
             {"finding_count", advice.findings.size()}};
   for (const char* list : {"findings", "rejected", "traversals", "sites"}) {
     json[list] = Json::array();

@@ -6,6 +6,7 @@
 #include "report/advice_report.h"
 #include "report/advice_sketch.h"
 #include "report/advice_words.h"
+#include "report/profile_notes.h"
 #include "report/source_text.h"
 #include "report/table.h"
 #include "report/words.h"
@@ -38,7 +39,7 @@ void add_evidence(std::string& text, const Advice& advice, const Traversal& trav
   for (const SourceMark& mark : source_marks(advice, traversal)) {
     add_line(text, "  {:<10}  {}", mark.role,
              describe(advice.profile.catalog, mark.pc, mark.frame));
-    const std::string line = source.line_at(mark.frame);
+    const std::string line = source.line_at(mark.pc, mark.frame);
     if (!line.empty()) add_line(text, "  {:<10}  | {}", "", line);
   }
 }
@@ -85,17 +86,25 @@ void add_unadvised(std::string& text, const Advice& advice) {
   }
 }
 
+std::string advice_heading(const Advice& advice, const SourceText& source) {
+  std::string text;
+  const std::vector<std::string> endings = ending_sentences(advice.inputs, advice.runs);
+  for (const std::string& ending : endings) add_line(text, "{}", ending);
+  add_line(text, "{}; stalls are {:.0f}% of their modelled time. {}",
+           counted(advice.profile.references(), "reference"),
+           percent(advice.stall_ns, advice.run_ns), advice_verdict(advice));
+  for (const std::string& note : advice_notes(advice)) {
+    if (std::ranges::count(endings, note) == 0) add_paragraph(text, "Note: ", note);
+  }
+  for (const std::string& note : source.notes()) add_paragraph(text, "Note: ", note);
+  return text;
+}
+
 }  // namespace
 
 std::string advice_as_text(const Advice& advice, size_t top) {
   std::string text;
-  add_line(text, "{}; stalls are {:.0f}% of their modelled time. {}",
-           counted(advice.profile.references(), "reference"),
-           percent(advice.stall_ns, advice.run_ns),
-           advice.findings.empty() ? "No change is worth making."
-                                   : counted(advice.findings.size(), "finding") + ".");
-  for (const std::string& note : advice_notes(advice)) add_paragraph(text, "Note: ", note);
-  SourceText source;
+  SourceText source(advice.profile);
   for (const std::vector<size_t>& group : findings_by_traversal(advice, top)) {
     text += '\n';
     add_evidence(text, advice, advice.traversals[advice.findings[group.front()].traversal], source);
@@ -109,7 +118,7 @@ std::string advice_as_text(const Advice& advice, size_t top) {
   }
   add_unadvised(text, advice);
   add_rejected(text, advice);
-  return text;
+  return advice_heading(advice, source) + text;
 }
 
 }  // namespace refprof

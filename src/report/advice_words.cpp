@@ -218,9 +218,16 @@ std::vector<SourceMark> source_marks(const Advice& advice, const Traversal& trav
 }
 
 std::vector<std::string> advice_notes(const Advice& advice) {
-  std::vector<std::string> notes = advice.notes;
-  add_run_notes(notes, advice.profile.runs);
+  std::vector<std::string> notes = replay_notes(advice.inputs, advice.runs, advice.arenas);
+  notes.insert(notes.end(), advice.notes.begin(), advice.notes.end());
   return notes;
+}
+
+std::string advice_verdict(const Advice& advice) {
+  if (!advice.findings.empty()) return counted(advice.findings.size(), "finding") + ".";
+  return advice.profile.references() > 0 && std::ranges::all_of(advice.runs, &Run::is_flawless)
+             ? "No change is worth making."
+             : "What was recorded gives no finding.";
 }
 
 }  // namespace refprof

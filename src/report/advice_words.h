@@ -47,5 +47,7 @@ std::vector<SourceMark> source_marks(const Advice& advice, const Traversal& trav
 
 /// Those of the advice, and how its run ended.
 std::vector<std::string> advice_notes(const Advice& advice);
+/// How many findings there are, or what it means that there is none.
+std::string advice_verdict(const Advice& advice);
 
 }  // namespace refprof

@@ -58,44 +58,54 @@ std::string where_it_is_cold(const Profile& profile) {
                      : ".");
 }
 
-/// Streams cannot tell the objects within one block apart, nor name the sites of unseen ones.
-std::optional<std::string> arena_note(const Profile& profile) {
-  constexpr uint64_t kLargeBlockBytes = 16 << 10;
-  constexpr uint64_t kLargeVariableBytes = 1 << 20;
+std::optional<std::string> arena_note(const ArenaUse& use) {
   constexpr const char* kAnnotate =
       "mark its objects with REFPROF_POOL_ALLOC from refprof/annotations.h";
-  const auto all = static_cast<double>(profile.references());
-  const Catalog& catalog = profile.catalog;
-  if (profile.options.references.granularity == Granularity::line) return std::nullopt;
-  if (const auto unnamed = static_cast<double>(profile.unnamed_references);
-      unnamed > all / 2 && catalog.modules.size() > 1) {
+  if (use.share == 0) return std::nullopt;
+  if (use.busiest.kind == RegionKind::none) {
     return fmt::format(
         "{:.0f}% of the references are to memory that no allocator was seen to hand out, "
         "and are named by address. If that is an arena, {}.",
-        percent(unnamed, all), kAnnotate);
+        100 * use.share, kAnnotate);
   }
-  std::vector<double> heats(catalog.origins.size());
-  double in_large = 0;
-  for (const Signature& signature : profile.signatures) {
-    for (const Touch& touch : signature.touches) {
-      const Origin& origin = catalog.origins[touch.origin];
-      const uint64_t least = origin.kind == RegionKind::heap ? origin.allocations * kLargeBlockBytes
-                                                             : kLargeVariableBytes;
-      if (origin.allocated_bytes < least) continue;
-      heats[touch.origin] += touch.heat;
-      in_large += touch.heat;
-    }
-  }
-  if (in_large <= all / 2) return std::nullopt;
-  const Origin& busiest = catalog.origins[std::ranges::max_element(heats) - heats.begin()];
   return fmt::format(
-      "{:.0f}% of the references are to huge blocks, chiefly to one place ({}), and the streams "
-      "do not show the objects within them. For an array, use --granularity line; for an arena, "
-      "{}.",
-      percent(in_large, all), describe(catalog, busiest), kAnnotate);
+      "{:.0f}% of the references are to huge blocks, chiefly to one place ({}), and any objects "
+      "within them are not seen. For an arena, {}; for the streams of an array, record with "
+      "--granularity line.",
+      100 * use.share, describe(use.catalog, use.busiest), kAnnotate);
+}
+
+/// Nothing if the program succeeded and its trace is whole.
+std::optional<std::string> ending_of(const Run& run) {
+  const std::string status = run.status.describe();
+  if (run.status.crashed()) return "crashed with " + status;
+  if (run.status.signal != 0) return "was interrupted by " + status;
+  if (run.status.code != 0) return "ended with " + status;
+  if (run.truncated) return "is truncated: references at the end of the run were lost";
+  return std::nullopt;
 }
 
 }  // namespace
+
+std::vector<std::string> ending_sentences(std::span<const std::string> inputs,
+                                          std::span<const Run> runs) {
+  std::vector<std::string> sentences;
+  for (const bool crashes : {true, false}) {
+    for (size_t index = 0; index < runs.size(); ++index) {
+      const std::optional<std::string> ending = ending_of(runs[index]);
+      if (!ending || runs[index].status.crashed() != crashes) continue;
+      sentences.push_back(fmt::format("The run of {} {}.", inputs[index], *ending));
+    }
+  }
+  return sentences;
+}
+
+void add_arena_notes(std::vector<std::string>& notes, std::span<const ArenaUse> arenas) {
+  for (const ArenaUse& use : arenas) {
+    const std::optional<std::string> note = arena_note(use);
+    if (note && std::ranges::count(notes, *note) == 0) notes.push_back(*note);
+  }
+}
 
 std::vector<std::string> run_notes(const Run& run) {
   std::vector<std::string> notes;
@@ -126,6 +136,20 @@ void add_run_notes(std::vector<std::string>& notes, const std::vector<Run>& runs
   }
 }
 
+std::vector<std::string> replay_notes(std::span<const std::string> inputs,
+                                      const std::vector<Run>& runs,
+                                      std::span<const ArenaUse> arenas) {
+  std::vector<std::string> notes = ending_sentences(inputs, runs);
+  for (Run run : runs) {
+    // These are told above.
+    run.truncated &= !run.status.succeeded();
+    run.status = {};
+    add_run_notes(notes, {run});
+  }
+  add_arena_notes(notes, arenas);
+  return notes;
+}
+
 std::vector<std::string> profile_notes(const Profile& profile) {
   std::vector<std::string> notes;
   add_run_notes(notes, profile.runs);
@@ -146,7 +170,7 @@ std::vector<std::string> profile_notes(const Profile& profile) {
         profile.sampled() || profile.lost_heat_bound() > 0 ? "was seen to repeat" : "repeats",
         where_it_is_cold(profile)));
   }
-  if (const auto note = arena_note(profile)) notes.push_back(*note);
+  if (const auto note = arena_note(arena_use_of(profile))) notes.push_back(*note);
   return notes;
 }
 

@@ -160,7 +160,7 @@ Json code_for_page(const Catalog& catalog, const Pc& pc, const Frame& frame, Sou
   return {{"name", frame.function},
           {"place", short_place(catalog, pc, frame)},
           {"path", frame.file},
-          {"source", source.line_at(frame)}};
+          {"source", source.line_at(pc, frame)}};
 }
 
 std::string profile_page(const Profile& profile, size_t top, Json advice, SourceText& source) {
@@ -182,13 +182,15 @@ std::string profile_page(const Profile& profile, size_t top, Json advice, Source
   data["advice"] = std::move(advice);
   add_page_curves(data, profile);
   add_page_signatures(data, profile, top, source);
+  Json& notes = (data["advice"].is_null() ? data : data["advice"])["notes"];
+  for (const std::string& note : source.notes()) notes.push_back(note);
   return html_text({page_title(profile),
                     fmt::format("<style>\n{}</style>\n{}", kProfileStyle, kProfileBody),
                     std::move(data), fmt::format("{}\n{}", kProfileScript, kFindingsScript)});
 }
 
 std::string profile_as_html(const Profile& profile, size_t top) {
-  SourceText source;
+  SourceText source(profile);
   return profile_page(profile, top, Json(), source);
 }
 

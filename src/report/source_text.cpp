@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "objects/changed_files.h"
+
 namespace refprof {
 
 namespace {
@@ -33,10 +35,27 @@ std::vector<std::string> read_source_lines(const std::string& path) {
 
 }  // namespace
 
-std::string SourceText::line_at(const Frame& frame) {
+SourceText::SourceText(const Profile& profile) : catalog_(profile.catalog) {
+  for (const Run& run : profile.runs) {
+    for (const auto& [path, hash] : run.sources) recorded_hashes_.try_emplace(path, hash);
+  }
+}
+
+std::vector<std::string> SourceText::read_if_unchanged(const std::string& path,
+                                                       const Module& module) {
+  const auto recorded = recorded_hashes_.find(path);
+  const std::optional<std::string> change = recorded != recorded_hashes_.end()
+                                                ? change_of(SourceStamp{path, recorded->second})
+                                                : doubt_about_source(path, module);
+  if (!change) return read_source_lines(path);
+  notes_.push_back(*change + ", so its lines are not quoted");
+  return {};
+}
+
+std::string SourceText::line_at(const Pc& pc, const Frame& frame) {
   if (frame.line == 0) return {};
   const auto [file, is_new] = files_.try_emplace(frame.file);
-  if (is_new) file->second = read_source_lines(frame.file);
+  if (is_new) file->second = read_if_unchanged(frame.file, catalog_.modules[pc.module]);
   return frame.line <= file->second.size() ? file->second[frame.line - 1] : std::string();
 }
 

@@ -61,6 +61,10 @@ std::string refusal_reason(const Tuning& tuning, const Refusal& refusal) {
 }
 
 std::string tuning_verdict(const Tuning& tuning) {
+  if (tuning.pools.empty() && !tuning.is_conclusive) {
+    return fmt::format("The plan is empty: what was recorded, with {}, gives no pool.",
+                       counted(tuning.allocations, "allocation"));
+  }
   if (tuning.pools.empty()) {
     return fmt::format("The plan is empty: no pool gains clearly on the {} of this training.",
                        counted(tuning.allocations, "allocation"));
@@ -115,8 +119,11 @@ Plan plan_of(const Tuning& tuning) {
 
 std::string tuning_as_text(const Tuning& tuning) {
   std::string text;
+  for (const std::string& ending : tuning.endings) add_line(text, "{}", ending);
   add_paragraph(text, "", tuning_verdict(tuning));
-  for (const std::string& note : tuning.notes) add_paragraph(text, "Note: ", note);
+  for (const std::string& note : tuning.notes) {
+    if (std::ranges::count(tuning.endings, note) == 0) add_paragraph(text, "Note: ", note);
+  }
   for (size_t index = 0; index < std::min(kShownPools, tuning.pools.size()); ++index) {
     text += '\n';
     add_line(text, "Pool {}: {}", index + 1, pool_kind(tuning.pools[index]));

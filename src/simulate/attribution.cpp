@@ -40,6 +40,7 @@ std::vector<Attributed<PcId>> by_line(const Catalog& catalog, std::span<const Ta
 void Attribution::add(std::span<const Reference> references, std::span<const Outcome> base,
                       std::span<const Outcome> streams) {
   namer_.read_ahead();
+  origins_.add(references);
   by_pc_.resize(facts_.code.pcs().size());
   // The misses are picked out first, without a branch that the processor could not predict.
   missed_at_.resize(references.size());
@@ -71,6 +72,8 @@ MissPlaces Attribution::finish(const Profile& profile, std::span<const Tally> by
     }
     places.origins[origin].tally += tally;
   }
+
+  places.arena = arena_use_of(origins_, namer_);
 
   // The run's catalog goes in first, so that its indices hold in the union.
   CatalogUnion catalogs;

@@ -13,7 +13,7 @@ namespace refprof {
 /// Counts misses by instruction and by origin.
 class Attribution {
  public:
-  explicit Attribution(const RunFacts& facts) : facts_(facts), namer_(facts) {}
+  explicit Attribution(const RunFacts& facts) : facts_(facts), namer_(facts), origins_(facts) {}
 
   /// The outcomes of the references without and with the stream prefetcher.
   void add(std::span<const Reference> references, std::span<const Outcome> base,
@@ -24,6 +24,7 @@ class Attribution {
  private:
   const RunFacts& facts_;
   Namer namer_;
+  OriginCounter origins_;
   std::vector<Tally> by_pc_;
   /// These count no accesses. One object stands for all that have its origin.
   absl::flat_hash_map<ObjectId, Tally> by_object_;

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "profile/arena_use.h"
 #include "profile/profile.h"
 #include "simulate/hierarchy.h"
 #include "simulate/prefetch_arrays.h"
@@ -92,6 +93,7 @@ struct MissPlaces {
   std::vector<Attributed<PcId>> lines;
   /// Indices of the catalog's origins.
   std::vector<Attributed<uint32_t>> origins;
+  ArenaUse arena;
 };
 
 struct Simulation {

@@ -58,6 +58,10 @@ struct Tuning {
   /// The heap's peak with the plan over that without, on the input where that is highest.
   double memory_ratio = 1;
   std::vector<std::string> notes;
+  /// Those of the notes that tell of a run that failed or was cut short.
+  std::vector<std::string> endings;
+  /// All runs were flawless, so an empty plan means that there is nothing to gain.
+  bool is_conclusive = true;
 };
 
 }  // namespace refprof

@@ -44,7 +44,7 @@ function traversalCard(index) {
 }
 
 function showFindings(parent) {
-  parent.append(element('p', '', advice.finding_count === 0 ? 'No change is worth making.' :
+  parent.append(element('p', '', advice.finding_count === 0 ? advice.verdict :
       'Best first. Gains are predictions, for the loop and for the memory time of the whole run.'));
   const advised = new Set(advice.findings.map(it => it.traversal));
   parent.append(...[...advised].map(traversalCard));
