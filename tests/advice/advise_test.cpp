@@ -66,6 +66,7 @@ TEST_F(Advising, FindsBothWalksOfTheBookAndRanksTheirFixes) {
 
   const Words changes = changes_in(advice);
   EXPECT_EQ(changes.at(0), "split+co-allocate/by-instance");
+  ASSERT_THAT(changes, testing::Contains("reorder"));
   EXPECT_LT(std::ranges::find(changes, "co-allocate/by-instance"),
             std::ranges::find(changes, "reorder"));
   const nlohmann::json& best = advice.at("findings").at(0);
@@ -73,11 +74,10 @@ TEST_F(Advising, FindsBothWalksOfTheBookAndRanksTheirFixes) {
   EXPECT_THAT(best.at("file").get<std::string>(), testing::EndsWith("book.cpp"));
   EXPECT_THAT(best.at("fields"),
               UnorderedElementsAre("next", "live", "price", "qty", "id", "hnext"));
-  for (const nlohmann::json& finding : advice.at("findings")) {
-    if (finding.at("kind") == "prefetch") {
-      EXPECT_GT(finding.at("prefetch_distance"), 1);
-    }
-  }
+  // Prefetching pays on the long lists, and not on the short chains of the hash table.
+  ASSERT_EQ(std::ranges::count(changes, "prefetch"), 1);
+  const auto prefetch = std::ranges::find(changes, "prefetch") - changes.begin();
+  EXPECT_EQ(advice.at("findings").at(prefetch).at("function"), "exposure");
 }
 
 TEST_F(Advising, AStrippedProgramGetsOffsets) {

@@ -204,6 +204,7 @@ TEST(StreamPrefetcher, AccountsAddUpWhenTheTableIsTiny) {
     run.options.arrays.total = pick(1, 6);
     const Simulation simulation = simulate_steps(run.steps, run.signatures, run.options);
     const PrefetcherResult& streams = simulation.caches[0].prefetchers[1];
+    RC_ASSERT(streams.streams.has_value());
     const StreamFacts facts = streams.streams.value_or(StreamFacts());
     RC_ASSERT(facts.arrays <= run.options.arrays.total);
     RC_ASSERT(facts.array_bytes <= facts.arrays * 8 * (1 + 12));

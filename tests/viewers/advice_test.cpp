@@ -47,6 +47,7 @@ TEST_F(AdviceReport, GivesEvidenceAndSketchesOnceForATraversal) {
   const std::string text = prose();
   EXPECT_EQ(occurrences(text, "are interleaved"), 1);
   EXPECT_EQ(occurrences(text, "monotonic_buffer_resource"), 1);
+  ASSERT_THAT(text, HasSubstr("30% of memory stall time"));
   EXPECT_LT(text.find("#4 Prefetch 8 nodes ahead"), text.find("30% of memory stall time"));
   EXPECT_THAT(prose(1), testing::AllOf(HasSubstr("3 other findings"), Not(HasSubstr("#2"))));
 }
@@ -127,6 +128,7 @@ TEST_F(AdviceReport, SketchesEachChangeWithTheRealNames) {
 
 TEST_F(AdviceReport, DoesWithoutSourceThatIsGoneOrShorter) {
   write("book.cpp", "one line\n");
+  advice.profile.runs.front().sources.front().hash = hash_bytes("one line\n");
   EXPECT_EQ(occurrences(prose(), "| "), 2);
   std::filesystem::remove(path("book.cpp"));
   std::filesystem::create_directory(path("book.cpp"));

@@ -49,6 +49,7 @@ TEST_F(Page, ShowsAdviceWithAwkwardNamesAsText) {
                       "<div>price" + escaped + "</div>", "no better than a finding (1)",
                       R"(<td class="number">2x</td>)", "<canvas"}));
   EXPECT_THAT(dom.substr(dom.find("<svg")), HasAll({"scan" + escaped, "1,400</text>"}));
+  ASSERT_THAT(ranks_in(dom), testing::Contains(1));
   EXPECT_LT(dom.find("a list walk"), dom.find("<tr class=\"signature\""));
   // 200 bytes take four lines, and `price` is the last eighth of the second.
   EXPECT_EQ(occurrences(dom, R"(class="bytes")"), 4);
@@ -86,7 +87,7 @@ TEST_F(Page, WorksWithoutDot) {
 
 TEST_F(Page, ShowsAnEmptyRun) {
   EXPECT_THAT(shown(advice_as_html(Advice(), SIZE_MAX)),
-              HasAll({"No change is worth making.", "No signatures"}));
+              HasAll({"What was recorded gives no finding.", "No signatures"}));
 }
 
 }  // namespace
