@@ -27,7 +27,7 @@ install(FILES ${described}/refprof.bash RENAME refprof
 install(FILES ${described}/_refprof DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 
 set(manual ${CMAKE_INSTALL_DATADIR}/doc/refprof)
-install(FILES README.md LICENSE DESTINATION ${manual})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual})
 install(FILES runtime/recorder/COPYING RENAME LICENSE.recorder DESTINATION ${manual})
 install(DIRECTORY docs examples DESTINATION ${manual})
 

@@ -147,6 +147,8 @@ static void begin_call(const AllocatorFunction* function, const UWord* arguments
     case kMergesHeap:
       end_heap(heap, function->action == kDestroysHeap);
       return;
+    case kCreatesHeap:
+      return;
     case kSetsDefaultHeap:
       running->default_heap = heap;
       return;

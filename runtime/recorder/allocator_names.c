@@ -51,11 +51,13 @@ static const NamedFunctions kMimallocFunctions[] = {
 
 /// The names of a module with mimalloc that do not follow those patterns.
 static const NamedFunctions kMimallocOthers[] = {
-    {"mi_new _aligned_malloc ", {kReturnsBlock, .size = 1}},
+    {"mi_new ", {kReturnsBlock, .size = 1}},
+    {"_aligned_malloc ", {kReturnsBlock, .size = 2}},
     {"reallocf ", {kAlwaysFreesOld, .old_block = 1, .size = 2}},
     {"reallocarr ", {kReplacesStoredBlock, .count = 2, .size = 3}},
     {"strdup strndup ", {kReturnsBlock, .character_bytes = 1}},
     {"vfree ", {kFreesBlock, .old_block = 1}},
+    {"mi_heap_new mi_heap_new_in_arena mi_heap_new_ex ", {kCreatesHeap}},
     {"mi_heap_destroy ", {kDestroysHeap, .heap = 1}},
     {"mi_heap_delete ", {kMergesHeap, .heap = 1}},
     {"mi_heap_set_default ", {kSetsDefaultHeap, .heap = 1}},

@@ -21,6 +21,8 @@ typedef enum {
   /// The same, and the old block is found there too.
   kReplacesStoredBlock,
   kFreesBlock,
+  /// What it allocates belongs to the allocator.
+  kCreatesHeap,
   /// These three take a heap of mimalloc.
   kDestroysHeap,
   kMergesHeap,

@@ -12,8 +12,10 @@ namespace {
 
 constexpr const char* kConventions =
     "Results go to standard output, and warnings and progress to standard error. An output file "
-    "appears whole or not at all. Amounts may have a suffix, as in 20k or 1.5M. The exit status is "
-    "0, 1 for a failed gate, or 2 for an error; record and run end as the program did. Temporary "
+    "appears whole or not at all, and without --force it replaces no input and no file of another "
+    "kind. Amounts may have a suffix, as in 20k or 1.5M. The exit status is 0, 1 for a failed "
+    "gate, or 2 for an error or a crashed program; record and run end as the program did. "
+    "Temporary "
     "files go to $TMPDIR.";
 
 /// Options that several commands have under one title, and that are described once.

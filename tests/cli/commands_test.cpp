@@ -36,7 +36,7 @@ TEST_F(Commands, AnalyzeNamesItsOutputAndSaysWhatItWrote) {
   const CapturedRun result = run({"analyze", "a.trace"});
   EXPECT_TRUE(result.status.succeeded());
   EXPECT_EQ(result.out, "");
-  EXPECT_THAT(result.err, testing::StartsWith("refprof: wrote a.refprof: 800 references"));
+  EXPECT_THAT(result.err, testing::HasSubstr("\nrefprof: wrote a.refprof: 800 references"));
   EXPECT_THAT(files(), ElementsAre("a.refprof", "a.trace"));
 }
 
@@ -212,14 +212,14 @@ class ExistingOutput : public Commands {
 
 TEST_F(ExistingOutput, OutlivesADamagedInput) {
   damage("a.trace");
-  EXPECT_THAT(run({"analyze", "a.trace", "-o", "out"}), IsRefusal({"damaged"}));
+  EXPECT_THAT(run({"analyze", "a.trace", "--force", "-o", "out"}), IsRefusal({"damaged"}));
   expect_untouched();
 }
 
 TEST_F(ExistingOutput, OutlivesAWriteThatFailsHalfway) {
   TestTrace::of_program().walk_list(2000, 4).save(path("a.trace"));
   for (const char* name : {"analyze", "dump"}) {
-    Command limited = command({name, "a.trace", "-o", "out"});
+    Command limited = command({name, "a.trace", "--force", "-o", "out"});
     limited.arguments.insert(limited.arguments.begin(),
                              {"sh", "-c", R"(trap '' XFSZ; ulimit -f 1; exec "$@")", "sh"});
     EXPECT_THAT(run_and_capture(limited), IsRefusal({"cannot write", "too large"})) << name;
@@ -229,7 +229,7 @@ TEST_F(ExistingOutput, OutlivesAWriteThatFailsHalfway) {
 
 TEST_F(ExistingOutput, OutlivesAKill) {
   Pipe input;
-  Command analyze = command({"analyze", "-", "-o", "out"});
+  Command analyze = command({"analyze", "-", "--force", "-o", "out"});
   analyze.descriptors[STDIN_FILENO] = input.reader.descriptor();
   Process process(analyze);
   input.writer.write(read("a.trace").substr(0, 40));

@@ -118,7 +118,7 @@ TEST_F(Live, AProgramThatDiesOfASignalStillHasAProfile) {
 
 TEST_F(Live, AMissingProgramIsRefused) {
   write("out", "old");
-  EXPECT_THAT(run({"record", "-o", "out", "--trace", "t", "--", "./none"}),
+  EXPECT_THAT(run({"record", "--force", "-o", "out", "--trace", "t", "--", "./none"}),
               IsRefusal({"./none", "No such file"}));
   EXPECT_THAT(run({"record", "--", "no-such-program"}), IsRefusal({"no-such-program", "PATH"}));
   EXPECT_THAT(run({"record"}), IsRefusal({"after --"}));
@@ -131,14 +131,15 @@ TEST_F(Live, MistakesAreFoundBeforeTheProgramStarts) {
   const std::string script = "#!/bin/sh\n: >started\n";
   write("app", script);
   std::filesystem::permissions(path("app"), std::filesystem::perms::owner_all);
-  const std::map<Words, std::string> mistakes{{Words{"-o", "no/a"}, "no/a: cannot write"},
-                                              {Words{"--trace", "no/a"}, "no/a: cannot write"},
-                                              {Words{"-o", "."}, "Is a directory"},
-                                              {Words{"-o", "-"}, "standard output"},
-                                              {Words{"-o", "a", "--trace", "a"}, "would replace a"},
-                                              {Words{"-o", "app"}, "would replace ./app"},
-                                              {Words{"--trace", "app"}, "would replace ./app"},
-                                              {Words{"--max-length", "3"}, "--max-length"}};
+  const std::map<Words, std::string> mistakes{
+      {Words{"-o", "no/a"}, "no/a: cannot write"},
+      {Words{"--trace", "no/a"}, "no/a: cannot write"},
+      {Words{"-o", "."}, "Is a directory"},
+      {Words{"-o", "-"}, "standard output"},
+      {Words{"-o", "a", "--trace", "a"}, "replace each other"},
+      {Words{"-o", "app"}, "the program itself"},
+      {Words{"--trace", "app"}, "the program itself"},
+      {Words{"--max-length", "3"}, "--max-length"}};
   for (const auto& [options, cause] : mistakes) {
     EXPECT_THAT(run(recording(options, {"./app"})), IsRefusal({cause})) << shell_quote(options);
   }

@@ -50,7 +50,8 @@ TEST(ChunkDecoder, NeverRepeatsOrInventsAccesses) {
   EXPECT_TRUE(rc::check([](const std::vector<std::vector<uint64_t>>& payloads) {
     std::string controls = kSiteRecord;
     for (const std::vector<uint64_t>& words : payloads) {
-      controls += control(*rc::gen::inRange<uint16_t>(0, 12), *rc::gen::inRange(0, 5), words);
+      controls += control(*rc::gen::inRange<uint16_t>(0, kControlPoolFree + 2),
+                          *rc::gen::inRange(0, 5), words);
     }
     Recording trace;
     const bool intact = ChunkDecoder(trace).decode(kThreeAccesses, controls);

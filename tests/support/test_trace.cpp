@@ -90,8 +90,11 @@ Profile TestTrace::profile(const AnalysisOptions& options) const {
   File file = File::scratch();
   file.write(bytes());
   Progress unseen;
-  return profile_source({.trace = "/proc/self/fd/" + std::to_string(file.descriptor())}, options,
-                        unseen);
+  Profile profile = profile_source({.trace = "/proc/self/fd/" + std::to_string(file.descriptor())},
+                                   options, unseen);
+  std::erase_if(profile.runs.front().warnings,
+                [](const std::string& warning) { return warning.starts_with("/nonexistent/"); });
+  return profile;
 }
 
 }  // namespace refprof

@@ -52,7 +52,7 @@ class TestTrace final : public EventSink {
   /// As a native trace.
   std::string bytes(const TraceEnd& end = {}) const;
   void save(const std::string& path) const { write_file(path, bytes()); }
-  /// What `analyze` makes of it.
+  /// What `analyze` makes of it, without the warnings that its modules have no files.
   Profile profile(const AnalysisOptions& options = {}) const;
 
   void on_accesses(std::span<const Access> accesses) override;

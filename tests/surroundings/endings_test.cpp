@@ -43,7 +43,7 @@ TEST_F(Endings, ASignalToTheProgramLeavesAProfileOfWhatRan) {
 
 TEST_F(Endings, TheProgramOutlivesRefprofAndNothingRemains) {
   write("profile", "old");
-  Conversation talk(conversing({"--trace", "trace"}));
+  Conversation talk(conversing({"--force", "--trace", "trace"}));
   wait_until_ready(talk);
   const std::string maker = " " + std::to_string(talk.process().id()) + " ";
   EXPECT_THAT(read_file("/proc/sysvipc/shm"), HasSubstr(maker));

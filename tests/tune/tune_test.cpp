@@ -42,10 +42,15 @@ TEST(Registers, AreRecordedOnRequest) {
         blocks.push_back(*block);
     }
     ASSERT_EQ(blocks.size(), 1U);
-    std::vector<uint64_t> hints = blocks.front().hints;
+    const std::vector<uint64_t>& hints = blocks.front().hints;
     ASSERT_EQ(hints.size(), wanted ? 16U : 0U);
-    hints.resize(9);
-    EXPECT_TRUE(!wanted || hints == std::vector<uint64_t>({1, 2, 3, 4, 5, 6, 7, 8, 9}));
+    if (!wanted) continue;
+    for (size_t index = 1; index < 7; ++index) EXPECT_EQ(hints[index], hints[0] + index);
+    // Plain numbers are tokens, which tell only which of them are equal.
+    EXPECT_NE(hints[7], 8U);
+    EXPECT_EQ(hints[7], hints[8]);
+    EXPECT_NE(hints[8], hints[9]);
+    EXPECT_EQ(hints[10], 0U);
   }
 }
 

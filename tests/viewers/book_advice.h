@@ -3,6 +3,7 @@
 #include <string>
 
 #include "advice/advice.h"
+#include "base/bytes.h"
 #include "support/workspace.h"
 
 namespace refprof {
@@ -38,6 +39,8 @@ inline Advice book_advice(const Workspace& workspace, const std::string& suffix 
                      {{3, 2, 2, 2, 2}, 2500, 5, 1, {{0, 2000}, {1, 500}}}},
       .signature_flow = {{0, 0, 1400}, {0, 1, 50}},
       .streams = {{1, 100, {{1}, {0}, {0}, {0}, {0}}}}};
+  advice.profile.runs.front().sources = {{file, hash_bytes(read_file(file))}};
+  advice.runs = advice.profile.runs;
   advice.sites = {{.objects = 640,
                    .layout = {"Order" + suffix,
                               200,
