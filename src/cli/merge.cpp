@@ -35,9 +35,8 @@ class Merge final : public Subcommand {
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
     // The output may be one of the inputs: all are read before it is replaced.
     AtomicFile output(output_);
-    const std::vector<NamedProfile> profiles = read_profiles(inputs_);
-    const Profile merged = merge(profiles, {!unscaled_, weights_});
-    warn_of_gaps(profiles);
+    const Profile merged = merge_files(inputs_, {!unscaled_, weights_},
+                                       [](const NamedProfile& input) { warn_of_gaps({input}); });
     const bool plain = merged.catalog.has_plain_events();
     if (!absl::EndsWithIgnoreCase(output_, ".csv")) {
       write_profile(merged, output.file());

@@ -51,26 +51,31 @@ std::optional<std::string> build_difference(const std::vector<Module>& first,
                      program_of(second).path);
 }
 
-void require_comparable(std::span<const NamedProfile> profiles) {
-  for (size_t later = 1; later < profiles.size(); ++later) {
-    for (const NamedProfile& earlier : profiles.first(later)) {
-      const Profile& profile = profiles[later].profile;
-      const bool plain = profile.catalog.has_plain_events();
-      if (plain != earlier.profile.catalog.has_plain_events()) {
-        fail("{} and {} are not comparable: one has signatures, and one plain events", earlier.name,
-             profiles[later].name);
-      }
-      if (plain) continue;
-      auto difference = option_difference(earlier.profile.options, profile.options);
-      if (!difference) {
-        difference = build_difference(earlier.profile.catalog.modules, profile.catalog.modules);
-      }
-      if (difference) {
-        fail("{} and {} are not comparable: {}; record both with one build and the same options",
-             earlier.name, profiles[later].name, *difference);
-      }
+void ComparableProfiles::add(const NamedProfile& added) {
+  const auto& [name, profile] = added;
+  const bool plain = profile.catalog.has_plain_events();
+  for (const Traits& earlier : earlier_) {
+    if (plain != earlier.has_plain_events) {
+      fail("{} and {} are not comparable: one has signatures, and one plain events", earlier.name,
+           name);
     }
+    if (plain) return;
+    auto difference = option_difference(earlier.options, profile.options);
+    if (!difference) difference = build_difference(earlier.modules, profile.catalog.modules);
+    if (difference) {
+      fail("{} and {} are not comparable: {}; record both with one build and the same options",
+           earlier.name, name, *difference);
+    }
+    // Whatever fits that one fits this one too.
+    if (earlier.modules == profile.catalog.modules) return;
   }
+  earlier_.push_back(
+      {name, plain, profile.options, plain ? std::vector<Module>() : profile.catalog.modules});
+}
+
+void require_comparable(std::span<const NamedProfile> profiles) {
+  ComparableProfiles checked;
+  for (const NamedProfile& profile : profiles) checked.add(profile);
 }
 
 }  // namespace refprof

@@ -18,7 +18,24 @@ struct NamedProfile {
 std::optional<std::string> build_difference(const std::vector<Module>& first,
                                             const std::vector<Module>& second);
 
-/// Fails, and says what differs, unless all have one engine, lengths, granularity and build.
+/// Checks profiles one by one, and keeps only what the later ones are checked against.
+class ComparableProfiles {
+ public:
+  /// Fails, and says what differs, unless it has the engine, lengths, granularity and build of all
+  /// that were added.
+  void add(const NamedProfile& added);
+
+ private:
+  struct Traits {
+    std::string name;
+    bool has_plain_events;
+    AnalysisOptions options;
+    std::vector<Module> modules;
+  };
+
+  std::vector<Traits> earlier_;
+};
+
 void require_comparable(std::span<const NamedProfile> profiles);
 
 }  // namespace refprof

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "profile/catalog_union.h"
+#include "profile/profile_file.h"
 
 namespace refprof {
 
@@ -25,12 +26,15 @@ std::vector<double> factors_for(const std::vector<double>& totals, const MergeOp
   return factors;
 }
 
+double references_of_pcs(const Profile& profile) {
+  return std::accumulate(profile.references_by_pc.begin(), profile.references_by_pc.end(), 0.0);
+}
+
 class Merger {
  public:
-  explicit Merger(const Profile& first)
-      : merged_{.options = first.options, .threshold = first.threshold} {}
-
   void add(const Profile& profile, double heat_factor, double reference_factor) {
+    if (merged_.runs.empty())
+      merged_ = {.options = profile.options, .threshold = profile.threshold};
     merged_.runs.insert(merged_.runs.end(), profile.runs.begin(), profile.runs.end());
     merged_.loads += profile.loads;
     merged_.stores += profile.stores;
@@ -48,7 +52,7 @@ class Merger {
     }
     for (const FlowEdge& edge : profile.signature_flow) {
       const double count = std::max(1.0, heat_factor * static_cast<double>(edge.count));
-      flow_.push_back({indices[edge.from], indices[edge.to], uint64_t(std::llround(count))});
+      flow_.add(indices[edge.from], indices[edge.to], std::llround(count));
     }
   }
 
@@ -57,8 +61,9 @@ class Merger {
     std::ranges::for_each(merged_.signatures, sort_touches);
     const std::vector<uint32_t> new_index = sort_signatures(merged_.signatures);
     FlowCounter flow;
-    for (const FlowEdge& edge : flow_)
+    for (const FlowEdge& edge : std::exchange(flow_, {}).edges()) {
       flow.add(new_index[edge.from], new_index[edge.to], edge.count);
+    }
     merged_.signature_flow = flow.edges();
     return std::move(merged_);
   }
@@ -82,36 +87,75 @@ class Merger {
   Profile merged_;
   CatalogUnion catalogs_;
   absl::flat_hash_map<std::vector<PcId>, uint32_t> indices_;
-  std::vector<FlowEdge> flow_;
+  FlowCounter flow_;
 };
 
 }  // namespace
 
-Profile merge(std::span<const NamedProfile> profiles, const MergeOptions& options) {
-  if (!options.weights.empty() && options.weights.size() != profiles.size()) {
-    fail("there are {} weights for {} profiles; give one for each", options.weights.size(),
-         profiles.size());
+Profile merge(size_t count, const std::function<const NamedProfile&(size_t)>& profile_at,
+              const MergeOptions& options) {
+  if (!options.weights.empty() && options.weights.size() != count) {
+    fail("there are {} weights for {} profiles; give one for each", options.weights.size(), count);
   }
   for (const double weight : options.weights) {
     if (!(weight >= 1e-12 && weight <= 1e12)) {
       fail("the weight {} is not a positive number from 1e-12 to 1e12", weight);
     }
   }
-  require_comparable(profiles);
+  // Each factor depends on the totals of all, so those come first.
+  ComparableProfiles checked;
   std::vector<double> heats;
   std::vector<double> references;
-  for (const auto& [name, profile] : profiles) {
-    heats.push_back(profile.hot_heat());
-    references.push_back(
-        std::accumulate(profile.references_by_pc.begin(), profile.references_by_pc.end(), 0.0));
+  for (size_t index = 0; index < count; ++index) {
+    const NamedProfile& input = profile_at(index);
+    checked.add(input);
+    heats.push_back(input.profile.hot_heat());
+    references.push_back(references_of_pcs(input.profile));
   }
   const std::vector<double> heat_factors = factors_for(heats, options);
   const std::vector<double> reference_factors = factors_for(references, options);
-  Merger merger(profiles.front().profile);
-  for (size_t index = 0; index < profiles.size(); ++index) {
-    merger.add(profiles[index].profile, heat_factors[index], reference_factors[index]);
+  Merger merger;
+  for (size_t index = 0; index < count; ++index) {
+    const auto& [name, profile] = profile_at(index);
+    if (profile.hot_heat() != heats[index] || references_of_pcs(profile) != references[index]) {
+      fail("{}: it changed during the merge; merge again", name);
+    }
+    merger.add(profile, heat_factors[index], reference_factors[index]);
   }
   return merger.finish();
+}
+
+Profile merge(std::span<const NamedProfile> profiles, const MergeOptions& options) {
+  return merge(
+      profiles.size(), [&](size_t index) -> const NamedProfile& { return profiles[index]; },
+      options);
+}
+
+Profile merge_files(const std::vector<std::string>& paths, const MergeOptions& options,
+                    const std::function<void(const NamedProfile&)>& inspect) {
+  // For each input that was read: a copy, if it is a pipe and cannot be read again.
+  std::vector<std::optional<File>> copies;
+  NamedProfile current;
+  const auto read = [&](size_t index) -> const NamedProfile& {
+    const std::string& path = paths[index];
+    current = {path};
+    if (index < copies.size()) {
+      std::optional<File>& copy = copies[index];
+      current.profile = copy ? read_profile(*copy) : read_profile(path);
+      inspect(current);
+      return current;
+    }
+    current.profile = read_profile(path);
+    std::optional<File>& copy = copies.emplace_back();
+    std::error_code ignored;
+    if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) {
+      copy = File::scratch();
+      write_profile(current.profile, *copy);
+      copy->rewind();
+    }
+    return current;
+  };
+  return merge(paths.size(), read, options);
 }
 
 }  // namespace refprof
