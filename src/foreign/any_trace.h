@@ -25,7 +25,7 @@ enum class TraceFormat : uint8_t {
 std::string_view name_of(TraceFormat format);
 std::vector<TraceFormat> all_trace_formats();
 
-/// A file, a folder, or "-"; plain, gzip, xz, zstd or zip.
+/// A file, a folder, or "-"; plain, gzip, zlib, xz, zstd, lz4 or zip.
 TraceEnd read_any_trace(const std::filesystem::path& path, TraceFormat format, EventSink& sink);
 
 }  // namespace refprof

@@ -1,4 +1,7 @@
+// Reads the two record layouts of ChampSim.
+
 #include <algorithm>
+#include <array>
 
 #include "base/bytes.h"
 #include "foreign/readers.h"
@@ -30,14 +33,31 @@ struct ChampSimRecord {
     return load<uint64_t>(bytes + layout.stores_offset + slot * sizeof(uint64_t));
   }
   uint64_t loaded(size_t slot) const { return stored(layout.destinations + slot); }
+  uint8_t code_space() const { return static_cast<uint8_t>(loaded(kSources)); }
+  uint8_t data_space() const { return static_cast<uint8_t>(loaded(kSources) >> 8); }
 
   bool names_stack_pointer(size_t offset, size_t count) const {
     return std::count(bytes + offset, bytes + offset + count, kStackRegister) != 0;
   }
 };
 
+/// Makes the code of each address space a thread, so that no stream runs from one into another.
+class CloudSuiteSpaces {
+ public:
+  void enter(const ChampSimRecord& record, TraceBuilder& trace) {
+    std::optional<uint32_t>& thread = threads_[record.code_space()];
+    if (!thread) thread = trace.new_thread();
+    trace.switch_thread(*thread);
+    trace.enter_address_space(record.data_space());
+  }
+
+ private:
+  std::array<std::optional<uint32_t>, 256> threads_;
+};
+
 /// Returns the union of the bits of its addresses.
-uint64_t play_instruction(const ChampSimRecord& record, TraceBuilder& trace) {
+uint64_t play_instruction(const ChampSimRecord& record, CloudSuiteSpaces& spaces,
+                          TraceBuilder& trace) {
   uint64_t stored_bits = 0;
   uint64_t loaded_bits = 0;
   for (size_t slot = 0; slot < record.layout.destinations; ++slot) {
@@ -45,6 +65,7 @@ uint64_t play_instruction(const ChampSimRecord& record, TraceBuilder& trace) {
   }
   for (size_t slot = 0; slot < kSources; ++slot) loaded_bits |= record.loaded(slot);
   if ((stored_bits | loaded_bits) == 0) return 0;
+  if (record.layout.has_address_spaces) spaces.enter(record, trace);
 
   const bool on_stack = record.reads_stack_pointer();
   // What a push or a call loads may lie anywhere.
@@ -69,6 +90,7 @@ uint64_t play_instruction(const ChampSimRecord& record, TraceBuilder& trace) {
 
 void read_champsim(UnpackedInput& input, const ChampSimLayout& layout, TraceBuilder& trace) {
   RecordReader records(input, layout.record_bytes);
+  CloudSuiteSpaces spaces;
   uint64_t pc_bits = 0;
   uint64_t address_bits = 0;
   const auto play_all = [&] {
@@ -82,7 +104,7 @@ void read_champsim(UnpackedInput& input, const ChampSimLayout& layout, TraceBuil
             layout.record_bytes);
       }
       pc_bits |= record.pc();
-      address_bits |= play_instruction(record, trace);
+      address_bits |= play_instruction(record, spaces, trace);
     }
   };
   with_place([&] { return records.place(); }, play_all);

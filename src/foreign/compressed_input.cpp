@@ -1,11 +1,13 @@
-// gzip, xz and zstd, each through its own library: libarchive neither checks gzip's checksum nor
-// limits the window of xz.
+// gzip, zlib, xz, zstd and lz4, each through its own library: libarchive neither checks gzip's
+// checksum nor limits the window of xz.
 
+#include <lz4frame.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include <array>
 #include <span>
 
 #include "foreign/unpacked_input.h"
@@ -66,13 +68,14 @@ auto run_stream(Stream& stream, std::string_view& in, std::span<char>& out, Code
   return status;
 }
 
-class GzipInput final : public CompressedInput {
+/// gzip and zlib differ only in what surrounds the data.
+class DeflateInput final : public CompressedInput {
  public:
-  explicit GzipInput(Input& packed) : CompressedInput(packed) {
-    constexpr int kWithGzipHeader = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc();
+  DeflateInput(Input& packed, std::string_view kind) : CompressedInput(packed), kind_(kind) {
+    constexpr int kWithEitherHeader = 32;
+    if (inflateInit2(&stream_, MAX_WBITS + kWithEitherHeader) != Z_OK) throw std::bad_alloc();
   }
-  ~GzipInput() override { inflateEnd(&stream_); }
+  ~DeflateInput() override { inflateEnd(&stream_); }
 
  private:
   bool decode(std::string_view& in, std::span<char>& out) override {
@@ -85,11 +88,12 @@ class GzipInput final : public CompressedInput {
     if (status == Z_STREAM_END) {
       inflateReset(&stream_);
     } else if (status != Z_OK && status != Z_BUF_ERROR) {
-      refuse_damaged("gzip", stream_.msg != nullptr ? stream_.msg : zError(status));
+      refuse_damaged(kind_, stream_.msg != nullptr ? stream_.msg : zError(status));
     }
     return status == Z_STREAM_END;
   }
 
+  std::string_view kind_;
   z_stream stream_{};
 };
 
@@ -142,10 +146,53 @@ class ZstdInput final : public CompressedInput {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
+class Lz4Input final : public CompressedInput {
+ public:
+  explicit Lz4Input(Input& packed) : CompressedInput(packed) {
+    if (LZ4F_isError(LZ4F_createDecompressionContext(&context_, LZ4F_VERSION)) != 0) {
+      throw std::bad_alloc();
+    }
+  }
+  ~Lz4Input() override { LZ4F_freeDecompressionContext(context_); }
+
+ private:
+  bool decode(std::string_view& in, std::span<char>& out) override {
+    size_t used = in.size();
+    size_t made = out.size();
+    const size_t status = LZ4F_decompress(context_, out.data(), &made, in.data(), &used, nullptr);
+    if (LZ4F_isError(status) != 0) refuse_damaged("lz4", LZ4F_getErrorName(status));
+    in.remove_prefix(used);
+    out = out.subspan(made);
+    return status == 0;
+  }
+
+  LZ4F_dctx* context_ = nullptr;
+};
+
 }  // namespace
 
+bool is_zlib_start(std::string_view start) {
+  // Its mark is only two bytes, which may also be text or a ChampSim record's PC, so the start has
+  // to unpack as well.
+  constexpr uint8_t kDeflateWithFullWindow = 0x78;
+  if (start.size() < 2 || start[0] != kDeflateWithFullWindow) return false;
+  z_stream stream{};
+  if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
+  std::array<char, 256> unpacked{};
+  std::span<char> room = unpacked;
+  const int status = run_stream(stream, start, room, [&] { return inflate(&stream, Z_NO_FLUSH); });
+  inflateEnd(&stream);
+  return status == Z_OK || status == Z_STREAM_END;
+}
+
 std::unique_ptr<ContainerInput> open_gzip(Input& packed) {
-  return std::make_unique<GzipInput>(packed);
+  return std::make_unique<DeflateInput>(packed, "gzip");
+}
+std::unique_ptr<ContainerInput> open_zlib(Input& packed) {
+  return std::make_unique<DeflateInput>(packed, "zlib");
+}
+std::unique_ptr<ContainerInput> open_lz4(Input& packed) {
+  return std::make_unique<Lz4Input>(packed);
 }
 std::unique_ptr<ContainerInput> open_xz(Input& packed) { return std::make_unique<XzInput>(packed); }
 std::unique_ptr<ContainerInput> open_zstd(Input& packed) {

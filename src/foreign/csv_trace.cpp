@@ -106,6 +106,7 @@ class CsvTraceFormat final : public TextFormat {
   CsvTraceFormat(TraceBuilder& trace, std::string name) : trace_(trace), name_(std::move(name)) {}
 
   bool play(std::string_view line, bool is_ended) override {
+    ++line_;
     if (!row_) return read_header(line);
     RowSplitter& row = *row_;
     if (!row.is_open() && line.starts_with('#')) return true;
@@ -126,6 +127,12 @@ class CsvTraceFormat final : public TextFormat {
   std::string_view example() const override { return "the CSV header `op,addr,size,pc,thread`"; }
   std::string_view missing_end() const override {
     return row_ && row_->is_open() ? "a closing quote" : "";
+  }
+
+  void add_warnings() const {
+    if (line_without_size_ == 0 || line_with_size_ != 0) return;
+    trace_.warn(fmt::format("{}: line {}: the size is empty or 0, as in every load and store",
+                            name_, line_without_size_));
   }
 
  private:
@@ -161,13 +168,26 @@ class CsvTraceFormat final : public TextFormat {
     const uint64_t size_bytes = op == 'a' ? number_in_cell(row[columns_.size], "block's size")
                                           : number_or_zero(columns_.size, "size");
     const uint64_t pc = number_or_zero(columns_.pc, "PC");
+    if (op != 'a' && op != 'f' && columns_.size != TraceColumns::kAbsent) check_size(size_bytes);
     if (columns_.thread != TraceColumns::kAbsent) {
       enter_thread(number_in_cell(row[columns_.thread], "thread"));
     }
     if (op == 'a') trace_.allocate(address, size_bytes, pc);
-    if (op == 'f') trace_.add(Free{address});
+    if (op == 'f') trace_.free(address);
     if (op == 'r' || op == 'm') trace_.access(pc, AccessKind::load, address, size_bytes);
     if (op == 'w' || op == 'm') trace_.access(pc, AccessKind::store, address, size_bytes);
+  }
+
+  /// The column may be there for the allocations alone. But if some accesses have a size, then one
+  /// without has lost it.
+  void check_size(uint64_t size_bytes) {
+    uint64_t& first_line = size_bytes == 0 ? line_without_size_ : line_with_size_;
+    if (first_line == 0) first_line = line_;
+    if (line_without_size_ == 0 || line_with_size_ == 0) return;
+    fail(
+        "the size is empty or 0 in line {}, but not in line {}; give it for every load and store, "
+        "or for none",
+        line_without_size_, line_with_size_);
   }
 
   /// refprof's own numbers stay, even if a window left some out; the system's ids are renumbered.
@@ -187,6 +207,10 @@ class CsvTraceFormat final : public TextFormat {
   std::string name_;
   TraceColumns columns_{};
   std::optional<RowSplitter> row_;
+  uint64_t line_ = 0;
+  /// The first load or store of each kind, or 0.
+  uint64_t line_with_size_ = 0;
+  uint64_t line_without_size_ = 0;
   size_t cells_before_ = SIZE_MAX;
   std::optional<uint64_t> thread_id_;
   absl::flat_hash_map<uint64_t, uint32_t> threads_;
@@ -197,6 +221,7 @@ class CsvTraceFormat final : public TextFormat {
 void read_csv_trace(UnpackedInput& input, TraceBuilder& trace) {
   CsvTraceFormat format(trace, input.name());
   read_text_trace(input, format, trace);
+  format.add_warnings();
 }
 
 bool is_csv_trace_header(std::string_view line) { return columns_of(line).has_value(); }

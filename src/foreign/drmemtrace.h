@@ -1,9 +1,12 @@
 #pragma once
 
+// Turns the records of DynamoRIO's drmemtrace into a trace.
+
 #include <absl/container/node_hash_map.h>
 
 #include <optional>
 
+#include "foreign/drmemtrace_entry.h"
 #include "foreign/heap_calls.h"
 #include "foreign/record_reader.h"
 
@@ -17,6 +20,13 @@ struct DrmemtraceThread {
   uint64_t next_pc = 0;
   /// Of the latest instruction's record.
   uint16_t instruction_type = 0;
+  uint64_t accesses_of_instruction = 0;
+  /// How many system calls, context switches and interrupts it is in.
+  uint64_t kernel_depth = 0;
+  std::optional<uint64_t> window;
+  bool is_past_warm_up = false;
+  /// How many gaps the run had at its latest access.
+  std::optional<uint64_t> gaps_at_access;
   HeapCalls heap_calls;
 };
 
@@ -25,14 +35,28 @@ struct DrmemtraceRun {
   DrmemtraceRun(TraceBuilder& builder, HeapFunctions functions)
       : trace(builder), heap_functions(std::move(functions)) {}
 
+  /// No stream of any thread runs across this point.
+  void add_gap() {
+    ++gaps;
+    trace.add(Gap());
+  }
+  /// Call it at the end. `name` is that of the file or folder.
+  void add_warnings(const std::string& name) const;
+
   TraceBuilder& trace;
   HeapFunctions heap_functions;
   /// Those that have not ended, by the system's id.
   absl::node_hash_map<uint64_t, DrmemtraceThread> threads;
-  std::optional<uint64_t> process;
-  /// The kinds of warning that were given.
-  bool is_filtered = false;
-  bool mixes_processes = false;
+  absl::flat_hash_map<uint64_t, uint64_t> process_of_thread;
+  /// Where each window has files of its own, a thread seems to exit at the end of each.
+  bool threads_return = false;
+  uint64_t gaps = 0;
+
+  // What the warnings are about.
+  uint64_t kernel_accesses = 0;
+  uint64_t warm_up_accesses = 0;
+  bool lacks_data = false;
+  bool lacks_pcs = false;
   bool lacks_function_list = false;
 };
 
@@ -47,22 +71,31 @@ class DrmemtraceReader {
   uint64_t first_time();
 
  private:
-  struct Entry;
+  using Entry = DrmemtraceEntry;
 
   void play(const Entry& entry, DrmemtraceRun& run);
   void play_access(const Entry& entry, DrmemtraceRun& run);
   void play_marker(const Entry& entry, DrmemtraceRun& run);
+  void play_function_marker(const Entry& entry, DrmemtraceRun& run);
+  void enter_window(uint64_t window, DrmemtraceRun& run);
+  void end_warm_up(DrmemtraceRun& run);
+  void end_thread(DrmemtraceRun& run);
+  /// The bits of the file's type that hold for the thread at present.
+  uint64_t file_type_for(const DrmemtraceThread& current) const {
+    return current.is_past_warm_up || is_core_past_warm_up_ ? 0 : file_type_;
+  }
   void play_bundle(const Entry& entry, DrmemtraceRun& run);
   DrmemtraceThread& thread(DrmemtraceRun& run) {
     return thread_ != nullptr ? *thread_ : find_thread(run);
   }
   DrmemtraceThread& find_thread(DrmemtraceRun& run);
 
-  std::string name_;
   RecordReader records_;
   uint64_t thread_id_ = 0;
   /// Null when it has to be looked up.
   DrmemtraceThread* thread_ = nullptr;
+  uint64_t file_type_ = 0;
+  bool is_core_past_warm_up_ = false;
   bool has_footer_ = false;
 };
 

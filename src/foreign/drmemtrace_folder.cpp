@@ -35,20 +35,52 @@ std::vector<fs::path> files_of_kind(const fs::path& folder, const std::string& s
   return files;
 }
 
-std::vector<fs::path> find_thread_files(const fs::path& folder) {
-  for (const fs::path& place : {folder / "trace", folder}) {
-    if (auto files = files_of_kind(place, ".trace"); !files.empty()) return files;
+/// In the order of their numbers. They are those that have files named as for `files_of_kind`.
+std::vector<fs::path> window_folders(const fs::path& folder, const std::string& suffix) {
+  std::vector<fs::path> windows;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (is_window_folder(entry.path()) && !files_of_kind(entry.path(), suffix).empty()) {
+      windows.push_back(entry.path());
+    }
   }
-  if (!files_of_kind(folder, ".raw").empty() || !files_of_kind(folder / "raw", ".raw").empty()) {
+  std::ranges::sort(windows, {},
+                    [](const fs::path& it) { return std::pair(it.native().size(), it); });
+  return windows;
+}
+
+/// The folders with the threads' files: one, or one for each window.
+std::vector<fs::path> find_thread_folders(const fs::path& folder) {
+  for (const fs::path& place : {folder / "trace", folder}) {
+    if (!files_of_kind(place, ".trace").empty()) return {place};
+    if (auto windows = window_folders(place, ".trace"); !windows.empty()) return windows;
+  }
+  for (const fs::path& place : {folder / "raw", folder}) {
+    if (files_of_kind(place, ".raw").empty() && window_folders(place, ".raw").empty()) continue;
     fail(
         "{}: this drmemtrace is still raw; convert it with `drrun -t drmemtrace -indir FOLDER`, "
         "which adds trace/ beside raw/",
         folder.string());
   }
   fail(
-      "{}: this is a folder, and has no *.trace files of drmemtrace in it or in trace/; for any "
-      "other format, or for one window of a drmemtrace, name the file or its own folder",
+      "{}: this is a folder, and has no *.trace files of drmemtrace in it, in trace/ or in their "
+      "window.* folders; for any other format, name the file",
       folder.string());
+}
+
+/// DynamoRIO converts only the first window unless it is told otherwise.
+void warn_of_raw_windows(const fs::path& folder, const std::vector<fs::path>& windows,
+                         TraceBuilder& trace) {
+  std::vector<fs::path> raw = window_folders(windows.front().parent_path() / "../raw", ".raw");
+  std::erase_if(raw, [&](const fs::path& it) {
+    return std::ranges::count(windows, it.filename(), &fs::path::filename) > 0;
+  });
+  if (raw.empty()) return;
+  trace.warn(
+      fmt::format("{}: left out the windows that are still raw ({} of {}); convert each, as with "
+                  "`drrun -t drmemtrace -indir {}`",
+                  folder.string(), raw.size(), raw.size() + windows.size(),
+                  raw.front().lexically_normal().string()));
 }
 
 struct ThreadFile {
@@ -59,10 +91,8 @@ struct ThreadFile {
   DrmemtraceReader reader{input};
 };
 
-}  // namespace
-
-TraceEnd read_drmemtrace_folder(const fs::path& folder, EventSink& sink) {
-  const std::vector<fs::path> paths = find_thread_files(folder);
+void play_threads(const fs::path& folder, DrmemtraceRun& run) {
+  const std::vector<fs::path> paths = files_of_kind(folder, ".trace");
   // A time and a file, earliest first.
   using Turn = std::pair<uint64_t, size_t>;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
@@ -76,11 +106,9 @@ TraceEnd read_drmemtrace_folder(const fs::path& folder, EventSink& sink) {
     turns.emplace(DrmemtraceReader(input).first_time(), at);
   }
 
-  TraceBuilder trace(sink);
-  DrmemtraceRun run(trace, find_heap_functions(paths.front().parent_path()));
   // A file is open only while its thread lives.
   std::vector<std::unique_ptr<ThreadFile>> files(paths.size());
-  while (!turns.empty() && !trace.satisfied()) {
+  while (!turns.empty() && !run.trace.satisfied()) {
     const size_t at = turns.top().second;
     turns.pop();
     if (!files[at]) files[at] = std::make_unique<ThreadFile>(paths[at]);
@@ -90,6 +118,25 @@ TraceEnd read_drmemtrace_folder(const fs::path& folder, EventSink& sink) {
     } else {
       files[at].reset();
     }
+  }
+}
+
+}  // namespace
+
+TraceEnd read_drmemtrace_folder(const fs::path& folder, EventSink& sink) {
+  const std::vector<fs::path> parts = find_thread_folders(folder);
+  TraceBuilder trace(sink);
+  DrmemtraceRun run(trace, find_heap_functions(parts.front()));
+  run.threads_return = parts.size() > 1;
+  for (const fs::path& part : parts) {
+    if (trace.satisfied()) break;
+    if (part != parts.front()) run.add_gap();
+    play_threads(part, run);
+  }
+  run.add_warnings(folder.string());
+  // Whoever names one window wants no other.
+  if (parts.front() != folder && is_window_folder(parts.front())) {
+    warn_of_raw_windows(folder, parts, trace);
   }
   return trace.finish(folder.string(), "drmemtrace");
 }

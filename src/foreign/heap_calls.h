@@ -3,19 +3,11 @@
 // The allocations of a drmemtrace that was recorded with -record_heap.
 
 #include <array>
-#include <filesystem>
 
+#include "foreign/heap_functions.h"
 #include "foreign/trace_builder.h"
 
 namespace refprof {
-
-enum class HeapFunction : uint8_t { allocate, allocate_array, reallocate, release };
-/// By the id that the trace's markers give.
-using HeapFunctions = absl::flat_hash_map<uint64_t, HeapFunction>;
-
-/// From the funclist.log that belongs to the trace files in `folder`; none if there is no such
-/// file.
-HeapFunctions find_heap_functions(const std::filesystem::path& folder);
 
 /// Follows one thread's calls of the allocator. Only the outermost counts, as `new` calls `malloc`.
 class HeapCalls {
@@ -34,14 +26,20 @@ class HeapCalls {
   void on_instruction(uint64_t pc, TraceBuilder& trace) {
     if (is_inside_ && pc == return_address_) leave(trace);
   }
-  /// A call instruction stored its return address in `slot`.
-  void on_call(uint64_t return_address, uint64_t slot, TraceBuilder& trace);
+  /// The call instruction at `pc` stored its return address in `slot`.
+  void on_call(uint64_t pc, uint64_t slot, TraceBuilder& trace);
+  /// A return instruction loaded its address. It is for traces that lack some instructions.
+  void on_return(TraceBuilder& trace);
+  /// Ends a call of `free` at once. It is for traces that may show no sign of the return.
+  void leave_release(TraceBuilder& trace);
+  /// The rest of the current call, if there is one, was not traced.
+  void abandon(TraceBuilder& trace);
 
  private:
   void leave(TraceBuilder& trace);
 
   uint64_t marked_id_ = 0;
-  uint64_t latest_return_address_ = 0;
+  uint64_t latest_call_ = 0;
   uint64_t latest_slot_ = 0;
 
   // The outermost call.
@@ -49,6 +47,8 @@ class HeapCalls {
   HeapFunction function_{};
   uint64_t return_address_ = 0;
   uint64_t slot_ = 0;
+  /// Those that it has made and that have not returned.
+  int64_t inner_calls_ = 0;
   std::array<uint64_t, 2> arguments_{};
   size_t argument_count_ = 0;
   /// Its own, and those of inner calls of the same function.

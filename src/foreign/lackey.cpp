@@ -1,4 +1,8 @@
+// Reads the log of Valgrind's Lackey, with or without Valgrind's own lines.
+
 #include <absl/strings/ascii.h>
+
+#include <optional>
 
 #include "foreign/readers.h"
 #include "foreign/text_match.h"
@@ -12,15 +16,30 @@ bool is_lackey_operation(char letter) {
   return letter == 'i' || letter == 'l' || letter == 's' || letter == 'm';
 }
 
-/// `==123==` or `--123--`.
-bool is_valgrind_prefix(std::string_view word) {
-  return word.size() > 4 && (word.starts_with("==") || word.starts_with("--")) &&
-         word.ends_with(word.substr(0, 2));
+/// How Valgrind starts its own lines: `==123==`, or `==00:00:00:01.250 123==` with a time stamp.
+/// It has `--` for `==` in its debugging messages, and `**` in those that the program sends it.
+struct ValgrindPrefix {
+  std::string_view mark;
+  std::string_view process;
+};
+
+/// `first` is the line's first word. If it starts a prefix, `words` are left after that.
+std::optional<ValgrindPrefix> read_valgrind_prefix(std::string_view first, LineWords& words) {
+  const std::string_view mark = first.substr(0, 2);
+  if (mark != "==" && mark != "--" && mark != "**") return std::nullopt;
+  LineWords rest = words;
+  const std::string_view last = has_text(first, ":") ? rest.next() : first.substr(2);
+  if (last.size() <= mark.size() || !last.ends_with(mark)) return std::nullopt;
+  const std::string_view process = last.substr(0, last.size() - mark.size());
+  if (!std::ranges::all_of(process, absl::ascii_isdigit)) return std::nullopt;
+  words = rest;
+  return ValgrindPrefix{mark, process};
 }
 
 bool is_lackey_banner(std::string_view line) {
   LineWords words(line);
-  return is_valgrind_prefix(words.next()) && spells(words.next(), "lackey");
+  const std::string_view first = words.next();
+  return read_valgrind_prefix(first, words) && spells(words.next(), "lackey");
 }
 
 class LackeyFormat final : public TextFormat {
@@ -30,8 +49,8 @@ class LackeyFormat final : public TextFormat {
   bool play(std::string_view line, bool is_ended) override {
     LineWords words(line);
     const std::string_view first = words.next();
-    if (is_valgrind_prefix(first)) {
-      read_message(line, first, words);
+    if (const auto prefix = read_valgrind_prefix(first, words)) {
+      read_message(line, *prefix, words);
       return true;
     }
     if (first.empty() || first == "SB") return !first.empty();
@@ -81,12 +100,12 @@ class LackeyFormat final : public TextFormat {
     }
   }
 
-  void read_message(std::string_view line, std::string_view prefix, LineWords& words) {
+  void read_message(std::string_view line, const ValgrindPrefix& prefix, LineWords& words) {
     has_banner_ = has_banner_ || is_lackey_banner(line);
-    if (prefix.starts_with("==")) {
+    if (prefix.mark == "==") {
       is_closed_ = has_record_;
-      if (process_.empty()) process_ = prefix;
-      mixes_processes_ |= process_ != prefix;
+      if (process_.empty()) process_ = prefix.process;
+      mixes_processes_ |= process_ != prefix.process;
     }
     const std::string_view subject = words.next();
     uint64_t slot = 0;

@@ -25,9 +25,11 @@ struct ChampSimLayout {
   size_t record_bytes;
   size_t destinations;
   size_t stores_offset;
+  /// The addresses are followed by two bytes: the address space of the code, and that of the data.
+  bool has_address_spaces;
 };
-inline constexpr ChampSimLayout kChampSimLayout{64, 2, 16};
-inline constexpr ChampSimLayout kCloudSuiteLayout{96, 4, 24};
+inline constexpr ChampSimLayout kChampSimLayout{64, 2, 16, false};
+inline constexpr ChampSimLayout kCloudSuiteLayout{96, 4, 24, true};
 
 void read_champsim(UnpackedInput& input, const ChampSimLayout& layout, TraceBuilder& trace);
 /// Whether there are enough records to tell, and all are sound.

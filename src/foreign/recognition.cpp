@@ -38,9 +38,11 @@ std::string_view obstacle_in(std::string_view start) {
   if (start.size() > kTarMagicOffset && start.substr(kTarMagicOffset).starts_with("ustar")) {
     return "this is a tar archive; unpack it, and name the trace or its folder";
   }
+  // bzip2, the legacy format of lz4, and Snappy.
   if ((start.starts_with("BZh") && start.find("1AY&SY") == 4) ||
-      start.starts_with("\x04\x22\x4d\x18") || start.find("sNaPpY") == 4) {
-    return "only gzip, xz, zstd and zip are read; unpack it into a pipe, and give `-` as the trace";
+      start.starts_with("\x02\x21\x4c\x18") || start.find("sNaPpY") == 4) {
+    return "only gzip, zlib, xz, zstd, lz4 frames and zip are read; unpack it into a pipe, and "
+           "give `-` as the trace";
   }
   return {};
 }

@@ -19,6 +19,9 @@ constexpr uint64_t kStackPageBytes = 4096;
 constexpr uint64_t kLeafFramePages = 4;
 /// A longer move of the stack pointer may be a switch to another stack.
 constexpr uint64_t kLargestFramePages = 16;
+/// Bits 48 to 62 of an address repeat bit 63, so they have room for the number of its space.
+constexpr int kSpaceShift = 48;
+constexpr size_t kMaxAddressSpaces = 1 << 15;
 
 }  // namespace
 
@@ -38,7 +41,16 @@ uint32_t TraceBuilder::number_of(const SiteKey& key, const AccessSite& site) {
   return known->second;
 }
 
+void TraceBuilder::change_address_space(uint64_t id) {
+  space_id_ = id;
+  space_bits_ = space_numbers_.try_emplace(id, space_numbers_.size()).first->second << kSpaceShift;
+  if (space_numbers_.size() > kMaxAddressSpaces) {
+    fail("there are more than {} address spaces, which is the limit", kMaxAddressSpaces);
+  }
+}
+
 void TraceBuilder::flush() {
+  accesses_ += batch_size_;
   if (batch_size_ > 0) sink_.on_accesses(std::span(batch_).first(std::exchange(batch_size_, 0)));
   satisfied_ = sink_.satisfied();
 }
@@ -54,7 +66,8 @@ void TraceBuilder::allocate(uint64_t start, uint64_t size_bytes, uint64_t call) 
     fail("more than {} instructions allocate, which is the limit", kMaxAllocationSites);
   }
   if (added) add(call == 0 ? CallStack{} : CallStack{.calls = {call}});
-  add(Allocation{.start = start, .size_bytes = size_bytes, .call_stack = known->second});
+  add(Allocation{
+      .start = start ^ space_bits_, .size_bytes = size_bytes, .call_stack = known->second});
 }
 
 uint32_t TraceBuilder::new_thread(uint32_t wanted) {
@@ -77,7 +90,7 @@ void TraceBuilder::switch_thread(uint32_t thread) {
 
 void TraceBuilder::note_stack_pointer(uint64_t address) {
   ThreadStack& stack = stacks_[thread_];
-  const uint64_t page = address / kStackPageBytes;
+  const uint64_t page = (address ^ space_bits_) / kStackPageBytes;
   const uint64_t previous = std::exchange(stack.latest_page, page);
   if (page == previous) return;
   uint64_t low = std::min(page, previous);
@@ -115,9 +128,21 @@ TraceEnd TraceBuilder::finish(const std::string& name, std::string_view format) 
     if (!satisfied_) warn(fmt::format("{}: this {} trace has no loads or stores", name, format));
     return end_;
   }
+  if (space_numbers_.size() > 1) {
+    warn(
+        fmt::format("{}: it has {} address spaces; to keep them apart, bits 48 to 62 of a data "
+                    "address hold the number of its space",
+                    name, space_numbers_.size()));
+  }
   std::vector<std::string> lacks;
   if (!has_pcs_) lacks.emplace_back("PCs (so it has no signatures)");
-  if (lacks_sizes_) lacks.emplace_back("sizes (4 bytes are assumed, or 1 at an unaligned address)");
+  if (accesses_without_size_ > 0) {
+    lacks.push_back(
+        fmt::format("sizes{} (4 bytes are assumed, or 1 at an unaligned address)",
+                    accesses_without_size_ == accesses_
+                        ? ""
+                        : fmt::format(" in {} of its accesses", accesses_without_size_)));
+  }
   if (thread_is_taken_.empty()) lacks.emplace_back("threads");
   if (call_stacks_.empty()) lacks.emplace_back("allocations (so objects are named by address)");
   warn(fmt::format("{}: this {} trace lacks {}{}symbols; {}", name, format,

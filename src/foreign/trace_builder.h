@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,7 @@ class TraceBuilder {
   void access(uint64_t pc, AccessKind kind, uint64_t address, uint64_t size_bytes,
               bool stack_relative = false) {
     if (size_bytes == kNoSize) {
-      lacks_sizes_ = true;
+      ++accesses_without_size_;
       size_bytes = address % 4 == 0 ? 4 : 1;  // So that it never crosses a cache line.
     }
     if (size_bytes > kMaxAccessBytes) refuse_size(size_bytes);
@@ -31,12 +32,19 @@ class TraceBuilder {
                               static_cast<uint32_t>(stack_relative)};
     RecentSite& recent = recent_sites_[(pc * 2 + static_cast<uint64_t>(kind)) % kRecentSites];
     if (SiteKey(recent.pc, recent.shape) != key) recent = {pc, key.second, number_of(key, site)};
-    batch_[batch_size_++] = {recent.number, address};
+    batch_[batch_size_++] = {recent.number, address ^ space_bits_};
     if (batch_size_ == kBatchAccesses) flush();
   }
   /// `call` is 0 if it is not known.
   void allocate(uint64_t start, uint64_t size_bytes, uint64_t call);
+  void free(uint64_t start) { add(Free{start ^ space_bits_}); }
   void add(const Event& event);
+
+  /// The data addresses that follow are in this address space. The first one keeps its addresses,
+  /// and each other one is moved to where no program has memory.
+  void enter_address_space(uint64_t id) {
+    if (id != space_id_) change_address_space(id);
+  }
 
   /// A number for a thread that has none yet: the wanted one if it is free, else the lowest.
   uint32_t new_thread(uint32_t wanted = 0);
@@ -71,6 +79,7 @@ class TraceBuilder {
   };
 
   uint32_t number_of(const SiteKey& key, const AccessSite& site);
+  void change_address_space(uint64_t id);
   void flush();
 
   EventSink& sink_;
@@ -84,9 +93,14 @@ class TraceBuilder {
   uint32_t thread_ = 0;
   absl::flat_hash_map<uint32_t, ThreadStack> stacks_;
   absl::flat_hash_set<uint64_t> stack_pages_;
+  absl::flat_hash_map<uint64_t, uint64_t> space_numbers_;
+  std::optional<uint64_t> space_id_;
+  /// The bits that are flipped in each address of the current space.
+  uint64_t space_bits_ = 0;
+  uint64_t accesses_ = 0;
+  uint64_t accesses_without_size_ = 0;
   bool has_pcs_ = false;
   bool knows_stack_ = false;
-  bool lacks_sizes_ = false;
   bool satisfied_ = false;
   TraceEnd end_;
 };

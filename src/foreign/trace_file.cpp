@@ -28,6 +28,7 @@ void read_foreign(TraceFormat format, UnpackedInput& input, const std::filesyste
     default:
       DrmemtraceRun run(trace, folder.empty() ? HeapFunctions() : find_heap_functions(folder));
       DrmemtraceReader(input).play_until(UINT64_MAX, run);
+      run.add_warnings(input.name());
   }
 }
 

@@ -12,6 +12,8 @@ using OpenContainer = std::unique_ptr<ContainerInput> (*)(Input&);
 
 OpenContainer container_of(std::string_view start) {
   if (start.starts_with("\x1f\x8b\x08")) return open_gzip;
+  if (is_zlib_start(start)) return open_zlib;
+  if (start.starts_with("\x04\x22\x4d\x18")) return open_lz4;
   if (start.starts_with("\3757zXZ")) return open_xz;
   // pzstd begins with a skippable frame.
   if (start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18")) {

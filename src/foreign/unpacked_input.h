@@ -30,7 +30,11 @@ class ContainerInput : public Input {
   uint64_t packed_bytes_ = 0;
 };
 
+bool is_zlib_start(std::string_view start);
+
 std::unique_ptr<ContainerInput> open_gzip(Input& packed);
+std::unique_ptr<ContainerInput> open_zlib(Input& packed);
+std::unique_ptr<ContainerInput> open_lz4(Input& packed);
 std::unique_ptr<ContainerInput> open_xz(Input& packed);
 std::unique_ptr<ContainerInput> open_zstd(Input& packed);
 std::unique_ptr<ContainerInput> open_zip(Input& packed);

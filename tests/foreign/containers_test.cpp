@@ -32,6 +32,8 @@ TEST(Containers, JoinTheirParts) {
   for (const std::string& joined :
        {packed("gzip", first) + packed("gzip", second) + std::string(9, '\0'),
         packed("xz", first) + packed("xz", second), packed("zstd", first) + packed("zstd", second),
+        packed("lz4", first) + packed("lz4", second),
+        packed("zlib", first) + packed("zlib", second),
         packed("zip", {{"chunk.0000", first}, {"chunk.0001", second}}),
         packed("zip", {{"t.gz", packed("gzip", bytes)}, {"__MACOSX/._t.gz", "x"}})}) {
     const ReadTrace trace = read_bytes(joined);
@@ -44,7 +46,7 @@ TEST(Containers, JoinTheirParts) {
 TEST(Containers, NeverPassDamageForAWholeTrace) {
   const std::vector<PlainAccess> accesses = sample_accesses(20);
   // libarchive writes zstd without a checksum.
-  for (const char* container : {"gzip", "xz", "zip"}) {
+  for (const char* container : {"gzip", "zlib", "xz", "lz4", "zip"}) {
     const std::string bytes = packed(container, written_in(TraceFormat::csv, accesses));
     for (size_t at = 0; at < bytes.size(); ++at) {
       std::string damaged = bytes;
@@ -57,6 +59,17 @@ TEST(Containers, NeverPassDamageForAWholeTrace) {
       }
     }
   }
+}
+
+TEST(Containers, AreNotSeenInWhatOnlyStartsLikeZlib) {
+  for (const uint64_t mark : {0x0178, 0x5e78, 0x9c78, 0xda78}) {
+    for (uint64_t third_byte = 0; third_byte < 256; third_byte += 3) {
+      const std::vector<PlainAccess> accesses(8, {third_byte << 16 | mark, false, 0x7f0000001000});
+      const std::string bytes = written_in(TraceFormat::champsim, accesses);
+      EXPECT_EQ(read_bytes(bytes, TraceFormat::champsim).accesses, accesses);
+    }
+  }
+  EXPECT_EQ(read_bytes("x86 trace\nop,addr\nR,8\n").accesses.size(), 1);
 }
 
 TEST(Containers, AreReadFromAPipe) {

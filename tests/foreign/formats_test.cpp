@@ -104,13 +104,25 @@ TEST(TextTraces, NameTheLineAndTheCause) {
 TEST(CsvTrace, ReadsWhatDumpWrites) {
   const ReadTrace trace = read_bytes(
       "op,addr,size,pc,thread\nA,0x1000,32,0x40,3\nA,0x2000,0,,3\nM,0x1008,8,0x44,1\n"
-      "F,0x1000,32,,3\nR,4097,,,0\n");
+      "F,0x1000,32,,3\nR,4097,1,,0\n");
   EXPECT_THAT(trace.accesses, ElementsAre(PlainAccess{0x44, false, 0x1008, 8, 1},
                                           PlainAccess{0x44, true, 0x1008, 8, 1},
                                           PlainAccess{0, false, 4097, 1, 0}));
   EXPECT_THAT((trace.events_of<CallStack, Allocation, Free>()),
               ElementsAre(CallStack{{0x40}}, Allocation{0x1000, 32, 0}, CallStack{},
                           Allocation{0x2000, 0, 1}, Free{0x1000}));
+}
+
+TEST(CsvTrace, NeedsASizeInEveryAccessOrInNone) {
+  for (const char* row : {"R,32,", "W,32", "M,32,\" \"", "R,32,0"}) {
+    EXPECT_THAT(refusal_of(fmt::format("op,addr,size\nR,16,8\n\n{}\n", row)),
+                HasSubstr("in: line 4: the size is empty or 0 in line 4, but not in line 2"));
+    EXPECT_THAT(refusal_of(fmt::format("op,addr,size\n{}\nR,16,8\n", row)),
+                HasSubstr("empty or 0 in line 2, but not in line 3"));
+  }
+  const ReadTrace trace = read_bytes("op,addr,size\nA,16,64\nR,16,\nW,17,\nF,16,\n");
+  EXPECT_THAT(trace.accesses, ElementsAre(PlainAccess{0, false, 16}, PlainAccess{0, true, 17, 1}));
+  EXPECT_THAT(trace.warnings(), ContainsRegex("line 3: the size is empty.*4 bytes are assumed"));
 }
 
 TEST(CsvTrace, RenumbersTheSystemsThreadsAndSkipsOtherColumns) {
@@ -134,6 +146,23 @@ TEST(Lackey, FollowsThreadsAndSkipsTheProgramsOutput) {
                           PlainAccess{0x40, false, 0x20, 4, 1}, PlainAccess{0x40, false, 0x30},
                           PlainAccess{0x40, false, 0x40, 4, 2}));
   EXPECT_THAT(trace.warnings(), HasSubstr("not Lackey's (1)"));
+}
+
+TEST(Lackey, TellsProcessesApartByTheirIdsAndNotByTheTime) {
+  const auto closed_by = [](const char* prefix) {
+    return read_bytes(
+        fmt::format("==00:00:00:00.000 9== Lackey, an example Valgrind tool\n L 10,4\n"
+                    "**00:00:00:00.100 9** The program's own message\n{} Exit code: 0\n",
+                    prefix));
+  };
+  EXPECT_THAT(closed_by("==00:00:01:02.003 9==").end.warnings, ElementsAre(HasSubstr("lacks")));
+  EXPECT_THAT(closed_by("==00:00:01:02.003 10==").warnings(), HasSubstr("several processes"));
+  EXPECT_TRUE(closed_by("=======").end.truncated);
+}
+
+TEST(Pinatrace, CountsTheAccessesThatHaveNoSize) {
+  EXPECT_THAT(read_bytes("0x40: W 0x10 8\n0x44: R 0x20\n#eof\n").warnings(),
+              HasSubstr("lacks sizes in 1 of its accesses"));
 }
 
 TEST(Pinatrace, ReadsTheDialectWithSizes) {
@@ -161,6 +190,24 @@ TEST(ChampSim, KnowsTheStackByRegister6AndWarnsOfCutAddresses) {
   EXPECT_THAT(trace.accesses, ElementsAre(pushed, PlainAccess{kPc, false, 0x100}, pushed));
   EXPECT_THAT(trace.events, testing::Contains(Event(StackBegin{0x9000, 4096})));
   EXPECT_THAT(trace.warnings(), ContainsRegex("32 bits.*the stack is taken"));
+}
+
+TEST(ChampSim, KeepsTheAddressSpacesOfCloudSuiteApart) {
+  const auto load_in = [](char code_space, char data_space, uint64_t address) {
+    std::string record = record_in(TraceFormat::champsim_cloudsuite, {0x40, false, address});
+    return record.replace(88, 2, {code_space, data_space});
+  };
+  constexpr uint64_t kHigh = 0xffffffff7fff0000;
+  const ReadTrace trace =
+      read_bytes(load_in(7, 7, 0x5000) + load_in(3, 3, 0x5000) + load_in(3, 7, 0x5000) +
+                     load_in(7, 7, kHigh) + load_in(3, 3, kHigh),
+                 TraceFormat::champsim_cloudsuite);
+  EXPECT_THAT(trace.accesses, ElementsAre(PlainAccess{0x40, false, 0x5000, 4, 0},
+                                          PlainAccess{0x40, false, 0x1000000005000, 4, 1},
+                                          PlainAccess{0x40, false, 0x5000, 4, 1},
+                                          PlainAccess{0x40, false, kHigh, 4, 0},
+                                          PlainAccess{0x40, false, 0xfffeffff7fff0000, 4, 1}));
+  EXPECT_THAT(trace.warnings(), HasSubstr("2 address spaces"));
 }
 
 }  // namespace

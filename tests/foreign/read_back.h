@@ -26,6 +26,7 @@ struct ReadTrace final : EventSink {
   }
   void on_event(const Event& event) override {
     events.push_back(event);
+    if (std::holds_alternative<Gap>(event)) gaps.push_back(accesses.size());
     if (const auto* site = std::get_if<AccessSite>(&event)) sites.push_back(*site);
     if (const auto* change = std::get_if<ThreadSwitch>(&event)) thread = change->thread;
   }
@@ -48,6 +49,8 @@ struct ReadTrace final : EventSink {
   size_t wanted = SIZE_MAX;
   std::vector<PlainAccess> accesses;
   std::vector<Event> events;
+  /// For each gap, the number of accesses before it.
+  std::vector<size_t> gaps;
   std::vector<AccessSite> sites;
   uint32_t thread = 0;
   TraceEnd end;

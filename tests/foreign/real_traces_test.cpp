@@ -32,9 +32,12 @@ TEST(RealTraces, HaveTheirKnownCounts) {
   }
 }
 
-TEST(RealTraces, ComeFromValgrindsLackey) {
+class RealLackey : public testing::TestWithParam<const char*> {};
+INSTANTIATE_TEST_SUITE_P(, RealLackey, testing::Values("--time-stamp=no", "--time-stamp=yes"));
+
+TEST_P(RealLackey, GivesEveryAccessOfItsLog) {
   const CapturedRun run = run_and_capture(
-      {{"valgrind", "--tool=lackey", "--trace-mem=yes", "--trace-sched=yes", "true"}});
+      {{"valgrind", "--tool=lackey", "--trace-mem=yes", "--trace-sched=yes", GetParam(), "true"}});
   ASSERT_TRUE(run.status.succeeded()) << run.err;
   const auto lines = [&](const char* start) {
     size_t count = 0;
@@ -46,7 +49,7 @@ TEST(RealTraces, ComeFromValgrindsLackey) {
   EXPECT_THAT(counts_of(trace),
               ElementsAre(lines("\n L ") + lines("\n M "), lines("\n S ") + lines("\n M "), 1));
   EXPECT_FALSE(trace.end.truncated);
-  EXPECT_THAT(trace.end.warnings, testing::SizeIs(1));
+  EXPECT_THAT(trace.end.warnings, ElementsAre(HasSubstr("lacks allocations")));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <zlib.h>
 
 #include <array>
 #include <random>
@@ -48,8 +49,9 @@ inline std::string entry(uint16_t type, uint16_t size, uint64_t value) {
   return std::string(bytes_of(type)).append(bytes_of(size)).append(bytes_of(value));
 }
 inline std::string marker(uint16_t kind, uint64_t value) { return entry(28, kind, value); }
-inline std::string thread_file(uint64_t thread, const std::string& entries) {
-  return entry(25, 0, 7) + entry(22, 4, thread) + entry(24, 4, 500) + entries +
+inline std::string thread_file(uint64_t thread, const std::string& entries,
+                               uint64_t process = 500) {
+  return entry(25, 0, 7) + entry(22, 4, thread) + entry(24, 4, process) + entries +
          entry(23, 4, thread) + entry(26, 0, 0);
 }
 
@@ -105,17 +107,29 @@ inline std::string heap_result(uint64_t id, uint64_t value) {
   return marker(4, id) + marker(7, value);
 }
 
-inline constexpr std::array<std::string_view, 4> kContainers{"gzip", "xz", "zstd", "zip"};
+inline constexpr std::array<std::string_view, 6> kContainers{"gzip", "zlib", "xz",
+                                                             "zstd", "lz4",  "zip"};
+
+inline std::string zlib_packed(const std::string& bytes) {
+  uLongf size = compressBound(bytes.size());
+  std::string result(size, '\0');
+  ::compress(reinterpret_cast<Bytef*>(result.data()), &size,
+             reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  return result.substr(0, size);
+}
 
 /// Only a zip has names, and more than one member.
 inline std::string packed(std::string_view container,
                           const std::vector<std::pair<std::string, std::string>>& members) {
+  if (container == "zlib") return zlib_packed(members.front().second);
   archive* out = archive_write_new();
   if (container == "zip") {
     archive_write_set_format_zip(out);
   } else {
     archive_write_set_format_raw(out);
     archive_write_add_filter_by_name(out, std::string(container).c_str());
+    // Blocks of 64 KiB, so that a cut file has whole ones.
+    if (container == "lz4") archive_write_set_options(out, "block-size=4");
   }
   archive_write_set_bytes_in_last_block(out, 1);
   std::string bytes;

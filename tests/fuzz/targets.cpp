@@ -162,6 +162,11 @@ FuzzTarget foreign_target(TraceFormat format) {
     target.seeds.push_back(thread_file(1, marker(2, 5) + entry(14, 5, 0x40) + entry(1, 8, 0x7000) +
                                               heap_call(3, 0x45, {8, 16}) + entry(17, 2, 0x0102) +
                                               heap_result(3, 0x100) + heap_call(1, 0x55, {0x100})));
+    const std::string access = record_in(format, {0x40, false, 0x100});
+    target.seeds.push_back(thread_file(1, marker(9, 0x21c0) + marker(14, 0) + access +
+                                              marker(23, 0) + marker(27, 0) + access +
+                                              marker(28, 0) + marker(14, 1) + access) +
+                           thread_file(2, access, 501));
   }
   return target;
 }
