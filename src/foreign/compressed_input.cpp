@@ -174,8 +174,8 @@ class Lz4Input final : public CompressedInput {
 bool is_zlib_start(std::string_view start) {
   // Its mark is only two bytes, which may also be text or a ChampSim record's PC, so the start has
   // to unpack as well.
-  constexpr uint8_t kDeflateWithFullWindow = 0x78;
-  if (start.size() < 2 || start[0] != kDeflateWithFullWindow) return false;
+  constexpr char kDeflateWithFullWindow = 0x78;
+  if (start.size() < 2 || !start.starts_with(kDeflateWithFullWindow)) return false;
   z_stream stream{};
   if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
   std::array<char, 256> unpacked{};

@@ -1,3 +1,5 @@
+// Reads refprof's own CSV form of a trace, also as spreadsheets save it.
+
 #include <absl/strings/ascii.h>
 #include <csv.h>
 
@@ -109,7 +111,7 @@ class CsvTraceFormat final : public TextFormat {
     ++line_;
     if (!row_) return read_header(line);
     RowSplitter& row = *row_;
-    if (!row.is_open() && line.starts_with('#')) return true;
+    if (!row.is_open() && is_comment(line)) return true;
     if (!row.add_line(line) || row.is_empty_from(0)) return true;
     if (spells(row[columns_.op], "op")) return read_header(line);
     if (!row.is_empty_from(columns_.count)) {
@@ -130,12 +132,27 @@ class CsvTraceFormat final : public TextFormat {
   }
 
   void add_warnings() const {
-    if (line_without_size_ == 0 || line_with_size_ != 0) return;
-    trace_.warn(fmt::format("{}: line {}: the size is empty or 0, as in every load and store",
-                            name_, line_without_size_));
+    if (line_without_size_ != 0 && line_with_size_ == 0) {
+      trace_.warn(fmt::format("{}: line {}: the size is empty or 0, as in every load and store",
+                              name_, line_without_size_));
+    }
+    if (line_without_pc_ != 0) {
+      trace_.warn(fmt::format("{}: line {}: the PC is empty; all such accesses have the PC 0",
+                              name_, line_without_pc_));
+    }
   }
 
  private:
+  /// A row may also start with #, if its first cell is a spreadsheet's error such as #NUM! or #N/A.
+  bool is_comment(std::string_view line) const {
+    if (!line.starts_with('#')) return false;
+    const std::string_view cell = line.substr(0, line.find(columns_.separator));
+    const bool is_error = cell.size() > 2 && cell.size() < line.size() &&
+                          absl::ascii_isupper(cell[1]) && !has_text(cell, " ") &&
+                          std::ranges::none_of(cell, absl::ascii_islower);
+    return !is_error;
+  }
+
   bool read_header(std::string_view line) {
     const std::optional<TraceColumns> columns = columns_of(line);
     if (!columns) return false;
@@ -168,7 +185,11 @@ class CsvTraceFormat final : public TextFormat {
     const uint64_t size_bytes = op == 'a' ? number_in_cell(row[columns_.size], "block's size")
                                           : number_or_zero(columns_.size, "size");
     const uint64_t pc = number_or_zero(columns_.pc, "PC");
-    if (op != 'a' && op != 'f' && columns_.size != TraceColumns::kAbsent) check_size(size_bytes);
+    if (op != 'a' && op != 'f') {
+      if (columns_.size != TraceColumns::kAbsent) check_size(size_bytes);
+      const bool lacks_pc = columns_.pc != TraceColumns::kAbsent && row[columns_.pc].empty();
+      if (lacks_pc && line_without_pc_ == 0) line_without_pc_ = line_;
+    }
     if (columns_.thread != TraceColumns::kAbsent) {
       enter_thread(number_in_cell(row[columns_.thread], "thread"));
     }
@@ -211,6 +232,7 @@ class CsvTraceFormat final : public TextFormat {
   /// The first load or store of each kind, or 0.
   uint64_t line_with_size_ = 0;
   uint64_t line_without_size_ = 0;
+  uint64_t line_without_pc_ = 0;
   size_t cells_before_ = SIZE_MAX;
   std::optional<uint64_t> thread_id_;
   absl::flat_hash_map<uint64_t, uint32_t> threads_;

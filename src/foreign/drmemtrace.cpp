@@ -4,7 +4,7 @@ namespace refprof {
 
 namespace {
 
-constexpr size_t kMaxLiveThreads = 1 << 18;
+constexpr size_t kMaxOpenThreadIds = 1 << 18;
 /// No instruction makes more, so more come from instructions whose records are missing.
 constexpr uint64_t kMostAccessesOfInstruction = 256;
 
@@ -117,8 +117,8 @@ inline void DrmemtraceReader::play(const Entry& entry, DrmemtraceRun& run) {
     case kEntryProcess:
       run.process_of_thread[thread_id_] = entry.value;
       thread_ = nullptr;
-      if (run.process_of_thread.size() > kMaxLiveThreads) {
-        fail("there are more than {} threads, which is the limit", kMaxLiveThreads);
+      if (run.process_of_thread.size() > kMaxOpenThreadIds) {
+        fail("there are more than {} threads, which is the limit", kMaxOpenThreadIds);
       }
       return;
     default:
@@ -228,7 +228,7 @@ void DrmemtraceReader::play_function_marker(const Entry& entry, DrmemtraceRun& r
 /// The marker is repeated within a window.
 void DrmemtraceReader::enter_window(uint64_t window, DrmemtraceRun& run) {
   DrmemtraceThread& current = thread(run);
-  if (std::exchange(current.window, window).value_or(window) == window) return;
+  if (std::exchange(current.window, window) == window) return;
   current.heap_calls.abandon(run.trace);
   current.is_past_warm_up = false;
   current.kernel_depth = 0;

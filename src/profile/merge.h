@@ -1,5 +1,7 @@
 #pragma once
 
+// Combines the profiles of several runs into one.
+
 #include <functional>
 #include <span>
 #include <vector>

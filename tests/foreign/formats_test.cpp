@@ -125,6 +125,19 @@ TEST(CsvTrace, NeedsASizeInEveryAccessOrInNone) {
   EXPECT_THAT(trace.warnings(), ContainsRegex("line 3: the size is empty.*4 bytes are assumed"));
 }
 
+TEST(CsvTrace, NamesTheFirstEmptyPc) {
+  EXPECT_THAT(read_bytes("op,addr,pc\nF,8,\nR,8,64\nR,8,\nR,8,\n").warnings(),
+              HasSubstr("line 4: the PC is empty"));
+}
+
+TEST(CsvTrace, TakesNoErrorOfASpreadsheetForAComment) {
+  for (const std::string error : {"#NUM!", "#N/A", "#DIV/0!", "#NV"}) {
+    EXPECT_THAT(refusal_of(fmt::format("addr,op\n{},R\n", error)),
+                HasSubstr("2: the address '" + error));
+  }
+  EXPECT_EQ(read_bytes("op,addr\n#R,8\n#16,R\n# A, B\n#Note, \"x\n#END\nR,8\n").accesses.size(), 1);
+}
+
 TEST(CsvTrace, RenumbersTheSystemsThreadsAndSkipsOtherColumns) {
   const ReadTrace trace =
       read_bytes("Thread,note,ADDR,Op\n88123,\"two,\nlines\",8,r\n88007,,12.0,w\n88123,,16,r\n");
