@@ -1,6 +1,4 @@
-#include <absl/container/flat_hash_map.h>
-
-#include <map>
+// Writes the format that Valgrind's manual describes under "Callgrind Format Specification".
 
 #include "report/samples.h"
 #include "report/words.h"
@@ -10,17 +8,38 @@ namespace refprof {
 namespace {
 
 /// The format's name compression. With a number before it, no name can be taken for one.
+/// KCachegrind takes all uses of a number for one thing, so each key has its own.
+template <typename Key>
 class CallgrindNames {
  public:
-  std::string operator()(const std::string& name) {
-    const auto [entry, is_new] = ids_.try_emplace(name, ids_.size() + 1);
+  std::string operator()(const Key& key, const std::string& name) {
+    const auto [entry, is_new] = ids_.try_emplace(key, ids_.size() + 1);
     return is_new ? fmt::format("({}) {}", entry->second, name.empty() ? "???" : name)
                   : fmt::format("({})", entry->second);
   }
+  std::string operator()(const Key& name) { return (*this)(name, name); }
 
  private:
-  absl::flat_hash_map<std::string, size_t> ids_;
+  std::map<Key, size_t> ids_;
 };
+
+/// callgrind_annotate adds up all that has one function name and one file, which for inlined code
+/// is the file of that code. These are other names for the functions that it would mix up.
+std::map<FunctionKey, std::string> names_against_mixing(const Catalog& catalog,
+                                                        const Samples& samples) {
+  std::map<std::pair<std::string, std::string>, std::set<FunctionKey>> by_file_and_name;
+  for (const Sample& sample : samples.rows) {
+    const InlineChain frames = named_frames(catalog, sample.pc);
+    const FunctionKey function(catalog, sample.pc, frames.back());
+    by_file_and_name[{frames.front().file, function.name}].insert(function);
+    by_file_and_name[{function.file, function.name}].insert(function);
+  }
+  std::set<FunctionKey> mixed;
+  for (auto& [row, functions] : by_file_and_name) {
+    if (functions.size() > 1) mixed.merge(functions);
+  }
+  return distinct_names(mixed);
+}
 
 }  // namespace
 
@@ -46,15 +65,19 @@ std::string samples_as_callgrind(const Profile& profile, const Samples& samples)
   add_line(text, "events: {} {}", samples.measures[0].name, samples.measures[1].name);
   add_line(text, "summary: {}", fmt::join(totals, " "));
 
-  CallgrindNames modules;
-  CallgrindNames files;
-  CallgrindNames functions;
+  const std::map<FunctionKey, std::string> renamed = names_against_mixing(catalog, samples);
+  CallgrindNames<std::string> modules;
+  CallgrindNames<std::string> files;
+  CallgrindNames<FunctionKey> functions;
   for (const auto& [id, values] : by_pc) {
     const Pc& pc = catalog.instructions[id].pc;
     const InlineChain frames = named_frames(catalog, id);
     add_line(text, "ob={}", modules(catalog.modules[pc.module].path));
     add_line(text, "fl={}", files(frames.back().file));
-    add_line(text, "fn={}", functions(frames.back().function));
+    const FunctionKey function(catalog, id, frames.back());
+    add_line(
+        text, "fn={}",
+        functions(function, renamed.contains(function) ? renamed.at(function) : function.name));
     if (frames.front().file != frames.back().file) {
       add_line(text, "fi={}", files(frames.front().file));
     }

@@ -54,12 +54,7 @@ class PprofWriter {
     }
     for (const PcId pc : pcs) add_location(pc);
     add_mappings();
-    for (const auto& [names, id] : functions_) {
-      Message function(message_, kFunction);
-      function.add_uint64(1, id);
-      function.add_int64(2, names.first);
-      function.add_int64(4, names.second);
-    }
+    add_functions();
     for (const std::string& text : strings_) message_.add_string(kStringTable, text);
     return std::move(bytes_);
   }
@@ -107,10 +102,22 @@ class PprofWriter {
     location.add_uint64(2, uint64_t{pc.module} + 1);
     location.add_uint64(3, pc.offset);
     for (const Frame& frame : named_frames(profile_.catalog, id)) {
-      const std::pair names{intern(frame.function), intern(frame.file)};
+      const FunctionKey key(profile_.catalog, id, frame);
       Message line(location, 4);
-      line.add_uint64(1, functions_.try_emplace(names, functions_.size() + 1).first->second);
+      line.add_uint64(1, functions_.try_emplace(key, functions_.size() + 1).first->second);
       line.add_int64(2, frame.line);
+    }
+  }
+
+  /// pprof adds up the functions that have one name, whatever their ids and files.
+  void add_functions() {
+    std::set<FunctionKey> keys;
+    for (const auto& [key, id] : functions_) keys.insert(key);
+    for (const auto& [key, name] : distinct_names(keys)) {
+      Message function(message_, kFunction);
+      function.add_uint64(1, functions_.at(key));
+      function.add_int64(2, intern(name));
+      function.add_int64(4, intern(key.file));
     }
   }
 
@@ -137,8 +144,7 @@ class PprofWriter {
   Message message_{bytes_};
   std::vector<std::string> strings_;
   absl::flat_hash_map<std::string, int64_t> string_ids_;
-  /// By name and file.
-  std::map<std::pair<int64_t, int64_t>, uint64_t> functions_;
+  std::map<FunctionKey, uint64_t> functions_;
   std::map<uint32_t, uint64_t> module_ends_;
 };
 

@@ -1,7 +1,6 @@
 #include "report/samples.h"
 
 #include <cmath>
-#include <map>
 
 #include "report/words.h"
 
@@ -54,7 +53,43 @@ std::map<std::pair<PcId, uint32_t>, double> heat_by_pc_and_origin(const Profile&
   return heat;
 }
 
+/// Ways to say where a function is, from the shortest to one that no other function shares.
+std::array<std::string, 5> places_of(const FunctionKey& function) {
+  const auto last_part = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
+  const auto both = [](const std::string& file, const std::string& module) {
+    return file.empty() ? module : file + " in " + module;
+  };
+  const std::string file = last_part(function.file);
+  const std::string module = last_part(function.module_path);
+  return {file, module, both(file, module), function.file,
+          both(function.file, function.module_path)};
+}
+
+/// The index among `places_of` of the first way that tells these functions apart.
+size_t telling_place(std::span<const FunctionKey> functions) {
+  for (size_t way = 0;; ++way) {
+    std::set<std::string> places;
+    for (const FunctionKey& function : functions) places.insert(places_of(function)[way]);
+    const bool is_last = way + 1 == places_of(functions.front()).size();
+    if (is_last || (places.size() == functions.size() && !places.contains(""))) return way;
+  }
+}
+
 }  // namespace
+
+std::map<FunctionKey, std::string> distinct_names(const std::set<FunctionKey>& functions) {
+  std::map<std::string, std::vector<FunctionKey>> by_name;
+  for (const FunctionKey& function : functions) by_name[function.name].push_back(function);
+  std::map<FunctionKey, std::string> names;
+  for (const auto& [name, namesakes] : by_name) {
+    const size_t way = telling_place(namesakes);
+    for (const FunctionKey& function : namesakes) {
+      names[function] =
+          namesakes.size() == 1 ? name : fmt::format("{} ({})", name, places_of(function)[way]);
+    }
+  }
+  return names;
+}
 
 Samples samples_of(const Profile& profile) {
   const Catalog& catalog = profile.catalog;

@@ -3,6 +3,8 @@
 // A run as other profilers' viewers see one: amounts by instruction.
 
 #include <array>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,6 +42,23 @@ Samples samples_of(const Advice& advice);
 /// An instruction's frames, at least one, each with a name: where the function is unknown, that of
 /// the module and offset.
 InlineChain named_frames(const Catalog& catalog, PcId pc);
+
+/// What tells one function from another. Static functions may differ only in file or module.
+struct FunctionKey {
+  FunctionKey(const Catalog& catalog, PcId pc, const Frame& frame)
+      : name(frame.function),
+        file(frame.file),
+        module_path(catalog.modules[catalog.instructions[pc].pc.module].path) {}
+
+  std::string name;
+  std::string file;
+  std::string module_path;
+  auto operator<=>(const FunctionKey&) const = default;
+};
+
+/// A name for each function that no other has: its own, followed where needed by its file or
+/// module, as in "work (a.c)".
+std::map<FunctionKey, std::string> distinct_names(const std::set<FunctionKey>& functions);
 
 /// A gzipped profile.proto message, with the labels `site` and `field`.
 std::string samples_as_pprof(const Profile& profile, const Samples& samples);

@@ -77,6 +77,39 @@ TEST_F(Exports, CallgrindAnnotateShowsTotalsAndSource) {
   EXPECT_THAT(text, HasSubstr("scan" + kAwkward));
 }
 
+TEST_F(Exports, FunctionsOfOneNameStayApart) {
+  const Frame inlined{"get", "/src/list.h", 5};
+  const Profile profile{
+      .runs = {{}},
+      .catalog = {.modules = {{"/bin/app", "a"}, {"/lib/one.so", "1"}, {"/lib/two.so", "2"}},
+                  .instructions = {{{0, 0x10}, {{"work", "/src/a.c", 1}}},
+                                   {{0, 0x20}, {{"work", "/src/b.c", 1}}},
+                                   {{1, 0x10}, {{"init", "/src/plugin.c", 1}}},
+                                   {{2, 0x10}, {{"init", "/src/plugin.c", 1}}},
+                                   {{1, 0x20}, {{"bare"}}},
+                                   {{2, 0x20}, {{"bare"}}},
+                                   {{0, 0x30}, {inlined, {"scan", "/src/x/util.c", 1}}},
+                                   {{0, 0x40}, {inlined, {"scan", "/src/y/util.c", 1}}}}},
+      .loads = 116,
+      .references_by_pc = {11, 12, 13, 14, 15, 16, 17, 18}};
+  const std::string bytes = profile_as_callgrind(profile);
+  EXPECT_THAT(bytes, HasAll({"fn=(1) work\n", "fn=(2) work\n"}));
+  const std::string rows = viewed({"callgrind_annotate", "--auto=no", "--threshold=100",
+                                   "--show-percs=no", "--show=references"},
+                                  bytes);
+  for (const char* row : {"11 +/src/a.c:work ", "12 +/src/b.c:work ", "13 +/src/plugin.c:init .one",
+                          "14 +/src/plugin.c:init .two", "15 +...:bare .one", "16 +...:bare .two",
+                          "17 +/src/list.h:scan ./src/x/", "18 +/src/list.h:scan ./src/y/"}) {
+    EXPECT_THAT(rows, ContainsRegex(row));
+  }
+  const std::string top = pprof({"-top"}, profile_as_pprof(profile));
+  for (const char* row : {" 11 [^\n]* work .a.c", " 12 [^\n]* work .b.c", " 13 [^\n]* init .one",
+                          " 14 [^\n]* init .two", " 15 [^\n]* bare .one", " 16 [^\n]* bare .two",
+                          " 35 [^\n]* get .inline", " 17 [^\n]* scan ./src/x/"}) {
+    EXPECT_THAT(top, ContainsRegex(row));
+  }
+}
+
 TEST_F(Exports, CsvKeepsTextAsText) {
   advice.sites[0].layout.name = "=1+1";
   const std::vector<Words> findings = csv_rows(advice_as_csv(advice, 2));
