@@ -37,7 +37,7 @@ class StudyCommand final : public Subcommand {
         ->delimiter(',')
         ->allow_extra_args(false);
     add_number(app, "-j,--jobs", launch_.at_once, 100'000, "")
-        ->description("Jobs at once [half the cores and at least 2; with Slurm, no limit]");
+        ->description("Jobs at once [by the cores and the memory; with Slurm, no limit]");
     CLI::Option* slurm = app.add_flag("--slurm", launch_.slurm, "Run the jobs as Slurm job arrays");
     app.add_option("--sbatch", launch_.sbatch_options, "Give this to sbatch; may be repeated")
         ->type_name("OPTION")

@@ -4,6 +4,8 @@
 
 #include <future>
 
+#include "base/cgroup.h"
+
 namespace refprof {
 
 namespace {
@@ -29,7 +31,9 @@ Run describe_run(const RunFacts& facts, const TraceEnd& end) {
 }
 
 uint64_t default_memory_limit() {
-  return std::min<uint64_t>(uint64_t{4} << 30, sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
+  const uint64_t machine_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const uint64_t bytes = std::min(machine_bytes, cgroup_memory_limit().value_or(machine_bytes));
+  return std::clamp(bytes / 2, kLeastRoomBytes, uint64_t{4} << 30);
 }
 
 ProfileBuilder::ProfileBuilder(const AnalysisOptions& options,

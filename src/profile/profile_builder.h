@@ -13,7 +13,7 @@ namespace refprof {
 /// The facts and the end of a trace, as a profile keeps them.
 Run describe_run(const RunFacts& facts, const TraceEnd& end);
 
-/// 4 GiB, or half of the machine's memory if that is less.
+/// 4 GiB, or half of what the machine has or the control group allows if that is less.
 uint64_t default_memory_limit();
 
 /// Makes profiles from one pass over a run's references, one for each of several stream options.

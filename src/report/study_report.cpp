@@ -6,7 +6,6 @@
 #include "embedded/kStudyBody.h"
 #include "embedded/kStudyScript.h"
 #include "report/html.h"
-#include "report/profile_notes.h"
 #include "report/study_tables.h"
 #include "report/table.h"
 #include "report/words.h"
@@ -144,7 +143,7 @@ std::vector<std::string> study_notes(const StudyResults& results) {
   std::vector<std::string> notes;
   for (const ProgramResults& program : results.programs) {
     for (const StudiedInput& input : program.inputs) {
-      for (const std::string& note : run_notes(input.run)) {
+      for (const std::string& note : notes_of_input(input)) {
         notes.push_back(fmt::format("{}/{}: {}", program.name, input.name, note));
       }
     }

@@ -1,5 +1,7 @@
 #include "report/study_tables.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <cmath>
 #include <numeric>
 
@@ -165,7 +167,7 @@ void miss_rows(const Subject& subject, const RowSink& add) {
 void input_rows(const StudyResults& results, const RowSink& add) {
   for (const ProgramResults& program : results.programs) {
     for (const StudiedInput& it : program.inputs) {
-      add({program.name, it.name, it.references, it.run.allocations, run_notes(it.run)});
+      add({program.name, it.name, it.references, it.run.allocations, notes_of_input(it)});
     }
   }
 }
@@ -203,6 +205,12 @@ Json StudyTable::records() const {
     }
   });
   return list;
+}
+
+std::vector<std::string> notes_of_input(const StudiedInput& input) {
+  std::vector<std::string> notes = run_notes(input.run);
+  for (std::string& note : notes) absl::StrReplaceAll({{"--memory-limit", "memory_limit"}}, &note);
+  return notes;
 }
 
 std::vector<StudyTable> study_tables(const StudyResults& results, size_t top_signatures) {

@@ -24,6 +24,9 @@ struct StudyTable {
   Json records() const;
 };
 
+/// The notes on its run, which name the manifest's keys in place of options.
+std::vector<std::string> notes_of_input(const StudiedInput& input);
+
 /// They refer to `results`. The first is the summary. Each program and engine gives at most
 /// `top_signatures` rows to the table of signatures.
 std::vector<StudyTable> study_tables(const StudyResults& results, size_t top_signatures);

@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/message.h"
+#include "base/process.h"
 
 namespace refprof {
 
@@ -19,7 +20,8 @@ static auto fields(Job& it) {
 static auto fields(Workload& it) {
   return std::tie(it.trace, it.command, it.folder, it.stdin_path, it.environment, it.exit_status,
                   it.references.skip, it.references.limit, it.references.keep_stack,
-                  it.references.granularity, it.input_format);
+                  it.references.granularity, it.input_format, it.references.sample_percent,
+                  it.references.burst, it.memory_limit);
 }
 static auto fields(EnvironmentVariable& it) { return std::tie(it.name, it.value); }
 static auto fields(ProfileGrid& it) {
@@ -33,6 +35,16 @@ static auto fields(MissCounts& it) {
 
 std::string profile_name(Engine engine, uint32_t length) {
   return fmt::format("{}-{}.refprof", name_of(engine), length);
+}
+
+std::vector<std::string> job_command(const JobFiles& job) {
+  return {own_executable(), "study-job", job.job};
+}
+
+File open_log(const JobFiles& job) {
+  Descriptor log(open(job.log().c_str(), O_CREAT | O_WRONLY | O_APPEND | O_CLOEXEC, 0666));
+  if (!log) fail_with_errno("{}: cannot write", job.log().string());
+  return {std::move(log), job.log()};
 }
 
 uint64_t key_of(const Job& job) { return hash_bytes(encode_message(job)); }

@@ -61,6 +61,11 @@ struct JobFiles {
 /// "anchored-20.refprof".
 std::string profile_name(Engine engine, uint32_t length);
 
+/// The words that start a process which does the job.
+std::vector<std::string> job_command(const JobFiles& job);
+/// To append to.
+File open_log(const JobFiles& job);
+
 uint64_t key_of(const Job& job);
 void write_job(const Job& job, const JobFiles& files);
 Job read_job(const JobFiles& files);

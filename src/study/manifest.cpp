@@ -2,12 +2,14 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <set>
 
 #include "base/file.h"
+#include "base/option_values.h"
 #include "base/programs.h"
 #include "study/toml_section.h"
 
@@ -19,12 +21,18 @@ namespace fs = std::filesystem;
 using Keys = std::vector<std::string>;
 using Environment = std::map<std::string, std::string>;
 
+/// The manifest gives these to all its programs, and a program or an input may have its own.
+Keys analysis_keys_and(Keys keys) {
+  keys.insert(keys.end(), {"memory_limit", "sample", "burst"});
+  return keys;
+}
+
 /// A program gives these to all its inputs, and an input may have its own.
 Keys run_keys_and(Keys keys) {
   keys.insert(keys.end(),
               {"command", "arguments", "stdin", "folder", "environment", "inherit", "exit_status",
                "depends", "outputs", "trace", "input_format", "skip", "limit"});
-  return keys;
+  return analysis_keys_and(std::move(keys));
 }
 
 template <typename Enum>
@@ -114,11 +122,12 @@ std::string locate_program(const std::string& name, const std::string& search_pa
   }
 }
 
-/// Reads one input from its own keys and those of its program.
+/// Reads one input from its own keys, those of its program, and those at the top.
 class InputReader {
  public:
-  InputReader(const TomlSection& program, const TomlValue& entry, fs::path home)
-      : program_(program), entry_(entry), home_(std::move(home)) {
+  InputReader(const TomlSection& top, const TomlSection& program, const TomlValue& entry,
+              fs::path home)
+      : top_(top), program_(program), entry_(entry), home_(std::move(home)) {
     if (entry.is_table()) own_ = TomlSection(entry, run_keys_and({"name"}));
     const TomlValue* name = entry.is_table() ? own_.find("name") : &entry;
     if (name == nullptr) entry.reject("this input has no name");
@@ -146,12 +155,16 @@ class InputReader {
       entry_.reject(fmt::format("'{}' has neither a command nor a trace", name_));
     }
     read_window(workload.references);
+    read_analysis(workload);
     return input;
   }
 
  private:
   const TomlValue* find(const std::string& key) const {
-    return own_.find(key) != nullptr ? own_.find(key) : program_.find(key);
+    for (const TomlSection* section : {&own_, &program_, &top_}) {
+      if (const TomlValue* value = section->find(key)) return value;
+    }
+    return nullptr;
   }
 
   /// The program's items, then the input's.
@@ -225,6 +238,19 @@ class InputReader {
     }
   }
 
+  void read_analysis(Workload& workload) const {
+    if (const TomlValue* it = find("memory_limit")) {
+      const std::string size = it->text();
+      workload.memory_limit = it->blame([&] { return parse_memory_limit_bytes(size); });
+    }
+    if (const TomlValue* it = find("sample")) {
+      const std::string share = it->is_number() ? fmt::to_string(it->number(0, 100)) : it->text();
+      workload.references.sample_percent = it->blame([&] { return parse_sample_percent(share); });
+    }
+    if (const TomlValue* it = find("burst")) workload.references.burst = it->count(1, UINT64_MAX);
+  }
+
+  const TomlSection& top_;
   const TomlSection& program_;
   const TomlValue& entry_;
   fs::path home_;
@@ -241,13 +267,13 @@ void add_named(std::vector<Named>& list, Named added, const TomlValue& place) {
   list.push_back(std::move(added));
 }
 
-StudyProgram read_program(const TomlValue& table, const fs::path& home) {
+StudyProgram read_program(const TomlSection& top, const TomlValue& table, const fs::path& home) {
   const TomlSection keys(table, run_keys_and({"name", "inputs", "keep_stack", "granularity"}));
   if (keys.find("name") == nullptr) table.reject("it has no name");
   if (keys.find("inputs") == nullptr) table.reject("it has no inputs");
   StudyProgram program{keys.find("name")->text()};
   for (const TomlValue& entry : at_least_one(*keys.find("inputs"))) {
-    add_named(program.inputs, InputReader(keys, entry, home).read(), entry);
+    add_named(program.inputs, InputReader(top, keys, entry, home).read(), entry);
   }
   return program;
 }
@@ -257,13 +283,14 @@ StudyProgram read_program(const TomlValue& table, const fs::path& home) {
 Manifest read_manifest(const fs::path& path, const std::vector<Engine>& engines) {
   File file = File::open(path);
   const toml::table root = parse_toml(file.read_to_end(), file.name());
-  const TomlSection top({root, ""}, {"program", "engines", "lengths", "focus_length", "min_length",
-                                     "coverage", "tolerance", "simulate", "cache"});
+  const TomlSection top(
+      {root, ""}, analysis_keys_and({"program", "engines", "lengths", "focus_length", "min_length",
+                                     "coverage", "tolerance", "simulate", "cache"}));
   Manifest manifest{read_options(top, engines)};
   if (top.find("program") == nullptr) fail("{}: it has no [[program]]", file.name());
   const fs::path home = fs::canonical(fs::absolute(path).parent_path());
   for (const TomlValue& table : at_least_one(*top.find("program"))) {
-    add_named(manifest.programs, read_program(table, home), table);
+    add_named(manifest.programs, read_program(top, table, home), table);
   }
   return manifest;
 }

@@ -29,6 +29,8 @@ struct Workload {
   std::vector<EnvironmentVariable> environment;
   int exit_status = 0;
   ReferenceOptions references;
+  /// In bytes; 0 stands for the default of the machine that runs the job.
+  uint64_t memory_limit = 0;
 };
 
 struct StudyInput {

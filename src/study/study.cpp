@@ -1,5 +1,6 @@
 #include "study/study.h"
 
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "profile/profile_file.h"
 #include "study/figures.h"
@@ -33,6 +34,9 @@ std::string log_heading(const Workload& workload) {
 
 Study::Study(Manifest manifest, const fs::path& folder, LaunchOptions launch)
     : manifest_(std::move(manifest)), launch_(std::move(launch)) {
+  if (!launch_.slurm && launch_.at_once == 0) {
+    launch_.at_once = default_jobs_at_once(manifest_, cgroup_memory_limit());
+  }
   make_folder(folder);
   folder_ = fs::canonical(folder);
   make_folder(folder_ / "runs");

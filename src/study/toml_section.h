@@ -31,6 +31,7 @@ class TomlValue {
 
   const std::string& key() const { return key_; }
   bool is_list() const { return node_->is_array(); }
+  bool is_number() const { return node_->is_number(); }
   bool is_table() const { return node_->is_table(); }
 
   [[noreturn]] void reject(std::string_view cause) const;

@@ -109,7 +109,9 @@ void make_profiles(const Job& job, const fs::path& folder, Receipt& receipt) {
   uint64_t references = 0;
   while (!left.empty()) {
     RunFacts facts;
-    ProfileBuilder builder({job.workload.references}, take_pass(left, references), facts);
+    ProfileBuilder builder(
+        {.references = job.workload.references, .memory_limit = job.workload.memory_limit},
+        take_pass(left, references), facts);
     const TraceEnd end =
         read_references(run.pass(left.empty()), job.workload.references, facts, builder, progress);
     builder.finish(end, [&](const Profile& profile) {

@@ -64,6 +64,28 @@ TEST(StudyJobs, RedoOnlyWhatIsMissingOrChanged) {
   EXPECT_THAT(work.study({"-o", "moved"}), RanJobs(4, 0));
 }
 
+TEST(StudyJobs, TakeTheMemoryLimitAndTheSampleAsAnalyzeDoes) {
+  const StudyWorkspace work;
+  std::string rows = "op,addr,pc\n";
+  for (uint64_t row = 0; row < 300'000; ++row) {
+    rows += fmt::format("R,{},{}\n", (row % 2000 < 500 ? row % 100 : row) * 8, 1 + row % 5);
+  }
+  work.write("t.csv", rows);
+  const auto expect_like_analyze = [&](const std::string& keys, Words options, const char* note) {
+    work.describe("trace = 't.csv'\ninputs = ['a']\n" + keys, "lengths = [20]\nsimulate = false");
+    const CapturedRun run = work.study();
+    EXPECT_THAT(run, RanJobs(1, 0));
+    EXPECT_THAT(run.err, HasAll({note}));
+    EXPECT_THAT(work.study(), RanJobs(0, 1));
+    options.insert(options.begin(), {"analyze", work.path("t.csv"), "--max-length=20", "-o", "p"});
+    work.output(options);
+    EXPECT_TRUE(work.read("p") == work.read("app.study/runs/app/a/anchored-20.refprof")) << keys;
+  };
+  expect_like_analyze("memory_limit = '16M'", {"--memory-limit=16M"},
+                      ": memory_limit may have been");
+  expect_like_analyze("sample = '10%'\nburst = '4k'", {"--sample=10%", "--burst=4k"}, "sampled");
+}
+
 TEST(StudyJobs, NoticeAChangedLibrary) {
   const StudyWorkspace work;
   std::filesystem::create_directory(work.path("lib"));

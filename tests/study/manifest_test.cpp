@@ -5,6 +5,7 @@
 #include <set>
 
 #include "study/job_planning.h"
+#include "study/launch.h"
 #include "support/errors.h"
 #include "support/workspace.h"
 
@@ -62,6 +63,32 @@ TEST_F(ManifestFile, InputsFillInAndOverrideTheirProgram) {
   EXPECT_TRUE(inputs[2].workload.command.empty());
 }
 
+TEST_F(ManifestFile, TheNearestMemoryLimitAndSampleCount) {
+  const Manifest manifest = parse(R"(memory_limit = "1.5G"
+      sample = "0.5%"
+      [[program]]
+      name = "p"
+      trace = "t"
+      sample = 12.5
+      inputs = ["a", {name = "b", memory_limit = "64M", sample = 100, burst = "2k"}])");
+  const std::vector<StudyInput>& inputs = manifest.programs.at(0).inputs;
+  const auto settings = [](const Workload& it) {
+    return std::tuple(it.memory_limit, it.references.sample_percent, it.references.burst);
+  };
+  EXPECT_THAT(settings(inputs.at(0).workload), testing::FieldsAre(1536 << 20, 12.5, 1'000'000));
+  EXPECT_THAT(settings(inputs.at(1).workload), testing::FieldsAre(64 << 20, 100, 2000));
+}
+
+TEST_F(ManifestFile, NoMoreJobsRunAtOnceThanTheirLimitsHaveRoomFor) {
+  const Manifest manifest = parse(
+      "memory_limit = '100M'\n"
+      "program = {name='p', trace='t', inputs=['a', {name='b', memory_limit='300M'}]}");
+  EXPECT_EQ(default_jobs_at_once(manifest, 800 << 20), 2);
+  EXPECT_EQ(default_jobs_at_once(manifest, 700 << 20), 1);
+  EXPECT_EQ(default_jobs_at_once(manifest, 100 << 20), 1);
+  EXPECT_GE(default_jobs_at_once(manifest, std::nullopt), 2);
+}
+
 TEST_F(ManifestFile, ReadsAlikeHoweverItWasSaved) {
   const std::string plain =
       "min_length = 3\nengines = ['sequitur']\n[[program]]\nname = 'p'\ninputs = ['a']\n"
@@ -86,6 +113,10 @@ TEST_F(ManifestFile, ErrorsNameTheLineAndTheKey) {
       {valid + "skip = 1\nSkip = 2", "line 6: Skip: it is given already, as skip"},
       {valid + "skip = -1", "line 5: skip: '-1' is not an amount"},
       {valid + "limit = 0", "line 5: limit: 0 is too small"},
+      {valid + "memory_limit = 512", "line 5: memory_limit: give 16M or more"},
+      {"sample = 0.1\n" + valid, "line 1: sample: that could be a share or a percentage"},
+      {valid + "sample = '0%'", "line 5: sample: give a percentage above 0"},
+      {valid + "burst = 0", "line 5: burst: 0 is too small"},
       {valid + "keep_stack = 'yes'", "line 5: keep_stack: expected true or false"},
       {valid + "environment = 'A=1'", "line 5: environment: expected a table"},
       {valid + "environment = {'A=B' = 1}", "line 5: A=B: 'A=B' is not the name of a variable"},
@@ -145,7 +176,8 @@ TEST_F(ManifestFile, AJobDependsOnEveryKeyThatShapesAProfile) {
   }
   for (const char* own :
        {"arguments = ['']", "folder = 'f'", "environment.A = ''", "skip = 1", "limit = 1",
-        "exit_status = 1", "keep_stack = true", "stdin = 's'", "granularity = 'line'"}) {
+        "exit_status = 1", "keep_stack = true", "stdin = 's'", "granularity = 'line'",
+        "memory_limit = '1G'", "sample = 10", "sample = 10\nburst = 5"}) {
     EXPECT_TRUE(keys.insert(key_of_first(parse(program + own))).second) << own;
   }
 }

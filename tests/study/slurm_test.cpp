@@ -27,6 +27,7 @@ SlurmUser=root
 AuthType=auth/none
 CredType=cred/none
 MpiDefault=none
+MaxArraySize=2
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SlurmdParameters=config_overrides
@@ -60,8 +61,13 @@ PartitionName=all Nodes=one,two Default=YES
 
   CapturedRun slurm(const Words& words) const { return run_and_capture(on_cluster({words})); }
   CapturedRun study_on_cluster(const std::string& folder, const std::string& option) const {
-    return run_and_capture(
-        on_cluster(work.command({"study", "app.toml", "--slurm", "-o", folder, option})));
+    Command command = work.command({"study", "app.toml", "--slurm", "-o", folder, option});
+    // What a user may have set for other jobs.
+    command.environment = {{"SBATCH_ARRAY_INX", "5-9"},
+                           {"SBATCH_EXPORT", "NONE"},
+                           {"SBATCH_JOB_NAME", "other"},
+                           {"SBATCH_OUTPUT", "/dev/null"}};
+    return run_and_capture(on_cluster(command));
   }
 
   StudyWorkspace work;
@@ -116,7 +122,8 @@ TEST_F(SlurmCluster, ReportsACancelledJobAndDoesItAgain) {
   work.describe("command = ['./witness', '{input}']\ninputs = ['a']",
                 "lengths = [20]\nsimulate = false");
   work.write("a.hold", "");
-  auto study = std::async(std::launch::async, [&] { return study_on_cluster("out", "--jobs=1"); });
+  auto study =
+      std::async(std::launch::async, [&] { return study_on_cluster("out", "--sbatch=-Q"); });
   wait_until([&] { return work.runs_of("a") == 1; }, "the job runs");
   slurm({"scancel", "--name=refprof-study"});
   EXPECT_THAT(study.get().err, HasAll({"app/a: the job did not finish", "CANCELLED"}));
