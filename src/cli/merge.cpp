@@ -12,6 +12,12 @@ namespace refprof {
 
 namespace {
 
+/// A merge keeps no single streams, and only a merge makes a profile of plain events.
+bool is_merged(const Profile& profile) {
+  return profile.runs.size() > 1 || profile.catalog.has_plain_events() ||
+         (profile.streams.empty() && !profile.signatures.empty());
+}
+
 class Merge final : public Subcommand {
  public:
   explicit Merge(CLI::App& app) {
@@ -25,6 +31,7 @@ class Merge final : public Subcommand {
     app.add_option("-o,--output", output_, "The profile to write")
         ->required()
         ->type_name("PROFILE");
+    add_force_option(app, force_);
     app.add_flag("--unscaled", unscaled_, "Add heats as they are, so that long runs count more");
     app.add_option("--weights", weights_, "A factor for each profile, with commas between")
         ->delimiter(',')
@@ -33,15 +40,23 @@ class Merge final : public Subcommand {
   }
 
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
-    // The output may be one of the inputs: all are read before it is replaced.
-    AtomicFile output(output_);
+    const bool as_csv = absl::EndsWithIgnoreCase(output_, ".csv");
+    Output output(output_, as_csv ? FileKind::csv : FileKind::profile, {force_, inputs_});
+    const bool is_guarded = !force_ && output.has_predecessor();
+    if (is_guarded && !as_csv && !is_merged(read_profile(output_))) {
+      refuse_output(output_, "it is the profile of one run, which no merge made");
+    }
     const Profile merged = merge_files(inputs_, {!unscaled_, weights_},
                                        [](const NamedProfile& input) { warn_of_gaps({input}); });
     const bool plain = merged.catalog.has_plain_events();
-    if (!absl::EndsWithIgnoreCase(output_, ".csv")) {
+    if (!as_csv) {
       write_profile(merged, output.file());
     } else if (plain) {
-      output.write(event_counts_as_csv(merged));
+      const std::string counts = event_counts_as_csv(merged);
+      // CSV does not say where it came from.
+      if (is_guarded && read_file(output_) != counts)
+        refuse_output(output_, "it holds other counts");
+      output.write(counts);
     } else {
       fail("{}: CSV cannot hold signatures; give the output another ending", output_);
     }
@@ -55,6 +70,7 @@ class Merge final : public Subcommand {
  private:
   std::vector<std::string> inputs_;
   std::string output_;
+  bool force_ = false;
   bool unscaled_ = false;
   std::vector<double> weights_;
 };

@@ -10,6 +10,22 @@ namespace refprof {
 
 namespace {
 
+/// The traces, the standard inputs, and every argument taken as a path.
+std::vector<std::string> files_named_in(const Manifest& manifest) {
+  std::vector<std::string> paths;
+  for (const StudyProgram& program : manifest.programs) {
+    for (const StudyInput& input : program.inputs) {
+      const Workload& workload = input.workload;
+      paths.insert(paths.end(), {workload.trace, workload.stdin_path});
+      paths.insert(paths.end(), input.depends.begin(), input.depends.end());
+      for (const std::string& word : workload.command) {
+        paths.push_back(std::filesystem::path(workload.folder) / word);
+      }
+    }
+  }
+  return paths;
+}
+
 class StudyCommand final : public Subcommand {
  public:
   explicit StudyCommand(CLI::App& app) {
@@ -30,6 +46,7 @@ class StudyCommand final : public Subcommand {
         ->type_name("");
     app.add_option("-o,--output", folder_, "Where to work and write [NAME.study for NAME.toml]")
         ->type_name("FOLDER");
+    add_force_option(app, force_);
     restrict_to(app.add_option("--format", format_, "The form of the summary"), {"text", "json"})
         ->capture_default_str();
     restrict_to(app.add_option("--engine", engines_, "One or both, in place of the manifest's"),
@@ -48,7 +65,9 @@ class StudyCommand final : public Subcommand {
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
     const std::string name = manifest_ == "-" ? "refprof" : std::filesystem::path(manifest_).stem();
     const std::filesystem::path folder = folder_.empty() ? name + ".study" : folder_;
-    Study study(read_manifest(manifest_, chosen_engines()), folder, launch_);
+    Manifest manifest = read_manifest(manifest_, chosen_engines());
+    if (!force_) guard_results(folder, manifest);
+    Study study(std::move(manifest), folder, launch_);
     const StudyResults results =
         with_progress([&](Progress& progress) { return study.run(progress); });
     for (const auto& [file, text] : study_as_files(results, "Profile stability: " + name)) {
@@ -70,6 +89,19 @@ class StudyCommand final : public Subcommand {
   }
 
  private:
+  void guard_results(const std::filesystem::path& folder, const Manifest& manifest) const {
+    OutputGuard guard{.inputs = files_named_in(manifest)};
+    guard.inputs.push_back(manifest_);
+    const bool is_known = Study::has_worked_in(folder);
+    for (const auto& [name, unused] : study_as_files({manifest.options}, "")) {
+      const std::filesystem::path path = folder / name;
+      const std::optional<FileKind> held = kind_of_file(path);
+      if (!held) continue;
+      if (!is_known) refuse_output(path, "a result would replace this file, which no study wrote");
+      guard.check(path, kind_of_format(path.extension().string().substr(1)));
+    }
+  }
+
   std::vector<Engine> chosen_engines() const {
     std::vector<Engine> engines{Engine::anchored, Engine::sequitur};
     std::erase_if(engines,
@@ -79,6 +111,7 @@ class StudyCommand final : public Subcommand {
 
   std::string manifest_;
   std::string folder_;
+  bool force_ = false;
   std::string format_ = "text";
   std::vector<std::string> engines_;
   LaunchOptions launch_;

@@ -12,6 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kStudyLock = "runs/.lock";
+
 void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
@@ -40,8 +42,13 @@ Study::Study(Manifest manifest, const fs::path& folder, LaunchOptions launch)
   make_folder(folder);
   folder_ = fs::canonical(folder);
   make_folder(folder_ / "runs");
-  lock_ = take_lock(folder_ / "runs/.lock", false);
+  lock_ = take_lock(folder_ / kStudyLock, false);
   if (!lock_) fail("{}: another study is at work in this folder; wait for it", folder.string());
+}
+
+bool Study::has_worked_in(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / kStudyLock, ignored);
 }
 
 StudyResults Study::run(Progress& progress) {

@@ -18,6 +18,8 @@ class Study {
   /// Does the jobs that are not done: first the profiles, then the simulations, which need them.
   /// A job that fails is in the results' failures, and the figures do without it.
   StudyResults run(Progress& progress);
+
+  static bool has_worked_in(const std::filesystem::path& folder);
   const JobTally& tally() const { return tally_; }
 
  private:

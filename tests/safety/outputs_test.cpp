@@ -136,6 +136,19 @@ TEST_F(Outputs, OfMergeReplaceOnlyItsOwnResults) {
   output({"merge", "-o", "sum.csv", "b.csv", "c.csv"});
 }
 
+TEST_F(Outputs, OfAStudySpareOtherFilesInItsFolder) {
+  write("s.toml",
+        "lengths = [20]\n[[program]]\nname = 'p'\ntrace = '{input}.trace'\n"
+        "inputs = ['1', '2']\n");
+  write("summary.csv", "day,total\n1,2\n");
+  expect_guarded("summary.csv", {"study", "-o", ".", "s.toml"}, "no study wrote");
+  output({"study", "-o", ".", "s.toml"});
+
+  write("s.toml",
+        "[[program]]\nname = 'p'\ntrace = '{input}.csv'\ninputs = ['pairs', 'summary']\n");
+  EXPECT_THAT(run({"study", "-o", ".", "s.toml"}), IsRefusal({"summary.csv", "the input"}));
+}
+
 TEST_F(Outputs, UnderADefaultNameKeepTheirPredecessor) {
   const std::string first = read("1.refprof");
   EXPECT_THAT(run({"analyze", "--limit", "99", "1.trace"}).err, HasSubstr("1.refprof.old"));
