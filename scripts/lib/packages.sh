@@ -27,6 +27,6 @@ test_packages=(
   libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4
   chromium iproute2 slurm-client slurmctld slurmd
   clang-format clang-tidy jq shellcheck
-  man-db zsh "${deb_packages[@]}"
+  man-db time zsh "${deb_packages[@]}"
   "${workload_packages[@]}"
 )

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "profile/merge.h"
+#include "profile/profile_file.h"
 #include "report/comparison_report.h"
 
 namespace refprof {
@@ -35,11 +36,14 @@ class Compare final : public Subcommand {
     std::vector<std::string> paths = train_;
     paths.insert(paths.begin(), test_);
     Output output = result_.open(paths);
-    const std::vector<NamedProfile> profiles = read_profiles(paths);
-    require_comparable(profiles);
-    warn_of_gaps(profiles);
-    const Comparison comparison =
-        compare(profiles.front().profile, merge(std::span(profiles).subspan(1)));
+    ComparableProfiles comparable;
+    const auto check = [&](const NamedProfile& input) {
+      comparable.add(input);
+      warn_of_gaps(input);
+    };
+    const NamedProfile test{test_, read_profile(test_)};
+    check(test);
+    const Comparison comparison = compare(test.profile, merge_files(train_, {}, check));
     output.write(
         result_.format == "json"
             ? comparison_as_json(comparison, {test_, train_, match_, top_.value_or(SIZE_MAX)})

@@ -46,8 +46,7 @@ class Merge final : public Subcommand {
     if (is_guarded && !as_csv && !is_merged(read_profile(output_))) {
       refuse_output(output_, "it is the profile of one run, which no merge made");
     }
-    const Profile merged = merge_files(inputs_, {!unscaled_, weights_},
-                                       [](const NamedProfile& input) { warn_of_gaps({input}); });
+    const Profile merged = merge_files(inputs_, {!unscaled_, weights_}, warn_of_gaps);
     const bool plain = merged.catalog.has_plain_events();
     if (!as_csv) {
       write_profile(merged, output.file());

@@ -1,11 +1,8 @@
 #include "cli/options.h"
 
-#include <absl/strings/numbers.h>
-#include <absl/strings/strip.h>
-
 #include "base/amount.h"
+#include "base/option_values.h"
 #include "cli/terminal.h"
-#include "profile/profile_file.h"
 
 namespace refprof {
 
@@ -17,24 +14,6 @@ uint64_t parse_count(const std::string& flag, const std::string& text) {
 
 std::string refuse_zero(const std::string& amount) {
   return amount.find_first_of("123456789") == std::string::npos ? "give 1 or more" : "";
-}
-
-double parse_sample(const std::string& text) {
-  double percent = 0;
-  if (!absl::SimpleAtod(absl::StripSuffix(text, "%"), &percent) ||
-      !(percent > 0 && percent <= 100)) {
-    fail("give a percentage above 0 and up to 100, such as 10%");
-  }
-  if (percent < 1 && !text.ends_with('%')) {
-    fail("that could be a share or a percentage; write {:g}% or {:g}%", 100 * percent, percent);
-  }
-  return percent;
-}
-
-uint64_t parse_memory_limit(const std::string& text) {
-  const uint64_t bytes = parse_amount(text, 1024);
-  if (bytes < 16 << 20) fail("give 16M or more, such as 512M or 2G");
-  return bytes;
 }
 
 }  // namespace
@@ -75,18 +54,10 @@ void add_machine_option(CLI::App& app, std::optional<HierarchyShape>& machine) {
       ->type_name("SHAPE");
 }
 
-std::vector<NamedProfile> read_profiles(const std::vector<std::string>& paths) {
-  std::vector<NamedProfile> profiles;
-  profiles.reserve(paths.size());
-  for (const std::string& path : paths) profiles.push_back({path, read_profile(path)});
-  return profiles;
-}
-
-void warn_of_gaps(const std::vector<NamedProfile>& profiles) {
-  for (const auto& [name, profile] : profiles) {
-    if (profile.truncated()) warn({name + " is truncated: it lacks the end of its run"});
-    if (profile.signatures.empty()) warn({name + " has no hot streams, so none can match"});
-  }
+void warn_of_gaps(const NamedProfile& input) {
+  const auto& [name, profile] = input;
+  if (profile.truncated()) warn({name + " is truncated: it lacks the end of its run"});
+  if (profile.signatures.empty()) warn({name + " has no hot streams, so none can match"});
 }
 
 void add_window_options(CLI::App& app, ReferenceOptions& options) {
@@ -109,8 +80,8 @@ CLI::Option* add_granularity_option(CLI::App& app, ReferenceOptions& options) {
 }
 
 void add_memory_limit_option(CLI::App& app, AnalysisOptions& options) {
-  add_parsed(app, "--memory-limit", options.memory_limit, parse_memory_limit,
-             "Shed the coldest sequences at this size [4G, or half the machine]")
+  add_parsed(app, "--memory-limit", options.memory_limit, parse_memory_limit_bytes,
+             "Shed the coldest sequences at this size [4G, or half the memory allowed]")
       ->type_name("SIZE")
       ->group("Analysis");
 }
@@ -137,10 +108,11 @@ void add_analysis_options(CLI::App& app, AnalysisOptions& options) {
   add_granularity_option(app, options.references)->group(group);
   add_memory_limit_option(app, options);
   add_window_options(app, options.references);
-  CLI::Option* sample = add_parsed(app, "--sample", options.references.sample_percent, parse_sample,
-                                   "Analyse only this share of the references, in bursts")
-                            ->type_name("PERCENT")
-                            ->group("References");
+  CLI::Option* sample =
+      add_parsed(app, "--sample", options.references.sample_percent, parse_sample_percent,
+                 "Analyse only this share of the references, in bursts")
+          ->type_name("PERCENT")
+          ->group("References");
   add_count(app, "--burst", options.references.burst, "The accesses in a burst of --sample [1M]")
       ->check(refuse_zero)
       ->needs(sample)

@@ -63,9 +63,8 @@ void add_top_option(CLI::App& app, std::optional<uint64_t>& top, const char* nou
                     const char* text_format = "text");
 
 void add_machine_option(CLI::App& app, std::optional<HierarchyShape>& machine);
-std::vector<NamedProfile> read_profiles(const std::vector<std::string>& paths);
 
-void warn_of_gaps(const std::vector<NamedProfile>& profiles);
+void warn_of_gaps(const NamedProfile& input);
 
 CLI::Option* add_granularity_option(CLI::App& app, ReferenceOptions& options);
 void add_memory_limit_option(CLI::App& app, AnalysisOptions& options);

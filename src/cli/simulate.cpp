@@ -1,7 +1,9 @@
+#include <fmt/format.h>
+
 #include "cli/source_options.h"
 #include "cli/terminal.h"
 #include "pipeline/simulating.h"
-#include "profile/profile_file.h"
+#include "profile/merge.h"
 #include "report/simulation_report.h"
 
 namespace refprof {
@@ -37,7 +39,7 @@ class Simulate final : public Subcommand {
     std::vector<std::string> inputs = source_.traces();
     inputs.insert(inputs.end(), train_.begin(), train_.end());
     Output output = result_.open(inputs, program);
-    const std::vector<NamedProfile> train = read_profiles(train_);
+    const std::vector<NamedProfile> train = merged_train();
     if (!train.empty()) analyze_like(train.front().profile.options);
     const Simulation simulation = with_progress([&](Progress& progress) {
       return simulate_source(source, analysis_, options, train, progress);
@@ -86,6 +88,15 @@ class Simulate final : public Subcommand {
         ->group(group);
     add_number(app, "--counter-bits", arrays.counter_bits, 8, "Bits of an array's confidence")
         ->group(group);
+  }
+
+  /// None or one, so that many train profiles take no more memory than their merge.
+  std::vector<NamedProfile> merged_train() const {
+    std::vector<NamedProfile> train;
+    if (train_.empty()) return train;
+    train.push_back({fmt::format("{}", fmt::join(train_, " with ")),
+                     merge_files(train_, {}, [](const NamedProfile& /*input*/) {})});
+    return train;
   }
 
   SimulationOptions settle_options() const {
