@@ -122,7 +122,7 @@ FoundType SiteDescriber::find_type(const Origin& origin, const HeapEvidence& evi
     }
   }
   if (origin.kind == RegionKind::heap) return types_.of_heap(evidence);
-  if (evidence.most_bytes != 0) return types_.of_global(origin.pc);
+  if (evidence.most_bytes != 0) return types_.of_global(origin.pc, evidence.most_bytes);
   return {.basis = "it is neither a heap block nor a named variable"};
 }
 

@@ -14,11 +14,30 @@ namespace refprof {
 
 namespace {
 
+/// Without debug info, only its name shows that a function is of Rust's standard library.
+bool is_rust_library_frame(const Frame& frame) {
+  const auto contains_any = [](const std::string& text, std::initializer_list<const char*> parts) {
+    return std::ranges::any_of(parts,
+                               [&](const char* part) { return absl::StrContains(text, part); });
+  };
+  if (contains_any(frame.function, {"__rdl_", "__rust_alloc", "__rust_realloc", "__rg_"}))
+    return true;
+  if (frame.file.empty()) {
+    return contains_any("^" + frame.function, {"^<alloc::", "^<core::", "^<std::", "^hashbrown::",
+                                               "^<hashbrown::", " as alloc::", "^core::iter::",
+                                               "^core::ops::", "^core::slice::", "^core::fmt::"});
+  }
+  return frame.file.ends_with(".rs") &&
+         contains_any("^" + frame.file,
+                      {"^/rustc/", "^/rust/deps/", "^/usr/src/rustc-", "/library/alloc/src/",
+                       "/library/core/src/", "/library/std/src/", "/hashbrown"});
+}
+
 bool is_library_frame(const Frame& frame) {
-  return frame.file.starts_with("/usr/include/") || frame.file.starts_with("/rustc/") ||
+  return frame.file.starts_with("/usr/include/") ||
          absl::StrContains(frame.file, "/include/c++/") || frame.function.starts_with("std::") ||
          frame.function.starts_with("__gnu_cxx::") || frame.function.starts_with("alloc::") ||
-         frame.function.starts_with("__rdl_");
+         is_rust_library_frame(frame);
 }
 
 /// In lower case and without digits, scope or template arguments: sqlite3MallocZero has three.

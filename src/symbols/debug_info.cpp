@@ -1,112 +1,103 @@
 #include "symbols/debug_info.h"
 
-#include <absl/strings/escaping.h>
-#include <elfutils/libdwelf.h>
-#include <zlib.h>
+#include <fmt/core.h>
+
+#include "symbols/debug_files.h"
+#include "symbols/split_dwarf.h"
 
 namespace refprof {
-namespace {
 
-constexpr std::string_view kSystemDebugFolder = "/usr/lib/debug";
-
-std::filesystem::path path_for_build_id(const std::string& id) {
-  return std::filesystem::path(kSystemDebugFolder) / ".build-id" / id.substr(0, 2) /
-         (id.substr(2) + ".debug");
-}
-
-std::filesystem::path real_folder_of(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return canonical(path, ignored).parent_path();
-}
-
-uint64_t crc_of(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
-
-struct DebugFile {
-  ElfFile file;
-  std::filesystem::path path;
-};
-
-std::optional<DebugFile> find_debug_file(const ElfFile& module, const std::filesystem::path& path) {
-  std::vector<std::filesystem::path> candidates;
-  const std::string id = module.build_id();
-  if (!id.empty()) candidates.push_back(path_for_build_id(id));
-  GElf_Word crc = 0;
-  if (const char* link = dwelf_elf_gnu_debuglink(module.get(), &crc)) {
-    const std::filesystem::path folder = real_folder_of(path);
-    for (const auto& place :
-         {folder, folder / ".debug", kSystemDebugFolder / folder.relative_path()}) {
-      // A link may have the module's own name.
-      if (std::error_code ignored; !equivalent(place / link, path, ignored)) {
-        candidates.push_back(place / link);
-      }
-    }
+DebugInfo::DebugInfo(ElfFile file, const std::filesystem::path& path)
+    : file_(std::move(file)), paths_{path}, own_sections_(file_) {
+  dwarf_ = begin_dwarf(file_, own_sections_, path);
+  if (!dwarf_) {
+    FoundDebugFile found = find_debug_file(file_, path);
+    if (problem_.empty() || found.file) problem_ = found.problem;
+    if (!found.file) return;
+    debug_file_ = std::move(found.file);
+    debug_file_sections_ = DebugSections(*debug_file_);
+    dwarf_ = begin_dwarf(*debug_file_, debug_file_sections_, paths_.emplace_back(found.path));
   }
-  for (const std::filesystem::path& candidate : candidates) {
-    std::optional<ElfFile> file = ElfFile::open(candidate);
-    if (file && (id.empty() ? crc_of(file->bytes()) == crc : file->build_id() == id)) {
-      return DebugFile{std::move(*file), candidate};
-    }
-  }
-  return std::nullopt;
-}
-
-Dwarf* begin_dwarf(const ElfFile& file) {
-  return dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr);
-}
-
-}  // namespace
-
-DebugInfo::DebugInfo(ElfFile file, const std::filesystem::path& path) : file_(std::move(file)) {
-  const std::filesystem::path dwarf_path = open_dwarf(path);
-  if (!dwarf_) return;
-  attach_dwz_file(real_folder_of(dwarf_path));
+  if (dwarf_) attach_dwz_file();
   if (dwarf_) index_units();
 }
 
-/// Returns the path of the file that it read.
-std::filesystem::path DebugInfo::open_dwarf(const std::filesystem::path& path) {
-  dwarf_.reset(begin_dwarf(file_));
-  if (dwarf_) return path;
-  std::optional<DebugFile> found = find_debug_file(file_, path);
-  if (!found) return path;
-  debug_file_ = std::move(found->file);
-  dwarf_.reset(begin_dwarf(*debug_file_));
-  return found->path;
+DebugInfo::~DebugInfo() = default;
+
+DebugInfo::DwarfHandle DebugInfo::begin_dwarf(const ElfFile& file, const DebugSections& sections,
+                                              const std::filesystem::path& path) {
+  DwarfHandle dwarf{nullptr, dwarf_end};
+  if (!sections.damage().empty()) {
+    problem_ = fmt::format("{} {}", path.native(), sections.damage());
+  } else if (!sections[".debug_info"].empty()) {
+    // libdw would be content with the .debug_frame that a stripped file may keep.
+    dwarf.reset(dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr));
+    dwarfs_.insert(dwarf.get());
+  }
+  return dwarf;
 }
 
-void DebugInfo::attach_dwz_file(const std::filesystem::path& folder) {
-  const char* link = nullptr;
-  const void* id_bytes = nullptr;
-  const ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf(), &link, &id_bytes);
-  if (id_size <= 0) return;
-  const std::string id =
-      absl::BytesToHexString({static_cast<const char*>(id_bytes), static_cast<size_t>(id_size)});
-  for (const auto& candidate : {folder / link, path_for_build_id(id)}) {
-    dwz_file_ = ElfFile::open(candidate);
-    if (!dwz_file_ || dwz_file_->build_id() != id) continue;
-    dwz_dwarf_.reset(begin_dwarf(*dwz_file_));
+void DebugInfo::attach_dwz_file() {
+  FoundDebugFile found = find_dwz_file(dwarf(), paths_.back());
+  problem_ = found.problem;
+  if (found.file) {
+    dwz_file_ = std::move(found.file);
+    dwz_sections_ = DebugSections(*dwz_file_);
+    dwz_dwarf_ = begin_dwarf(*dwz_file_, dwz_sections_, found.path);
     dwarf_setalt(dwarf(), dwz_dwarf_.get());
-    return;
   }
   // libdw would take any file of that name, and the DWARF has few names without the right one.
-  dwarf_.reset();
+  if (!problem_.empty()) dwarf_.reset();
 }
 
 // The units' own ranges serve because clang writes no .debug_aranges.
 void DebugInfo::index_units() {
   std::vector<UnitRange> ranges;
-  Dwarf_CU* unit = nullptr;
-  Dwarf_Die root;
-  while (dwarf_get_units(dwarf(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
-    if (!root.addr) continue;  // A kind of unit that libdw does not know.
-    for_each_code_range(root, [&](uint64_t start, uint64_t end) {
+  const auto add_ranges_of = [&](Dwarf_Die die) {
+    for_each_code_range(die, [&](uint64_t start, uint64_t end) {
       ranges.push_back({start, end, units_.size()});
     });
-    units_.push_back(root);
+  };
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Half version = 0;
+  Dwarf_Die head;
+  int status = 0;
+  while ((status = dwarf_get_units(dwarf(), unit, &unit, &version, nullptr, &head, nullptr)) == 0) {
+    if (!head.addr) {
+      problem_ = fmt::format("{} has a kind of DWARF {} unit that refprof cannot read",
+                             paths_.back().native(), version);
+      continue;
+    }
+    const size_t known_ranges = ranges.size();
+    add_ranges_of(head);
+    // Strict DWARF 2 cannot give a unit more than one range.
+    if (version == 2 && ranges.size() == known_ranges) for_each_child(head, add_ranges_of);
+    units_.push_back({head, is_skeleton(head) ? Dwarf_Die{} : head});
+  }
+  if (status < 0) {
+    problem_ = fmt::format("the debug info in {} is damaged: {}", paths_.back().native(),
+                           dwarf_errmsg(-1));
   }
   unit_ranges_ = RangeIndex<UnitRange>(std::move(ranges));
+}
+
+const DebugUnit& DebugInfo::completed(DebugUnit& unit) {
+  if (unit.root.addr) return unit;
+  if (!split_) {
+    split_ =
+        std::make_unique<SplitDwarf>(debug_file_ ? debug_file_sections_ : own_sections_, paths_);
+  }
+  const SplitUnit split = split_->read(unit.head);
+  if (split.roots.empty()) {
+    unit.root = unit.head;
+    unit.problem = split.problem;
+    if (problem_.empty()) problem_ = split.problem;
+  } else {
+    unit.root = split.roots.front();
+    split_type_units_.insert(split_type_units_.end(), split.roots.begin() + 1, split.roots.end());
+    dwarfs_.insert(dwarf_cu_getdwarf(unit.root.cu));
+  }
+  return unit;
 }
 
 std::vector<Elf*> DebugInfo::elf_files() const {
@@ -114,9 +105,22 @@ std::vector<Elf*> DebugInfo::elf_files() const {
   return {file_.get()};
 }
 
-const Dwarf_Die* DebugInfo::unit_at(uint64_t offset) const {
+std::vector<Dwarf_Die> DebugInfo::roots() {
+  std::vector<Dwarf_Die> all;
+  all.reserve(units_.size());
+  for (DebugUnit& unit : units_) all.push_back(completed(unit).root);
+  all.insert(all.end(), split_type_units_.begin(), split_type_units_.end());
+  return all;
+}
+
+const DebugUnit* DebugInfo::unit_at(uint64_t offset) {
   const UnitRange* range = unit_ranges_.find(offset);
-  return range ? &units_[range->unit] : nullptr;
+  return range ? &completed(units_[range->unit]) : nullptr;
+}
+
+size_t DebugInfo::copied_bytes() const {
+  return own_sections_.zstd_bytes() + debug_file_sections_.zstd_bytes() +
+         dwz_sections_.zstd_bytes() + (split_ ? split_->copied_bytes() : 0);
 }
 
 }  // namespace refprof

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -33,6 +34,18 @@ class Die {
     return text ? text : "";
   }
 
+  std::string_view text(unsigned name) const {
+    Dwarf_Attribute attribute;
+    const char* value = dwarf_formstring(find(name, attribute));
+    return value ? value : "";
+  }
+
+  /// The root of its unit.
+  Die unit() const {
+    Dwarf_Die root;
+    return *this && dwarf_diecu(&die_, &root, nullptr, nullptr) ? Die(root) : Die();
+  }
+
   Die follow(unsigned name) const {
     Dwarf_Attribute attribute;
     Dwarf_Die target;
@@ -46,6 +59,11 @@ class Die {
     if (dwarf_formudata(find(name, attribute), &value) != 0) return std::nullopt;
     return value;
   }
+
+  /// Empty unless the attribute is one expression.
+  std::span<const Dwarf_Op> expression(unsigned name) const;
+  /// Of a variable that has one.
+  std::optional<uint64_t> fixed_address() const;
 
   std::vector<Die> children() const {
     std::vector<Die> all;

@@ -8,8 +8,6 @@
 #include <filesystem>
 #include <utility>
 
-#include "symbols/debug_info.h"
-
 namespace refprof {
 namespace {
 
@@ -86,9 +84,12 @@ struct Instance {
 
 class UnitWalk {
  public:
-  UnitWalk(Dwarf_Die unit, std::span<const uint64_t> sorted_offsets, DieNames& names)
-      : offsets_(sorted_offsets), names_(names), lines_(unit), innermost_(sorted_offsets.size()) {
-    pending_.push_back({unit, nullptr});
+  UnitWalk(const DebugUnit& unit, std::span<const uint64_t> sorted_offsets, DieNames& names)
+      : offsets_(sorted_offsets),
+        names_(names),
+        lines_(unit.head),
+        innermost_(sorted_offsets.size()) {
+    pending_.push_back({unit.root, nullptr});
     while (!pending_.empty()) {
       const Scope scope = pending_.back();
       pending_.pop_back();
@@ -165,8 +166,8 @@ class UnitWalk {
 
 }  // namespace
 
-std::vector<InlineChain> inline_chains(Dwarf_Die unit, std::span<const uint64_t> sorted_offsets,
-                                       DieNames& names) {
+std::vector<InlineChain> inline_chains(const DebugUnit& unit,
+                                       std::span<const uint64_t> sorted_offsets, DieNames& names) {
   UnitWalk walk(unit, sorted_offsets, names);
   std::vector<InlineChain> chains(sorted_offsets.size());
   for (size_t index = 0; index < chains.size(); ++index) chains[index] = walk.chain_at(index);

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "symbols/debug_info.h"
 #include "symbols/die_names.h"
 #include "symbols/frame.h"
 
@@ -13,7 +14,7 @@ namespace refprof {
 
 /// The chain of each offset, found in one walk over the unit. Code that has a line but no function
 /// gets one frame without a name, and code that has neither gets none.
-std::vector<InlineChain> inline_chains(Dwarf_Die unit, std::span<const uint64_t> sorted_offsets,
-                                       DieNames& names);
+std::vector<InlineChain> inline_chains(const DebugUnit& unit,
+                                       std::span<const uint64_t> sorted_offsets, DieNames& names);
 
 }  // namespace refprof

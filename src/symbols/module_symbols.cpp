@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "symbols/common_blocks.h"
 #include "symbols/debug_info.h"
 #include "symbols/die_names.h"
 #include "symbols/inline_chains.h"
@@ -19,16 +20,16 @@ struct UnitQuery {
   std::vector<size_t> positions;
 };
 
-absl::flat_hash_map<const Dwarf_Die*, UnitQuery> group_by_unit(const DebugInfo& info,
+absl::flat_hash_map<const DebugUnit*, UnitQuery> group_by_unit(DebugInfo& info,
                                                                std::span<const uint64_t> offsets) {
   std::vector<std::pair<uint64_t, size_t>> sorted;
   sorted.reserve(offsets.size());
   for (const uint64_t offset : offsets) sorted.emplace_back(offset, sorted.size());
   std::sort(sorted.begin(), sorted.end());
 
-  absl::flat_hash_map<const Dwarf_Die*, UnitQuery> queries;
+  absl::flat_hash_map<const DebugUnit*, UnitQuery> queries;
   for (const auto& [offset, position] : sorted) {
-    const Dwarf_Die* unit = info.unit_at(offset);
+    const DebugUnit* unit = info.unit_at(offset);
     if (!unit) continue;
     UnitQuery& query = queries[unit];
     query.sorted_offsets.push_back(offset);
@@ -81,6 +82,7 @@ struct ModuleSymbols::Tables {
   DebugInfo info;
   SymbolTable symbols;
   DieNames die_names;
+  std::optional<CommonBlocks> common_blocks;
   absl::flat_hash_map<const Symbol*, std::string> symbol_names;
 };
 
@@ -106,11 +108,17 @@ std::vector<InlineChain> ModuleSymbols::locate(std::span<const uint64_t> offsets
   return chains;
 }
 
-size_t ModuleSymbols::memory_bytes() const { return tables_ ? tables_->bytes : 0; }
+size_t ModuleSymbols::memory_bytes() const {
+  return tables_ ? tables_->bytes + tables_->info.copied_bytes() : 0;
+}
 
 std::optional<Variable> ModuleSymbols::variable_at(uint64_t offset) {
   const Symbol* symbol = tables_ ? tables_->symbols.variable_at(offset) : nullptr;
   if (!symbol) return std::nullopt;
+  if (may_be_common_block(*symbol)) {
+    if (!tables_->common_blocks) tables_->common_blocks.emplace(tables_->info);
+    if (auto part = tables_->common_blocks->variable_at(*symbol, offset)) return part;
+  }
   return Variable{tables_->name_of(*symbol), symbol->start, symbol->end - symbol->start};
 }
 

@@ -1,5 +1,8 @@
 #include "symbols/readable_name.h"
 
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -72,13 +75,23 @@ std::string without_decorations(std::string_view text) {
   return name;
 }
 
+/// gfortran writes __shop_MOD_total for `total` of the module `shop`.
+std::optional<std::string> demangle_fortran(std::string_view symbol) {
+  constexpr std::string_view kSeparator = "_MOD_";
+  const size_t at = symbol.find(kSeparator);
+  if (!symbol.starts_with("__") || at == std::string_view::npos || at <= 2) return std::nullopt;
+  const std::string_view module = symbol.substr(2, at - 2);
+  if (std::ranges::any_of(module, absl::ascii_isupper)) return std::nullopt;
+  return fmt::format("{}::{}", module, symbol.substr(at + kSeparator.size()));
+}
+
 }  // namespace
 
 std::optional<std::string> demangle(const char* symbol) {
   // Rust goes first, because its older scheme also reads as C++.
   std::unique_ptr<char, void (*)(void*)> text(rust_demangle(symbol, DMGL_NO_OPTS), std::free);
   if (!text) text.reset(cplus_demangle_v3(symbol, DMGL_ANSI));
-  if (!text) return std::nullopt;
+  if (!text) return demangle_fortran(symbol);
   return text.get();
 }
 

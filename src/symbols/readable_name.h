@@ -6,7 +6,7 @@
 
 namespace refprof {
 
-/// The scoped name of a C++ or Rust symbol, without return type, parameters or hash.
+/// The scoped name of a C++, Rust or Fortran symbol, without return type, parameters or hash.
 /// Nothing if the symbol is not mangled.
 std::optional<std::string> demangle(const char* symbol);
 

@@ -13,7 +13,7 @@ namespace {
 bool can_hold_definitions(Die die) {
   const int tag = die.tag();
   return (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-          die.is_record()) &&
+          tag == DW_TAG_module || tag == DW_TAG_common_block || die.is_record()) &&
          (tag != DW_TAG_subprogram || !die.has(DW_AT_declaration));
 }
 
@@ -28,23 +28,6 @@ size_t fingerprint_of(Die type) {
     if (!child.has(DW_AT_artificial)) hash = absl::HashOf(hash, child.name());
   }
   return hash;
-}
-
-std::optional<uint64_t> fixed_address_of(Die variable) {
-  Dwarf_Die die = variable.raw();
-  Dwarf_Attribute location;
-  if (!dwarf_attr(&die, DW_AT_location, &location)) return std::nullopt;
-  Dwarf_Op* steps = nullptr;
-  size_t count = 0;
-  if (dwarf_getlocation(&location, &steps, &count) != 0 || count != 1) return std::nullopt;
-  if (steps->atom == DW_OP_addr) return steps->number;
-  Dwarf_Attribute entry;
-  Dwarf_Addr address = 0;
-  if (steps->atom == DW_OP_addrx && dwarf_getlocation_attr(&location, steps, &entry) == 0 &&
-      dwarf_formaddr(&entry, &address) == 0) {
-    return address;
-  }
-  return std::nullopt;
 }
 
 class DebugModule::ContentsWalk {
@@ -77,7 +60,7 @@ class DebugModule::ContentsWalk {
     const int tag = die.tag();
     if (tag == DW_TAG_imported_unit) add_unit(die.follow(DW_AT_import));
     if (tag == DW_TAG_variable) {
-      const uint64_t address = fixed_address_of(die).value_or(0);
+      const uint64_t address = die.fixed_address().value_or(0);
       if (address != 0) contents_.variables.emplace(address, die);
     }
     // Templates have a great many typedefs, which nobody would name.
@@ -85,7 +68,8 @@ class DebugModule::ContentsWalk {
       add_definition(absl::StrCat(prefix, std::string(die.name())), die);
     }
     if (!can_hold_definitions(die)) return;
-    if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block) {
+    // gfortran also repeats a module's types outside it, so a module is no part of their names.
+    if (tag != DW_TAG_namespace && !die.is_record()) {
       pending_.push_back({die, ""});
     } else if (die.name().empty()) {
       pending_.push_back({die, prefix});
@@ -129,13 +113,37 @@ class DebugModule::ContentsWalk {
 };
 
 const DebugModule::Contents& DebugModule::contents() {
-  if (!contents_) contents_ = ContentsWalk().run(info_.units());
+  if (!contents_) contents_ = ContentsWalk().run(info_.roots());
   return *contents_;
 }
 
-bool DebugModule::holds(Die die) const {
-  const Dwarf* home = dwarf_cu_getdwarf(die.raw().cu);
-  return home == info_.dwarf() || home == dwarf_getalt(info_.dwarf());
+std::optional<Language> DebugModule::language_of_importer(Die unit) {
+  if (!imported_languages_) {
+    imported_languages_.emplace();
+    for (const Dwarf_Die& root : info_.roots()) {
+      const std::optional<Language> language = language_of_unit(Die(root));
+      for (std::vector<Die> pending{Die(root)}; language && !pending.empty();) {
+        const Die importer = pending.back();
+        pending.pop_back();
+        for (const Die& child : importer.children()) {
+          const Die imported =
+              child.tag() == DW_TAG_imported_unit ? child.follow(DW_AT_import) : Die();
+          if (imported && imported_languages_->emplace(imported.id(), *language).second) {
+            pending.push_back(imported);
+          }
+        }
+      }
+    }
+  }
+  const auto found = imported_languages_->find(unit.id());
+  return found == imported_languages_->end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<Die> DebugModule::variables_at(uint64_t offset) {
+  std::vector<Die> found;
+  const auto [first, end] = contents().variables.equal_range(offset);
+  for (auto entry = first; entry != end; ++entry) found.push_back(entry->second);
+  return found;
 }
 
 std::pair<Die, uint64_t> DebugModule::variable_before(uint64_t offset) {
@@ -145,12 +153,12 @@ std::pair<Die, uint64_t> DebugModule::variable_before(uint64_t offset) {
 }
 
 Die DebugModule::function_at(uint64_t offset) {
-  const Dwarf_Die* unit = info_.unit_at(offset);
+  const DebugUnit* unit = info_.unit_at(offset);
   if (!unit) return {};
   const auto [entry, is_new] = functions_of_unit_.try_emplace(unit);
   if (is_new) {
     std::vector<FunctionRange> ranges;
-    for (std::vector<Die> pending{Die(*unit)}; !pending.empty();) {
+    for (std::vector<Die> pending{Die(unit->root)}; !pending.empty();) {
       const Die scope = pending.back();
       pending.pop_back();
       for (const Die& child : scope.children()) {

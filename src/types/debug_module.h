@@ -9,16 +9,13 @@
 #include <string>
 #include <vector>
 
-#include "symbols/die.h"
+#include "symbols/language.h"
 #include "types/function_code.h"
 
 namespace refprof {
 
 /// Tells apart the definitions of one name: it covers the size and the members' names.
 size_t fingerprint_of(Die type);
-
-/// The address of a variable that has a fixed one.
-std::optional<uint64_t> fixed_address_of(Die variable);
 
 /// Finds the functions, types and variables of one module. Each index is built on first use.
 class DebugModule {
@@ -28,8 +25,9 @@ class DebugModule {
 
   DebugModule(ElfFile file, const std::filesystem::path& path) : info_(std::move(file), path) {}
 
-  const DebugInfo& info() const { return info_; }
-  bool holds(Die die) const;
+  DebugInfo& info() { return info_; }
+  /// For a unit that dwz has made of what other units share.
+  std::optional<Language> language_of_importer(Die unit);
 
   /// The real function, never an inlined one.
   Die function_at(uint64_t offset);
@@ -40,6 +38,8 @@ class DebugModule {
   const Definitions& definitions() { return contents().definitions; }
   /// The last variable that starts at or before the offset, and that start.
   std::pair<Die, uint64_t> variable_before(uint64_t offset);
+  /// All that start there. Fortran routines may declare one place in different ways.
+  std::vector<Die> variables_at(uint64_t offset);
 
  private:
   struct FunctionRange {
@@ -49,7 +49,7 @@ class DebugModule {
   };
   struct Contents {
     Definitions definitions;
-    std::map<uint64_t, Die, std::greater<>> variables;
+    std::multimap<uint64_t, Die, std::greater<>> variables;
   };
   class ContentsWalk;
 
@@ -59,6 +59,7 @@ class DebugModule {
   absl::flat_hash_map<const void*, RangeIndex<FunctionRange>> functions_of_unit_;
   absl::node_hash_map<const void*, FunctionCode> code_;
   std::optional<Contents> contents_;
+  std::optional<absl::flat_hash_map<const void*, Language>> imported_languages_;
 };
 
 }  // namespace refprof

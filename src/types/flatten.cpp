@@ -8,6 +8,8 @@
 #include <bit>
 
 #include "base/numbers.h"
+#include "types/arrays.h"
+#include "types/rust.h"
 #include "types/spelling.h"
 
 namespace refprof {
@@ -46,11 +48,21 @@ Content content_of(Die type) {
   return is_integer ? Content::integer : Content::mixed;
 }
 
+/// Which of its members are in use differs from object to object, so they cannot be moved apart.
+bool has_alternatives(Die record) {
+  return record.tag() == DW_TAG_union_type || !variants_of(record).empty();
+}
+
 /// The library's members get the names that its documents would use.
-std::string member_name(const Member& member) {
+std::string member_name(const Member& member, Language language) {
   const std::string_view name = member.die.name();
   if (member.is_stored_value) return "value";
   if (name.starts_with("_vptr")) return "vptr";
+  // Rust's debug info writes the parts of a tuple as __0, __1.
+  if (language == Language::rust && name.starts_with("__") && name.size() > 2 &&
+      name.find_first_not_of("0123456789", 2) == std::string_view::npos) {
+    return std::string(name.substr(2));
+  }
   if (name == "_M_nxt") return "next";
   if (name == "_M_impl") return "";
   return std::string(name.starts_with("_M_") ? name.substr(3) : name);
@@ -58,11 +70,11 @@ std::string member_name(const Member& member) {
 
 class Flattener {
  public:
-  explicit Flattener(TypeSystem& types) : types_(types) {}
+  Flattener(TypeSystem& types, Language language) : types_(types), language_(language) {}
 
   /// Of a complete object, with offsets from its start.
   Leaves of_object(Die record, const std::string& prefix, int depth) {
-    if (record.tag() == DW_TAG_union_type) return {of_union(record, prefix, "")};
+    if (has_alternatives(record)) return {of_union(record, prefix, "")};
     Leaves leaves = of_fixed_part(record, prefix, "", depth);
     std::vector<Die> bases;
     collect_virtual_bases(record, bases, depth);
@@ -97,21 +109,20 @@ class Flattener {
   Leaves of_member(const Member& member, Die record, const std::string& prefix,
                    const std::string& owner, int depth) {
     const Die type = types_.resolve(member.type);
-    const std::string name = member_name(member);
+    const std::string name = name_in(record, member, prefix);
     const std::string path = prefix + name;
     const std::string inner_prefix = name.empty() ? prefix : path + ".";
     const std::string identifier = name.empty() ? "" : absl::StrReplaceAll(path, {{".", "_"}});
     const uint64_t size = types_.size_of(type);
-    if (type.tag() == DW_TAG_union_type && size != 0) {
+    if (type.tag() == DW_TAG_union_type && size != 0 && !is_sealed(member, record)) {
       return {of_union(member.type, inner_prefix, identifier)};
     }
-    // The user can move a std::string, but not its parts.
-    const bool is_sealed = types_.is_standard(type) && !type.name().starts_with("pair<") &&
-                           (member.is_stored_value || !types_.is_standard(record) ||
-                            record.name().starts_with("pair<"));
-    if (type.is_record() && size != 0 && (!is_sealed || size == 1)) {
-      Leaves leaves = of_object(type, inner_prefix, depth);
-      if (!is_sealed || leaves.empty()) return leaves;
+    if (type.is_record() && size != 0 && variants_of(type).empty()) {
+      if (!is_sealed(member, record)) return of_object(type, inner_prefix, depth);
+      // An empty C++ class has one byte, and is no field.
+      if (size == 1 && language_ == Language::c && of_object(type, inner_prefix, depth).empty()) {
+        return {};
+      }
     }
 
     Leaf leaf{{path, declare(types_, member.type, identifier), 0, size},
@@ -119,7 +130,8 @@ class Flattener {
               prefix + owner + name};
     leaf.field.alignment =
         member.die.number(DW_AT_alignment).value_or(types_.alignment_of(member.type));
-    if (name == "vptr") leaf.field.declaration = "void* " + identifier;
+    leaf.field.is_fixed = language_ != Language::c && types_.is_standard(record);
+    if (name == "vptr" && language_ == Language::c) leaf.field.declaration = "void* " + identifier;
     if (member.bit_field_bytes != 0) {
       if (name.empty()) return {};
       leaf.field.declaration += fmt::format(" : {}", member.die.number(DW_AT_bit_size).value_or(0));
@@ -127,11 +139,42 @@ class Flattener {
       leaf.field.alignment = 1;
       leaf.content = Content::mixed;
     }
-    const std::vector<uint64_t> lengths =
-        type.tag() == DW_TAG_array_type ? dimensions_of(type) : std::vector<uint64_t>();
-    leaf.may_extend = !lengths.empty() && lengths.front() <= 1;
-    leaf.lacks_size = types_.size_of(types_.element_of(type)) == 0;
+    if (type.tag() == DW_TAG_array_type && language_ == Language::c) {
+      const std::vector<Dimension> dimensions = dimensions_of(type, language_);
+      leaf.may_extend = !dimensions.empty() && dimensions.front().length.value_or(0) <= 1;
+    }
+    leaf.lacks_size = is_only_declared(types_.element_of(type));
     return {leaf};
+  }
+
+  /// The user can move a std::string, but not its parts.
+  bool is_sealed(const Member& member, Die record) {
+    const Die type = types_.resolve(member.type);
+    if (!types_.is_standard(type)) return false;
+    if (language_ != Language::c) return !types_.is_standard(record) || !wraps_own_record(type, 0);
+    return type.tag() != DW_TAG_union_type && !type.name().starts_with("pair<") &&
+           (member.is_stored_value || !types_.is_standard(record) ||
+            record.name().starts_with("pair<"));
+  }
+
+  /// Is it a record of the user, or such a thing as a RefCell or a Mutex of one?
+  bool wraps_own_record(Die type, int depth) {
+    if (!type.is_record() || has_alternatives(type) || depth > kDeepestType) return false;
+    if (!types_.is_standard(type)) return types_.size_of(type) != 0;
+    return std::ranges::any_of(types_.members_of(type), [&](const Member& member) {
+      return wraps_own_record(types_.resolve(member.type), depth + 1);
+    });
+  }
+
+  /// What a Rust wrapper holds is called `value`, however many wrappers there are.
+  std::string name_in(Die record, const Member& member, const std::string& prefix) {
+    if (language_ == Language::rust && types_.is_standard(record)) {
+      if (wraps_own_record(types_.resolve(member.type), 0)) return prefix.empty() ? "value" : "";
+      const bool is_stored = !rust::title_of_block(types_, record).empty() &&
+                             member.type.id() == template_argument(record, "T").id();
+      if (is_stored) return "value";
+    }
+    return member_name(member, language_);
   }
 
   Leaf of_union(Die type, const std::string& prefix, const std::string& identifier) {
@@ -143,8 +186,11 @@ class Flattener {
 
   void collect_names(Die record, const std::string& prefix, std::vector<std::string>& names,
                      int depth) {
+    for (const Die& variant : variants_of(record)) {
+      names.push_back(prefix + std::string(variant.name()));
+    }
     for (const Member& member : types_.members_of(record)) {
-      if (const std::string name = member_name(member); !name.empty()) {
+      if (const std::string name = member_name(member, language_); !name.empty()) {
         names.push_back(prefix + name);
       } else if (depth < kDeepestType) {
         collect_names(member.type, prefix, names, depth + 1);
@@ -202,6 +248,7 @@ class Flattener {
   }
 
   TypeSystem& types_;
+  Language language_;
 };
 
 void qualify_repeated_names(Leaves& leaves) {
@@ -220,7 +267,7 @@ FlatType flatten(TypeSystem& types, Die type) {
   FlatType flat{{title_of(types, type), types.size_of(type)}};
   type = types.resolve(type);
   if (!type.is_record()) return flat;
-  Leaves leaves = Flattener(types).of_object(type, "", 0);
+  Leaves leaves = Flattener(types, types.language_of(type)).of_object(type, "", 0);
   std::ranges::stable_sort(leaves, {}, [](const Leaf& leaf) { return leaf.field.offset; });
   qualify_repeated_names(leaves);
 

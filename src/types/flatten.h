@@ -24,7 +24,7 @@ struct FlatType {
   bool may_extend = false;
 };
 
-/// The type must have a size.
+/// The type must have no flaw (flaws.h).
 FlatType flatten(TypeSystem& types, Die type);
 
 }  // namespace refprof

@@ -94,7 +94,8 @@ void FunctionCode::add_pieces(VariablePlace place, std::span<const Dwarf_Op> ste
 
 void FunctionCode::add_place(VariablePlace place, std::span<const Dwarf_Op> steps) {
   const bool is_value = steps.size() == 2 && steps[1].atom == DW_OP_stack_value;
-  if (steps.size() > 1 && !is_value) return;
+  place.is_indirect = steps.size() == 2 && steps[1].atom == DW_OP_deref;
+  if (steps.size() > 1 && !is_value && !place.is_indirect) return;
   if (const x86::Register reg = register_of(steps[0], DW_OP_reg0); reg != x86::kNone) {
     values_[reg].push_back(place);
     return;
@@ -112,9 +113,14 @@ std::optional<x86::Address> FunctionCode::frame_base_at(uint64_t pc) const {
   Dwarf_Attribute attribute;
   Dwarf_Op* steps = nullptr;
   size_t count = 0;
-  if (dwarf_getlocation(dwarf_attr(&die, DW_AT_frame_base, &attribute), &steps, &count) != 0 ||
+  // DWARF 2 has no DW_OP_call_frame_cfa, and gives a list of registers and offsets.
+  if (dwarf_getlocation_addr(dwarf_attr(&die, DW_AT_frame_base, &attribute), pc, &steps, &count,
+                             1) != 1 ||
       count != 1) {
     return std::nullopt;
+  }
+  if (const x86::Register reg = register_of(*steps, DW_OP_breg0); reg != x86::kNone) {
+    return x86::Address{.base = reg, .displacement = static_cast<int64_t>(steps->number)};
   }
   if (steps->atom != DW_OP_call_frame_cfa) return x86::Address{register_of(*steps, DW_OP_reg0)};
   Dwarf_Frame* frame = nullptr;

@@ -22,6 +22,8 @@ struct VariablePlace {
   bool is_piece = false;
   /// Added to the register, it gives the variable's value or, for one in memory, its address.
   int64_t addend = 0;
+  /// The memory holds the variable's address, as for an argument that is passed by reference.
+  bool is_indirect = false;
 
   /// gcc gives an empty range to what holds only between two instructions.
   bool holds_at(uint64_t pc) const { return pc == start || (start < pc && pc < end); }

@@ -1,14 +1,13 @@
 #include "types/sightings.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <deque>
 #include <map>
+
+#include "types/allocating_frames.h"
 
 namespace refprof {
 namespace {
@@ -32,6 +31,8 @@ struct Target {
   bool is_indexed = false;
   /// It is the variable's own memory, not something that a pointer leads to.
   bool is_variable = false;
+  /// It is the memory that holds the address of the variable, which has the type.
+  bool is_indirect = false;
 };
 
 using Targets = std::vector<Target>;
@@ -44,7 +45,10 @@ std::string variable_phrase(Die variable) {
 class AddressTracer {
  public:
   AddressTracer(TypeSystem& types, DebugModule& module, const FunctionCode& code)
-      : types_(types), module_(module), code_(code) {}
+      : types_(types),
+        module_(module),
+        code_(code),
+        passes_by_reference_(types.language_of(code.function()) == Language::fortran) {}
 
   Targets of_operand(const Operation& operation) {
     steps_left_ = kStepsBack;
@@ -59,6 +63,10 @@ class AddressTracer {
         targets.push_back({type, -place.addend, place.variable});
       }
     }
+    if (!passes_by_reference_ || reg == x86::kRsp) return targets;
+    for (const VariablePlace& place : code_.memory_at(reg, pc)) {
+      if (is_reference(place)) targets.push_back({place.variable.type(), 0, place.variable});
+    }
     return targets;
   }
 
@@ -66,8 +74,9 @@ class AddressTracer {
   Targets dereference(const Targets& places) {
     Targets targets;
     for (const Target& place : places) {
+      if (place.is_indirect) targets.push_back({place.type, 0, place.variable});
       const auto size = static_cast<int64_t>(types_.size_of(place.type));
-      if (size == 0) continue;
+      if (size == 0 || place.is_indirect) continue;
       // Beyond its end there is a flexible array member, or else another element.
       Die type = place.offset >= 0 ? types_.pointee_at(place.type, place.offset) : Die();
       if (!type && (place.is_indexed || is_pointer(peel(place.type)))) {
@@ -79,6 +88,11 @@ class AddressTracer {
   }
 
  private:
+  /// The debug info gives a Fortran argument not as a pointer, but as what a register points to.
+  bool is_reference(const VariablePlace& place) const {
+    return passes_by_reference_ && place.addend == 0 && !place.is_piece && !place.is_indirect;
+  }
+
   Targets of_address(const x86::Address& address, const Operation& at, int depth) {
     const bool is_indexed = address.index != x86::kNone;
     if (address.base == x86::kNone) return of_global(address.displacement, is_indexed);
@@ -113,6 +127,10 @@ class AddressTracer {
     Targets targets;
     for (const VariablePlace& place : code_.memory_at(address.base, at.start)) {
       const int64_t distance = address.displacement - place.addend;
+      if (place.is_indirect && distance == 0) {
+        targets.push_back({place.variable.type(), 0, place.variable, false, true, true});
+      }
+      if (place.is_indirect || (is_reference(place) && address.base != x86::kRsp)) continue;
       // The size of a piece is not kept, so only its start is sure.
       if (distance < 0 || (distance > 0 && place.is_piece)) continue;
       add_if_inside(targets,
@@ -147,6 +165,7 @@ class AddressTracer {
   TypeSystem& types_;
   DebugModule& module_;
   const FunctionCode& code_;
+  bool passes_by_reference_;
   int steps_left_ = 0;
 };
 
@@ -278,7 +297,7 @@ class ResultTracer {
   }
 
   void note(Die type, int64_t offset, const std::string& source) {
-    if (!type) return;
+    if (!type || types_.is_rust_byte(type)) return;
     found_.push_back(
         {types_.element_of(type), offset, Witness::result, source, nullptr, skipped_bytes_});
   }
@@ -300,73 +319,9 @@ struct CodePlace {
 };
 
 CodePlace find_code(TypeSystem& types, const Pc& pc) {
-  CodePlace place;
-  if (!types.is_runtime(pc.module)) place.module = types.module(pc.module);
-  if (place.module) place.code = place.module->code_at(pc.offset);
-  if (place.code) place.operation = place.code->operation_at(pc.offset);
-  return place;
-}
-
-bool returns_raw_memory(Die function) {
-  const Die type = peel(function.type());
-  return is_pointer(type) && !peel(type.type());
-}
-
-/// From the first function that is no wrapper of the allocator, out to the first of the user.
-std::vector<Die> allocating_frames(TypeSystem& types, const Catalog& catalog,
-                                   std::span<const PcId> calls) {
-  std::vector<Die> frames;
-  for (const PcId call : calls) {
-    const Pc& pc = catalog.instructions[call].pc;
-    const FunctionCode* code = find_code(types, pc).code;
-    if (!code) break;
-    for (const Die& frame : code->frames_at(pc.offset)) {
-      if (frames.empty() && returns_raw_memory(frame)) continue;
-      frames.push_back(frame);
-      if (!types.is_standard(frame)) return frames;
-    }
-  }
-  return frames;
-}
-
-/// Compilers merge functions that have the same code, and keep the types of one. That shows when
-/// an allocator's type has a name in it that the template which the user called has not.
-bool is_merged(TypeSystem& types, Die type, std::span<const Die> frames) {
-  const auto called = std::find_if(frames.rbegin(), frames.rend(), [&](const Die& frame) {
-    return types.is_standard(frame) && absl::StrContains(types.scoped_name(frame), '<');
-  });
-  if (called == frames.rend()) return false;
-  const std::string& whole = types.scoped_name(*called);
-  for (int depth = 0; depth < kDeepestType && is_pointer(type); ++depth) type = peel(type.type());
-  const std::vector<std::string> words =
-      absl::StrSplit(types.scoped_name(type), absl::ByAnyChar("<>,*& ()[]"), absl::SkipEmpty());
-  return std::ranges::any_of(words, [&](const std::string& word) {
-    // The library adds these by itself; `unsigned long` is what a vector<bool> holds.
-    const bool is_added = word.starts_with("std::") || word.starts_with("__gnu_cxx::") ||
-                          word.starts_with("::") || absl::ascii_isdigit(word[0]) ||
-                          absl::StrContains(" char const false true void ", " " + word + " ") ||
-                          (!type.is_record() && whole.starts_with("std::vector<bool"));
-    return !is_added && !absl::StrContains(whole, word);
-  });
-}
-
-std::optional<Sighting> sight_in_frames(TypeSystem& types, std::span<const Die> frames) {
-  if (frames.empty()) return std::nullopt;
-  const Die frame = frames.front();
-  Sighting sighting{{}, 0, Witness::allocator};
-  if (frame.name().starts_with("make_unique<")) {
-    sighting.type = types.element_of(first_template_argument(frame));
-    sighting.source = "the argument of `make_unique`";
-  } else if (is_pointer(peel(frame.type()))) {
-    sighting.type = types.element_of(peel(frame.type()).type());
-    sighting.source = "the type of its allocator";
-    if (frame.name() != "allocate" || !types.is_standard(frame)) sighting.witness = Witness::hint;
-  }
-  if (!sighting.type) return std::nullopt;
-  if (sighting.witness == Witness::allocator && is_merged(types, sighting.type, frames)) {
-    sighting.witness = Witness::merged_code;
-  }
-  return sighting;
+  const FunctionCode* code = types.code_at(pc);
+  return code ? CodePlace{types.module(pc.module), code, code->operation_at(pc.offset)}
+              : CodePlace();
 }
 
 }  // namespace
@@ -374,9 +329,7 @@ std::optional<Sighting> sight_in_frames(TypeSystem& types, std::span<const Die> 
 std::vector<Sighting> sight_at_allocation(TypeSystem& types, const Catalog& catalog,
                                           std::span<const PcId> calls) {
   std::vector<Sighting> found;
-  if (const auto framed = sight_in_frames(types, allocating_frames(types, catalog, calls))) {
-    found.push_back(*framed);
-  }
+  if (const auto framed = sight_in_frames(types, catalog, calls)) found.push_back(*framed);
   std::optional<int64_t> offset = 0;
   int64_t skipped_bytes = 0;
   for (size_t i = 0; i < calls.size() && offset; ++i) {
@@ -384,7 +337,7 @@ std::vector<Sighting> sight_at_allocation(TypeSystem& types, const Catalog& cata
     if (!place.operation || place.operation->effect != Effect::call) break;
     offset = ResultTracer(types, *place.module, *place.code, found, skipped_bytes)
                  .follow(*place.operation, *offset);
-    if (offset && returns_raw_memory(place.code->function())) skipped_bytes = *offset;
+    if (offset && returns_raw_memory(types, place.code->function())) skipped_bytes = *offset;
   }
   return found;
 }
@@ -398,7 +351,8 @@ std::vector<Sighting> sight_at_accesses(TypeSystem& types, const Catalog& catalo
     if (!place.operation || !place.operation->operand) continue;
     for (const Target& target :
          AddressTracer(types, *place.module, *place.code).of_operand(*place.operation)) {
-      if (target.is_variable) continue;
+      const bool is_raw = types.is_rust_byte(target.type) && use.size_bytes != 1;
+      if (target.is_variable || is_raw) continue;
       const Die type = types.element_of(target.type);
       const auto size = static_cast<int64_t>(types.size_of(type));
       int64_t start = static_cast<int64_t>(use.least_offset) - target.offset;

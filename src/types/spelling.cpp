@@ -7,6 +7,10 @@
 
 #include <array>
 
+#include "types/arrays.h"
+#include "types/fortran.h"
+#include "types/rust.h"
+
 namespace refprof {
 namespace {
 
@@ -79,6 +83,7 @@ class Declarer {
   std::string declare(Die type, const std::string& rest, int depth) {
     if (!type || depth > kDeepestType) return join("void", rest);
     const Die inner = type.type();
+    if (!inner && type.has(DW_AT_type)) return join("?", rest);
     switch (type.tag()) {
       case DW_TAG_pointer_type:
         return point(inner, "*", rest, depth);
@@ -129,7 +134,8 @@ class Declarer {
 
   static std::string brackets(Die array) {
     std::string text;
-    for (const uint64_t length : dimensions_of(array)) {
+    for (const Dimension& dimension : dimensions_of(array, Language::c)) {
+      const uint64_t length = dimension.length.value_or(0);
       text += length == 0 ? "[]" : fmt::format("[{}]", length);
     }
     return text;
@@ -150,6 +156,7 @@ class Declarer {
                                 : type.is_record()              ? "struct "
                                                                 : "enum ";
     if (type.name().empty()) {
+      if (!type.is_record() && type.tag() != DW_TAG_enumeration_type) return "?";
       if (!type.is_record()) return type.type() ? declare(type.type(), "", depth + 1) : "int";
       std::string text = keyword + "{ ";
       for (const Member& member : types_.members_of(type)) {
@@ -176,6 +183,16 @@ class Declarer {
 }  // namespace
 
 std::string declare(TypeSystem& types, Die type, const std::string& name) {
+  switch (types.language_of(type)) {
+    case Language::rust:
+      return rust::declare(types, type, name);
+    case Language::fortran:
+      return fortran::declare(types, type, name);
+    case Language::go:
+      return fmt::format("{}{}{}", name, name.empty() ? "" : " ", type.name());
+    case Language::c:
+      break;
+  }
   return Declarer(types).declare(type, name, 0);
 }
 
@@ -186,7 +203,8 @@ std::string title_of(TypeSystem& types, Die type) {
        {"std::_Rb_tree_node<", "std::{} node"},
        {"std::__detail::_Hash_node<", "std::unordered_{} node"},
        {"std::_Sp_counted_ptr_inplace<", "std::make_shared block"}}};
-  const Die value = types.element_of(first_template_argument(types.resolve(type)));
+  if (std::string title = rust::title_of_block(types, type); !title.empty()) return title;
+  const Die value = types.element_of(template_argument(types.resolve(type)));
   for (const auto& node : kNodes) {
     if (!value || !types.scoped_name(peel(type)).starts_with(node[0])) continue;
     const std::string held = declare(types, value);

@@ -1,11 +1,16 @@
 #include "types/type_finder.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
 
 #include "base/error.h"
+#include "objects/namer.h"
+#include "types/allocating_frames.h"
 #include "types/flatten.h"
+#include "types/flaws.h"
+#include "types/rust.h"
 #include "types/spelling.h"
 #include "types/verdict.h"
 
@@ -18,13 +23,19 @@ std::vector<Die> definitions_named(TypeSystem& types, std::string wanted) {
   if (is_rooted) wanted.erase(0, 2);
   const std::string stem = wanted.substr(0, wanted.find('<'));
   const std::string last_word = stem.substr(stem.rfind(':') + 1);
+  // Fortran ignores case, and its types are known here without their modules.
+  const std::string lower_case = absl::AsciiStrToLower(last_word);
   std::vector<Die> exact;
   std::vector<Die> scoped;
   for (DebugModule* module : types.own_modules()) {
     for (const auto& [name, dies] : module->definitions()) {
-      if (name.find(last_word) == std::string::npos) continue;
+      if (name.find(last_word) == std::string::npos && name != lower_case) continue;
+      const Language language = types.language_of(dies.front());
       const std::string comparable = comparable_name(name);
-      if (comparable == wanted) {
+      const bool is_other_spelling =
+          (language == Language::fortran && name == lower_case) ||
+          (language == Language::rust && comparable_name(rust::short_name(name)) == wanted);
+      if (comparable == wanted || is_other_spelling) {
         exact.insert(exact.end(), dies.begin(), dies.end());
       } else if (!is_rooted && comparable.ends_with("::" + wanted)) {
         scoped.insert(scoped.end(), dies.begin(), dies.end());
@@ -38,7 +49,7 @@ std::vector<Die> definitions_named(TypeSystem& types, std::string wanted) {
 Die innermost_element(TypeSystem& types, Die type) {
   type = types.element_of(type);
   for (int depth = 0; depth < kDeepestType; ++depth) {
-    const Die inner = first_template_argument(type);
+    const Die inner = template_argument(type);
     if (!inner || !types.scoped_name(type).starts_with("std::array<")) break;
     type = types.element_of(inner);
   }
@@ -51,9 +62,49 @@ struct TypeFinder::State {
   const Catalog& catalog;
   TypeSystem types{catalog.modules};
 
-  std::string no_debug_info(uint32_t module) const {
+  std::string no_debug_info(uint32_t module) {
+    if (std::string problem = types.problem_of(module); !problem.empty()) return problem;
     const std::string name = catalog.modules[module].file_name();
     return fmt::format("there is no debug info for {}", name.empty() ? "this code" : name);
+  }
+
+  /// Why debug info that this code was built with cannot be read; empty if there is no such reason.
+  std::string problem_at(PcId id) {
+    const Pc& pc = catalog.instructions.at(id).pc;
+    if (types.is_runtime(pc.module)) return {};
+    DebugModule* module = types.module(pc.module);
+    const DebugUnit* unit = module ? module->info().unit_at(pc.offset) : nullptr;
+    return unit ? unit->problem : types.problem_of(pc.module);
+  }
+
+  /// The first problem with the code that allocates or uses the objects.
+  std::string problem_with(const HeapEvidence& evidence) {
+    std::vector<PcId> code = evidence.calls;
+    if (!code.empty()) code.resize(find_user_frame(catalog, code).call + 1);
+    for (const OffsetUse& use : evidence.uses) code.push_back(use.pc);
+    for (const PcId pc : code) {
+      if (std::string problem = problem_at(pc); !problem.empty()) return problem;
+    }
+    return {};
+  }
+
+  /// The first problem with any module that may define a type.
+  std::string problem_with_definitions() {
+    for (uint32_t module = 0; module < catalog.modules.size(); ++module) {
+      if (types.is_runtime(module)) continue;
+      if (std::string problem = types.problem_of(module); !problem.empty()) return problem;
+    }
+    return {};
+  }
+
+  /// Empty if the debug info describes the user's function that allocates.
+  std::string lack_at_allocation(std::span<const PcId> calls) {
+    if (calls.empty()) return {};
+    const Instruction& call = catalog.instructions.at(calls[find_user_frame(catalog, calls).call]);
+    if (types.is_runtime(call.pc.module) || types.code_at(call.pc)) return {};
+    if (!types.module(call.pc.module)) return no_debug_info(call.pc.module);
+    return fmt::format("there is no debug info for the code in {} that allocates them",
+                       catalog.modules[call.pc.module].file_name());
   }
 };
 
@@ -69,28 +120,60 @@ FoundType TypeFinder::of_heap(const HeapEvidence& evidence) {
   std::erase_if(own.uses,
                 [&](const OffsetUse& use) { return types.is_runtime(module_of(use.pc)); });
 
+  if (allocates_hash_table(types, catalog, own.calls)) {
+    return {.basis =
+                "they are tables of a HashMap or HashSet, which hold entries and control bytes"};
+  }
   std::vector<Sighting> sightings = sight_at_allocation(types, catalog, own.calls);
   std::ranges::move(sight_at_accesses(types, catalog, own.uses), std::back_inserter(sightings));
-  const auto caller = std::ranges::find_if(
-      own.calls, [&](PcId call) { return !types.is_runtime(module_of(call)); });
-  if (sightings.empty() && caller != own.calls.end() && !types.module(module_of(*caller))) {
-    return {.basis = state_->no_debug_info(module_of(*caller))};
-  }
-  return judge(types, own, std::move(sightings));
+  const bool is_unseen = sightings.empty();
+  const bool lacks_definition = std::ranges::any_of(
+      sightings, [](const Sighting& sighting) { return is_only_declared(sighting.type); });
+  FoundType found = judge(types, own, std::move(sightings));
+  if (found.layout) return found;
+
+  std::string cause = state_->problem_with(own);
+  if (cause.empty() && lacks_definition) cause = state_->problem_with_definitions();
+  if (cause.empty()) cause = state_->lack_at_allocation(own.calls);
+  if (!cause.empty()) found.basis = is_unseen ? cause : fmt::format("{}; {}", cause, found.basis);
+  return found;
 }
 
-FoundType TypeFinder::of_global(const Pc& variable) {
+FoundType TypeFinder::of_global(const Pc& variable, uint64_t size_bytes) {
   TypeSystem& types = state_->types;
   DebugModule* module = types.module(variable.module);
   if (!module) return {.basis = state_->no_debug_info(variable.module)};
-  const auto [die, start] = module->variable_before(variable.offset);
-  if (!die.type() || start != variable.offset) {
-    return {.basis = "the debug info does not describe this variable"};
+  const std::vector<Die> declarations = module->variables_at(variable.offset);
+  if (declarations.empty() || !declarations.front().type()) {
+    const std::string problem = types.problem_of(variable.module);
+    return {.basis = problem.empty() ? "the debug info does not describe this variable" : problem};
   }
+  const Die die = declarations.front();
   const Die type = innermost_element(types, die.type());
-  if (types.size_of(type) == 0) return {.basis = title_of(types, type) + " is only declared"};
+  const uint64_t declared_bytes = types.size_of(die.type());
+  if (types.language_of(die) == Language::fortran) {
+    if (std::string flaw = flaw_of(types, die.type()); !flaw.empty()) {
+      return {.basis = fmt::format("{} {}", title_of(types, die.type()), flaw)};
+    }
+    const auto differs = [&](const Die& other) {
+      return !types.same(innermost_element(types, other.type()), type) ||
+             types.size_of(other.type()) != declared_bytes;
+    };
+    if (std::ranges::any_of(declarations, differs)) {
+      return {.basis = "a common block or an equivalence gives this memory several types"};
+    }
+    // The padding before the next variable of a common block counts as its own.
+    constexpr uint64_t kMostPadding = 15;
+    if (size_bytes > declared_bytes + kMostPadding) {
+      return {.basis = fmt::format("`{}` covers only {} of its {} bytes", die.name(),
+                                   declared_bytes, size_bytes)};
+    }
+  }
+  if (const std::string flaw = flaw_of(types, type); !flaw.empty()) {
+    return {.basis = fmt::format("{} {}", title_of(types, type), flaw)};
+  }
   return {flatten(types, type).layout, fmt::format("from the declaration of `{}`", die.name()),
-          types.size_of(die.type()) != types.size_of(type)};
+          declared_bytes != types.size_of(type)};
 }
 
 TypeLayout TypeFinder::named(const std::string& name) {
@@ -99,7 +182,10 @@ TypeLayout TypeFinder::named(const std::string& name) {
   std::vector<std::string> descriptions;
   for (const Die& definition : definitions_named(types, comparable_name(name))) {
     const Die type = types.element_of(definition);
-    if (types.size_of(type) == 0) continue;
+    if (is_only_declared(type) || !type) continue;
+    if (const std::string flaw = flaw_of(types, type); !flaw.empty()) {
+      fail("cannot use the type '{}', as it {}", name, flaw);
+    }
     TypeLayout layout = flatten(types, type).layout;
     if (std::ranges::find(layouts, layout) != layouts.end()) continue;
     descriptions.push_back(fmt::format("{} ({} bytes)", layout.name, layout.size_bytes));
@@ -109,6 +195,9 @@ TypeLayout TypeFinder::named(const std::string& name) {
   if (layouts.size() > 1) {
     std::ranges::sort(descriptions);
     fail("several types are called '{}': {}", name, absl::StrJoin(descriptions, ", "));
+  }
+  if (const std::string problem = state_->problem_with_definitions(); !problem.empty()) {
+    fail("cannot look up the type '{}': {}", name, problem);
   }
   if (types.own_modules().empty()) {
     fail("cannot look up the type '{}': the program has no debug info; build it with -g", name);

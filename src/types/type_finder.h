@@ -55,8 +55,8 @@ class TypeFinder {
   ~TypeFinder();
 
   FoundType of_heap(const HeapEvidence& evidence);
-  /// `variable` is the module and offset of its start.
-  FoundType of_global(const Pc& variable);
+  /// `variable` is the module and offset of its start. `size_bytes` is 0 if it is unknown.
+  FoundType of_global(const Pc& variable, uint64_t size_bytes = 0);
   /// For a type that the user names. Fails if no module defines it, or several differently.
   TypeLayout named(const std::string& name);
 

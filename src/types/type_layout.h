@@ -7,15 +7,17 @@
 namespace refprof {
 
 /// A leaf of a type: bases and nested structs are flattened, and an array member is one field.
-/// Members that share bytes, as in a union or among bit-fields, are one field with all their names.
+/// Members that share bytes, as in a union, in a Rust enum or among bit-fields, are one field.
 struct Field {
   /// As the source would reach it from the object: "next", "links.prev", "a|b".
   std::string name;
-  /// Its declaration, for a code sketch: "Order* next", "char client[40]".
+  /// Its declaration in the program's language: "Order* next", "client: [u8; 40]".
   std::string declaration;
   uint64_t offset = 0;
   uint64_t size_bytes = 0;
   uint64_t alignment = 1;
+  /// It belongs to the standard library or the compiler, so the user cannot move it.
+  bool is_fixed = false;
   bool operator==(const Field&) const = default;
 };
 
@@ -30,6 +32,7 @@ struct TypeLayout {
   bool is_container_node() const { return name.find(" node of ") != std::string::npos; }
   /// The compiler places a vptr, and a container its links and its key.
   bool can_move(const Field& field) const {
+    if (field.is_fixed) return false;
     if (!is_container_node()) return !field.name.ends_with("vptr");
     return field.name.starts_with("value") && !field.name.starts_with("value.first");
   }

@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "objects/namer.h"
+#include "types/arrays.h"
+#include "types/fortran.h"
 
 namespace refprof {
 namespace {
@@ -21,6 +23,20 @@ Die origin_of(Die die) {
   return die.follow(die.has(DW_AT_abstract_origin) ? DW_AT_abstract_origin : DW_AT_specification);
 }
 
+bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts,
+                             [&](std::string_view start) { return name.starts_with(start); });
+}
+
+/// A constant, or in DWARF 2 an expression that adds a constant to the record's address.
+std::optional<uint64_t> offset_of_member(Die member) {
+  if (!member.has(DW_AT_data_member_location)) return 0;
+  if (const auto offset = member.number(DW_AT_data_member_location)) return offset;
+  const std::span<const Dwarf_Op> steps = member.expression(DW_AT_data_member_location);
+  if (steps.size() == 1 && steps[0].atom == DW_OP_plus_uconst) return steps[0].number;
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool is_pointer(Die resolved_type) {
@@ -31,40 +47,83 @@ bool is_pointer(Die resolved_type) {
 
 Die peel(Die type) {
   for (int depth = 0; depth < kDeepestType && is_alias(type); ++depth) type = type.type();
-  return type.has(DW_AT_signature) ? type.follow(DW_AT_signature) : type;
+  const Die definition = type.has(DW_AT_signature) ? type.follow(DW_AT_signature) : Die();
+  return definition ? definition : type;
 }
 
-Die first_template_argument(Die instance) {
+Die template_argument(Die instance, std::string_view parameter) {
   for (int depth = 0; instance && depth < kDeepestType; ++depth) {
     for (const Die& child : instance.children()) {
-      if (child.tag() == DW_TAG_template_type_parameter) return child.type();
+      const bool is_wanted = parameter.empty() || child.name() == parameter;
+      if (child.tag() == DW_TAG_template_type_parameter && is_wanted) return child.type();
     }
     instance = origin_of(instance);
   }
   return {};
 }
 
-std::vector<uint64_t> dimensions_of(Die array) {
-  std::vector<uint64_t> lengths;
-  for (const Die& range : array.children()) {
-    if (range.tag() != DW_TAG_subrange_type) continue;
-    const auto last = range.number(DW_AT_upper_bound);
-    lengths.push_back(last ? *last + 1 : range.number(DW_AT_count).value_or(0));
-  }
-  return lengths;
-}
-
-DebugModule* TypeSystem::module(uint32_t index) {
-  const auto [entry, is_new] = opened_.try_emplace(index);
-  if (is_new) {
-    const Module& wanted = modules_.at(index);
-    std::optional<ElfFile> file = ElfFile::open(wanted.path);
-    if (file && file->identity() == wanted.identity) {
-      auto opened = std::make_unique<DebugModule>(std::move(*file), wanted.path);
-      if (!opened->info().units().empty()) entry->second = std::move(opened);
+std::vector<Die> variants_of(Die record) {
+  std::vector<Die> members;
+  for (const Die& part : record.children()) {
+    if (part.tag() != DW_TAG_variant_part) continue;
+    for (const Die& variant : part.children()) {
+      std::ranges::copy_if(variant.children(), std::back_inserter(members),
+                           [](const Die& child) { return child.tag() == DW_TAG_member; });
     }
   }
-  return entry->second.get();
+  return members;
+}
+
+bool is_in_rust_library(std::string_view name) {
+  return starts_with_any(name, {"core::", "alloc::", "std::", "hashbrown::"});
+}
+
+const TypeSystem::OpenedModule& TypeSystem::open(uint32_t index) {
+  const auto [entry, is_new] = opened_.try_emplace(index);
+  OpenedModule& opened = entry->second;
+  const Module& wanted = modules_.at(index);
+  if (!is_new || wanted.identity.empty() || wanted.is_event()) return opened;
+  std::optional<ElfFile> file = ElfFile::open(wanted.path);
+  if (!file) {
+    std::error_code error;
+    const bool is_there = std::filesystem::exists(wanted.path, error) || error;
+    opened.problem = wanted.path + (is_there ? " can no longer be read as a program or library"
+                                             : " no longer exists");
+  } else if (file->identity() != wanted.identity) {
+    opened.problem = wanted.path + " was rebuilt since the recording";
+  } else {
+    opened.module = std::make_unique<DebugModule>(std::move(*file), wanted.path);
+    opened.problem = opened.module->info().problem();
+    if (!opened.module->info().has_units()) opened.module.reset();
+  }
+  return opened;
+}
+
+DebugModule* TypeSystem::module(uint32_t index) { return open(index).module.get(); }
+
+std::string TypeSystem::problem_of(uint32_t index) {
+  DebugModule* opened = module(index);
+  return opened ? opened->info().problem() : open(index).problem;
+}
+
+const FunctionCode* TypeSystem::code_at(const Pc& pc) {
+  DebugModule* home = is_runtime(pc.module) ? nullptr : module(pc.module);
+  return home ? home->code_at(pc.offset) : nullptr;
+}
+
+Language TypeSystem::language_of(Die die) {
+  // With link-time optimisation, only the origin is in the unit of the source file.
+  for (int depth = 0; depth < kDeepestType && die.has(DW_AT_abstract_origin); ++depth) {
+    die = origin_of(die);
+  }
+  const Die unit = die.unit();
+  std::optional<Language> language = language_of_unit(unit);
+  for (const auto& [index, opened] : opened_) {
+    if (!language && unit && opened.module && opened.module->info().holds(unit.raw())) {
+      language = opened.module->language_of_importer(unit);
+    }
+  }
+  return language.value_or(Language::c);
 }
 
 bool TypeSystem::is_runtime(uint32_t index) const { return is_runtime_library(modules_.at(index)); }
@@ -80,7 +139,7 @@ std::vector<DebugModule*> TypeSystem::own_modules() {
 Die TypeSystem::find_definition(Die declaration) {
   std::vector<DebugModule*> places = own_modules();
   std::stable_partition(places.begin(), places.end(),
-                        [&](DebugModule* one) { return one->holds(declaration); });
+                        [&](DebugModule* one) { return one->info().holds(declaration.raw()); });
   for (DebugModule* place : places) {
     const auto named = place->definitions().find(scoped_name(declaration));
     if (named == place->definitions().end()) continue;
@@ -93,20 +152,26 @@ Die TypeSystem::find_definition(Die declaration) {
 
 Die TypeSystem::resolve(Die type) {
   type = peel(type);
-  if (!type.is_record() || type.has(DW_AT_byte_size)) return type;
+  if (!is_only_declared(type)) return type;
   if (!definitions_.contains(type.id())) definitions_.emplace(type.id(), find_definition(type));
   return definitions_.at(type.id());
 }
 
 Die TypeSystem::element_of(Die type) {
   Die naming;
-  for (int depth = 0; depth < kDeepestType; ++depth, type = type.type()) {
+  for (int depth = 0; depth < kDeepestType; ++depth) {
     if (type.tag() == DW_TAG_typedef) naming = type;
-    if (type.tag() == DW_TAG_array_type) {
+    if (type.tag() == DW_TAG_array_type && !is_descriptor(type)) {
       naming = {};
+    } else if (starts_with_any(type.name(), {"MaybeUninit<", "ManuallyDrop<"}) &&
+               is_standard(type) && template_argument(type)) {
+      // These only tell Rust when to initialise or drop a value.
+      type = template_argument(type);
+      continue;
     } else if (!is_alias(type)) {
       break;
     }
+    type = type.type();
   }
   type = resolve(type);
   return naming && type.is_record() && type.name().empty() ? naming : type;
@@ -130,7 +195,17 @@ const std::string& TypeSystem::scoped_name(Die type) {
 
 bool TypeSystem::is_standard(Die type) {
   const std::string& name = scoped_name(peel(type));
-  return name.starts_with("std::") || name.starts_with("__gnu_cxx::");
+  switch (language_of(peel(type))) {
+    case Language::rust:
+      return is_in_rust_library(name) || starts_with_any(name, {"&", "*const ", "*mut "});
+    case Language::fortran:
+      return fortran::is_class_container(peel(type));
+    case Language::go:
+      return name == "string" || starts_with_any(name, {"[]", "runtime.", "sync.", "time."});
+    case Language::c:
+      break;
+  }
+  return starts_with_any(name, {"std::", "__gnu_cxx::"});
 }
 
 bool TypeSystem::same(Die a, Die b) {
@@ -142,6 +217,7 @@ bool TypeSystem::same(Die a, Die b) {
   }
   if (a.id() == b.id()) return true;
   if (a.name() != b.name() || a.is_record() != b.is_record()) return false;
+  if (a.tag() == DW_TAG_string_type && size_of(a) != size_of(b)) return false;
   if (!a.is_record()) return a.tag() == b.tag();
   if (scoped_name(a) != scoped_name(b)) return false;
   return !a.has(DW_AT_byte_size) || !b.has(DW_AT_byte_size) ||
@@ -150,7 +226,8 @@ bool TypeSystem::same(Die a, Die b) {
 
 uint64_t TypeSystem::size_of(Die type, int depth) {
   type = resolve(type);
-  if (depth > kDeepestType) return 0;
+  if (depth > kDeepestType || type.has(DW_AT_string_length)) return 0;
+  if (is_descriptor(type)) return descriptor_bytes(type);
   if (const auto size = type.number(DW_AT_byte_size)) return *size;
   if (is_pointer(type) || type.tag() == DW_TAG_unspecified_type) return kPointerBytes;
   if (type.tag() == DW_TAG_ptr_to_member_type) {
@@ -158,13 +235,17 @@ uint64_t TypeSystem::size_of(Die type, int depth) {
   }
   if (type.tag() != DW_TAG_array_type && type.tag() != DW_TAG_enumeration_type) return 0;
   uint64_t size = size_of(type.type(), depth + 1);
-  for (const uint64_t length : dimensions_of(type)) size *= length;
+  for (const Dimension& dimension : dimensions_of(type, language_of(type))) {
+    size *= dimension.length.value_or(0);
+  }
   return size;
 }
 
 uint64_t TypeSystem::alignment_of(Die type, int depth) {
   if (depth > kDeepestType) return 1;
   if (const uint64_t stated = type.number(DW_AT_alignment).value_or(0)) return stated;
+  if (is_descriptor(type)) return kPointerBytes;
+  if (type.tag() == DW_TAG_string_type) return 1;
   if (is_alias(type) || (type.tag() == DW_TAG_array_type && !type.has(DW_AT_GNU_vector))) {
     return alignment_of(type.type(), depth + 1);
   }
@@ -186,7 +267,13 @@ uint64_t TypeSystem::alignment_of(Die type, int depth) {
 }
 
 Member TypeSystem::describe_member(Die die) {
-  Member member{die, die.type(), die.number(DW_AT_data_member_location).value_or(0)};
+  const std::optional<uint64_t> offset = offset_of_member(die);
+  Member member{die, die.type(), offset.value_or(0)};
+  member.has_offset = offset.has_value();
+  for (const unsigned name : {DW_AT_bit_size, DW_AT_bit_offset, DW_AT_data_bit_offset}) {
+    if (die.has(name) && !die.number(name)) member.has_offset = false;
+  }
+  member.offset += die.number(DW_AT_data_bit_offset).value_or(0) / 8;
   if (const auto bits = die.number(DW_AT_bit_size)) {
     uint64_t first = die.number(DW_AT_data_bit_offset).value_or(member.offset * 8);
     if (const auto from_top = die.number(DW_AT_bit_offset)) {
@@ -197,7 +284,7 @@ Member TypeSystem::describe_member(Die die) {
   }
   const std::string_view storage = peel(member.type).name();
   if (storage.starts_with("__aligned_membuf<") || storage.starts_with("__aligned_buffer<")) {
-    if (const Die value = first_template_argument(resolve(member.type))) {
+    if (const Die value = template_argument(resolve(member.type))) {
       member.type = value;
       member.is_stored_value = true;
     }
@@ -220,10 +307,14 @@ const std::vector<Member>& TypeSystem::members_of(Die record) {
 bool TypeSystem::contains(Die outer, Die inner, int depth) {
   outer = element_of(outer);
   if (same(outer, inner)) return true;
-  return depth < kDeepestType && std::ranges::any_of(members_of(outer), [&](const Member& member) {
-           return contains(member.type, inner, depth + 1) ||
-                  (member.is_stored_value && same(member.die.type(), inner));
-         });
+  if (depth >= kDeepestType) return false;
+  const auto is_in_member = [&](const Member& member) {
+    return contains(member.type, inner, depth + 1) ||
+           (member.is_stored_value && same(member.die.type(), inner));
+  };
+  const auto is_in_variant = [&](const Die& one) { return contains(one.type(), inner, depth + 1); };
+  return std::ranges::any_of(members_of(outer), is_in_member) ||
+         std::ranges::any_of(variants_of(outer), is_in_variant);
 }
 
 Die TypeSystem::pointee_at(Die type, uint64_t offset, int depth) {
@@ -231,12 +322,30 @@ Die TypeSystem::pointee_at(Die type, uint64_t offset, int depth) {
   if (is_pointer(type)) return offset == 0 && peel(type.type()) ? type.type() : Die();
   // Any member of a union may be the one in use.
   if (depth > kDeepestType || type.tag() == DW_TAG_union_type) return {};
+  if (is_descriptor(type)) return offset == offset_of_elements_address(type) ? type.type() : Die();
   if (type.tag() == DW_TAG_array_type) {
     const uint64_t size = size_of(type.type());
     return size == 0 ? Die() : pointee_at(type.type(), offset % size, depth + 1);
   }
-  for (const Member& member : members_of(type)) {
-    if (member.is_virtual_base() || offset < member.offset) continue;
+  const Die pointee = pointee_in_record(type, offset, depth);
+  // A Vec keeps its pointer as one to bytes.
+  const bool is_erased = pointee && type.name().starts_with("RawVec<") && is_standard(type);
+  return is_erased ? template_argument(type, "T") : pointee;
+}
+
+Die TypeSystem::pointee_in_record(Die record, uint64_t offset, int depth) {
+  Die agreed;
+  for (const Die& variant : variants_of(record)) {
+    const Die found =
+        pointee_at(variant.type(), offset - offset_of_member(variant).value_or(0), depth + 1);
+    if (found && agreed && !same(found, agreed)) return {};
+    if (found) agreed = found;
+  }
+  if (agreed) return agreed;
+  for (const Member& member : members_of(record)) {
+    if (!member.has_offset || member.is_virtual_base() || offset < member.offset) continue;
+    // The elements of a polymorphic array may be larger than their declared type.
+    if (fortran::is_class_container(record) && is_descriptor(member.type)) continue;
     const uint64_t size = size_of(member.type);
     if (size != 0 && offset - member.offset >= size) continue;
     if (const Die found = pointee_at(member.type, offset - member.offset, depth + 1)) return found;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "types/flatten.h"
+#include "types/flaws.h"
 #include "types/spelling.h"
 
 namespace refprof {
@@ -80,6 +81,11 @@ class Judge {
       }
     }
     if (best.size() == 1) return accept(*best.front());
+    if (best.size() == 2 && best.back()->size() == 0) {
+      return {.basis = fmt::format("the objects are used as {} and as {}, which {}",
+                                   best.front()->flat.layout.name, best.back()->flat.layout.name,
+                                   best.back()->objection)};
+    }
     std::vector<std::string> names;
     names.reserve(best.size());
     for (const Candidate* candidate : best) names.push_back(candidate->flat.layout.name);
@@ -91,6 +97,11 @@ class Judge {
     std::ranges::stable_sort(sightings, {}, &Sighting::witness);
     for (const Sighting& sighting : sightings) {
       if (!sighting.type || sighting.type.tag() == DW_TAG_subroutine_type) continue;
+      // Rust points to empty types where it hides the real one, as in `dyn Trait`.
+      if (sighting.type.number(DW_AT_byte_size) == 0 &&
+          types_.language_of(sighting.type) == Language::rust) {
+        continue;
+      }
       skipped_bytes_ = std::max(skipped_bytes_, sighting.skipped_bytes);
       auto known = std::ranges::find_if(candidates_, [&](const Candidate& candidate) {
         return types_.same(candidate.type, sighting.type);
@@ -103,9 +114,9 @@ class Judge {
 
   void examine(Candidate& candidate) {
     candidate.is_record = peel(candidate.type).is_record();
-    if (types_.size_of(candidate.type) == 0) {
+    candidate.objection = flaw_of(types_, candidate.type);
+    if (!candidate.objection.empty()) {
       candidate.flat.layout.name = title_of(types_, candidate.type);
-      candidate.objection = "is only declared";
       return;
     }
     candidate.flat = flatten(types_, candidate.type);
@@ -118,7 +129,9 @@ class Judge {
     if (objection.empty()) return;
     // new[] puts the count before elements that have a destructor.
     const uint64_t count_bytes = std::max(kScalarBytes, types_.alignment_of(candidate.type));
-    if (candidate.is_record && try_place(candidate, skipped + count_bytes, true).empty()) return;
+    const bool may_have_count =
+        candidate.is_record && types_.language_of(candidate.type) == Language::c;
+    if (may_have_count && try_place(candidate, skipped + count_bytes, true).empty()) return;
     candidate.objection = objection;
   }
 
@@ -227,7 +240,8 @@ class Judge {
   /// A record that was seen in the objects, and for which the chosen type has no room.
   bool is_rival(const Candidate& other, const Candidate& chosen) {
     if (!other.is_record || types_.contains(chosen.type, other.type)) return false;
-    if (other.size() == 0) return !chosen.is_record;
+    // A type that cannot be laid out may be the true one, of which the chosen is a part.
+    if (other.size() == 0) return !chosen.is_record || types_.contains(other.type, chosen.type);
     if (other.flat.layout.fields.empty() || other.is_from_merged_code()) return false;
     return std::ranges::any_of(other.sightings, [&](const Sighting& sighting) {
       const auto start = static_cast<uint64_t>(sighting.offset);

@@ -67,8 +67,9 @@ class ProbedProgram : public testing::Test {
     for (std::string label; lines >> label;) lines >> probes_[label].offset >> probes_[label].line;
   }
 
-  void move_debug_info_to(const std::string& debug_file) {
-    run({"objcopy", "--only-keep-debug", "--compress-debug-sections=zlib", program_, debug_file});
+  void move_debug_info_to(const std::string& debug_file, const std::string& compression = "zlib") {
+    run({"objcopy", "--only-keep-debug", "--compress-debug-sections=" + compression, program_,
+         debug_file});
     run({"objcopy", "--strip-all", "--add-gnu-debuglink=" + debug_file, program_});
   }
 
@@ -127,7 +128,11 @@ TEST_P(EachCompiler, GivesCppNamesTheirScopes) {
 
 INSTANTIATE_TEST_SUITE_P(Symbols, EachCompiler,
                          testing::Values("gcc -gdwarf-4", "gcc -gdwarf-5 -gz", "gcc -g -flto",
-                                         "clang -gdwarf-4", "clang -gdwarf-5"));
+                                         "clang -gdwarf-4", "clang -gdwarf-5", "gcc -gdwarf-2",
+                                         "gcc -gdwarf-4 -gsplit-dwarf",
+                                         "gcc -gdwarf-5 -gsplit-dwarf",
+                                         "clang -gdwarf-4 -gsplit-dwarf",
+                                         "clang -gdwarf-5 -gsplit-dwarf"));
 
 TEST_F(ProbedProgram, AgreesWithAddr2lineOnOffsetsInAnyOrder) {
   build("gcc -gdwarf-4");
@@ -194,6 +199,69 @@ TEST_F(ProbedProgram, FollowsADebugLinkOnlyToTheMatchingFile) {
     run({"gcc", "-O2", "-gdwarf-4", "-no-pie", source_, "-o", ".debug/program"});
     EXPECT_THAT(chain("inner"), IsEmpty()) << style;
   }
+}
+
+TEST_F(ProbedProgram, FollowsADebugLinkBesideDebugFrame) {
+  build("gcc -g -fno-asynchronous-unwind-tables");
+  run({"objcopy", "--only-keep-debug", program_, "program.debug"});
+  run({"objcopy", "--strip-all", "--keep-section=.debug_frame", "--add-gnu-debuglink=program.debug",
+       program_});
+  ASSERT_THAT(run({"readelf", "-SW", program_}), testing::HasSubstr(".debug_frame"));
+  EXPECT_EQ(chain("inner"), nested_chain());
+}
+
+TEST_F(ProbedProgram, ReadsEachCompressionInEachKindOfFile) {
+  for (const std::string compression : {"zstd", "zlib-gnu"}) {
+    const std::string flag = "--compress-debug-sections=" + compression;
+    build("gcc -g");
+    run({"objcopy", flag, program_});
+    EXPECT_EQ(chain("inner"), nested_chain()) << compression;
+    build("gcc -g -gsplit-dwarf");
+    move_debug_info_to("program.debug", compression);
+    run({"objcopy", flag, "program-nested.dwo"});
+    EXPECT_EQ(chain("inner"), nested_chain()) << compression;
+  }
+}
+
+TEST_F(ProbedProgram, KeepsLinesAndSymbolsWithoutTheSplitDwarfFile) {
+  build("gcc -g -gsplit-dwarf");
+  std::filesystem::remove(folder_ / "program-nested.dwo");
+  EXPECT_THAT(chain("inner"), ElementsAre(frame("outer", "inner")));
+}
+
+TEST_F(ProbedProgram, FindsSplitDwarfThatMovedWithTheProgram) {
+  build("gcc -g -gsplit-dwarf");
+  std::filesystem::create_directory(folder_ / "moved");
+  run({"mv", "program", "program-nested.dwo", "moved"});
+  program_ = folder_ / "moved/program";
+  EXPECT_EQ(chain("inner"), nested_chain());
+}
+
+TEST_F(ProbedProgram, ReadsAPackageAndSurvivesDamageToItsIndex) {
+  build("gcc -gdwarf-4 -gsplit-dwarf");
+  run({"sh", "-ec",
+       "dwp -e program; rm *.dwo; objcopy --dump-section .debug_cu_index=index program.dwp copy"});
+  EXPECT_EQ(chain("inner"), nested_chain());
+
+  const std::string package = read_file(folder_ / "program.dwp");
+  const std::string index = read_file(folder_ / "index");
+  const size_t start = package.find(index);
+  ASSERT_NE(start, std::string::npos);
+  for (size_t at = start + 3; at < start + index.size(); at += 4) {
+    std::string damaged = package;
+    damaged[at] = '\x7f';
+    write_file(folder_ / "program.dwp", damaged);
+    EXPECT_EQ(chain("inner").at(0).line, frame("inner", "inner").line);
+  }
+}
+
+TEST_F(ProbedProgram, NamesFortranVariablesAsTheSourceDoes) {
+  build("gfortran -g", "blocks.f90");
+  ModuleSymbols symbols = symbols_of(program_);
+  EXPECT_EQ(symbols.variable_at(offset("stock") + 9),
+            (Variable{"shop::stock", offset("stock"), 40}));
+  EXPECT_EQ(symbols.variable_at(offset("speeds") + 9),
+            (Variable{"state::speeds", offset("speeds"), 24}));
 }
 
 TEST_F(ProbedProgram, ReadsNamesFromADwzFile) {

@@ -1,4 +1,6 @@
-refprof_test(types SOURCES type_finder_test.cpp user_frame_test.cpp x86_test.cpp
+refprof_test(types
+  SOURCES debug_formats_test.cpp languages_test.cpp type_finder_test.cpp user_frame_test.cpp
+          x86_test.cpp
   LINKS refprof_record refprof_types)
 # The recorder is found relative to the running executable.
 set_target_properties(types_test PROPERTIES

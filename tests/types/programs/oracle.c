@@ -35,3 +35,7 @@ void expect_heap(const char* label, const char* kind, const char* name, size_t s
 }
 
 int opaque(int value) { return value; }
+
+void expect_field(const char* name, long offset, size_t size_bytes, const char* declaration) {
+  BYTES(name, offset, size_bytes, declaration);
+}

@@ -16,6 +16,7 @@ void* note_block(const char* label, int line, void* block);
 void* noted(const char* label);
 void expect(const char* kind, const void* address, const char* name, size_t size_bytes, int line);
 void expect_heap(const char* label, const char* kind, const char* name, size_t size_bytes);
+void expect_field(const char* name, long offset, size_t size_bytes, const char* declaration);
 int opaque(int value);
 #ifdef __cplusplus
 }

@@ -1,0 +1,22 @@
+#pragma once
+
+// Reads the type of a block from the functions that allocated it, such as std::allocator<T>.
+
+#include <optional>
+#include <span>
+
+#include "types/sightings.h"
+
+namespace refprof {
+
+/// Does it return `void*`, or what stands for that in Rust?
+bool returns_raw_memory(TypeSystem& types, Die function);
+
+/// `calls` go from that of the allocator outwards.
+std::optional<Sighting> sight_in_frames(TypeSystem& types, const Catalog& catalog,
+                                        std::span<const PcId> calls);
+
+/// The table of a Rust HashMap or HashSet holds control bytes after its entries, so it has no type.
+bool allocates_hash_table(TypeSystem& types, const Catalog& catalog, std::span<const PcId> calls);
+
+}  // namespace refprof
