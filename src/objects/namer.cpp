@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "base/parallel.h"
 #include "symbols/module_symbols.h"
@@ -90,18 +91,21 @@ bool is_runtime_library(const Module& module) {
 }
 
 UserFrame find_user_frame(const Catalog& catalog, std::span<const PcId> calls) {
-  UserFrame outermost_wrapper;
+  std::optional<UserFrame> outermost_wrapper;
+  // If the calls end inside a library, its outermost frame best keeps different chains apart.
+  UserFrame outermost;
   for (size_t call = 0; call < calls.size(); ++call) {
     const Instruction& instruction = catalog.instructions[calls[call]];
     if (is_runtime_library(catalog.modules[instruction.pc.module])) continue;
     if (instruction.frames.empty()) return {call, 0};
     for (size_t frame = 0; frame < instruction.frames.size(); ++frame) {
+      outermost = {call, frame};
       if (is_library_frame(instruction.frames[frame])) continue;
       if (!is_allocator_wrapper(instruction.frames[frame])) return {call, frame};
-      outermost_wrapper = {call, frame};
+      outermost_wrapper = outermost;
     }
   }
-  return outermost_wrapper;
+  return outermost_wrapper.value_or(outermost);
 }
 
 Namer::Namer(const RunFacts& facts) : facts_(facts) {}

@@ -12,39 +12,33 @@
 namespace refprof {
 namespace {
 
-/// Innermost first, as far out as the debug info goes without a gap.
-std::vector<Die> frames_of_calls(TypeSystem& types, const Catalog& catalog,
-                                 std::span<const PcId> calls) {
-  std::vector<Die> frames;
+/// Innermost first.
+std::vector<CallingFrame> frames_of_calls(TypeSystem& types, const Catalog& catalog,
+                                          std::span<const PcId> calls) {
+  std::vector<CallingFrame> frames;
   for (const PcId call : calls) {
     const Instruction& instruction = catalog.instructions[call];
-    const FunctionCode* code = types.code_at(instruction.pc);
-    if (code) {
-      std::ranges::copy(code->frames_at(instruction.pc.offset), std::back_inserter(frames));
-    } else if (instruction.frames.empty() ||
-               !absl::StrContains(instruction.frames.back().function, "__rust_")) {
-      // Rust's calls of its global allocator go through a shim that has no debug info.
-      break;
+    if (const FunctionCode* code = types.code_at(instruction.pc)) {
+      for (const Die& function : code->frames_at(instruction.pc.offset)) {
+        frames.push_back({function, types.scoped_name(function)});
+      }
+    } else {
+      frames.emplace_back();
+      if (!instruction.frames.empty()) frames.back().name = instruction.frames.back().function;
     }
   }
   return frames;
 }
 
-/// Up to and with the first frame of the user.
-std::span<const Die> out_to_user(TypeSystem& types, std::span<const Die> frames) {
-  const auto user =
-      std::ranges::find_if(frames, [&](const Die& frame) { return !types.is_standard(frame); });
-  return user == frames.end() ? frames : frames.first(user - frames.begin() + 1);
-}
-
 /// Compilers merge functions that have the same code, and keep the types of one. That shows when
 /// an allocator's type has a name in it that the template which the user called has not.
-bool is_merged(TypeSystem& types, Die type, std::span<const Die> frames) {
-  const auto called = std::find_if(frames.rbegin(), frames.rend(), [&](const Die& frame) {
-    return types.is_standard(frame) && absl::StrContains(types.scoped_name(frame), '<');
-  });
-  if (called == frames.rend()) return false;
-  const std::string& whole = types.scoped_name(*called);
+bool is_merged(TypeSystem& types, Die type, std::span<const CallingFrame> frames) {
+  std::string whole;
+  for (const CallingFrame& frame : frames) {
+    if (!types.is_standard(frame.function)) break;
+    if (frame.name.find('<') != std::string_view::npos) whole = frame.name;
+  }
+  if (whole.empty()) return false;
   for (int depth = 0; depth < kDeepestType && is_pointer(type); ++depth) type = peel(type.type());
   const bool is_rust = types.language_of(type) == Language::rust;
   const std::vector<std::string> words =
@@ -82,21 +76,21 @@ bool returns_raw_memory(TypeSystem& types, Die function) {
 
 std::optional<Sighting> sight_in_frames(TypeSystem& types, const Catalog& catalog,
                                         std::span<const PcId> calls) {
-  const std::vector<Die> all = frames_of_calls(types, catalog, calls);
-  std::span<const Die> frames = all;
+  const std::vector<CallingFrame> all = frames_of_calls(types, catalog, calls);
+  std::span<const CallingFrame> frames = all;
   Sighting sighting;
   if (const rust::Allocation allocation = rust::allocation_in(types, frames); allocation.type) {
     frames = frames.subspan(allocation.frame);
     sighting = {allocation.type, 0, Witness::allocator,
                 fmt::format("the type of the `{}` that allocates", allocation.owner)};
   } else {
-    while (!frames.empty() && returns_raw_memory(types, frames.front())) frames = frames.subspan(1);
-    if (!frames.empty()) sighting = sight_in_cpp_frame(types, frames.front());
+    while (!frames.empty() && returns_raw_memory(types, frames.front().function))
+      frames = frames.subspan(1);
+    if (!frames.empty()) sighting = sight_in_cpp_frame(types, frames.front().function);
   }
   sighting.type = types.element_of(sighting.type);
   if (!sighting.type) return std::nullopt;
-  if (sighting.witness == Witness::allocator &&
-      is_merged(types, sighting.type, out_to_user(types, frames))) {
+  if (sighting.witness == Witness::allocator && is_merged(types, sighting.type, frames)) {
     sighting.witness = Witness::merged_code;
   }
   return sighting;

@@ -4,10 +4,19 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "types/sightings.h"
 
 namespace refprof {
+
+/// A function, real or inlined, on the way to the allocator.
+struct CallingFrame {
+  /// None if it has no debug info.
+  Die function;
+  /// With its scope.
+  std::string_view name;
+};
 
 /// Does it return `void*`, or what stands for that in Rust?
 bool returns_raw_memory(TypeSystem& types, Die function);

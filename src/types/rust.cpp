@@ -28,11 +28,17 @@ constexpr std::array<NamePair, 4> kBlocksOfT = {
      {"alloc::sync::ArcInner<", "Arc block"},
      {"alloc::collections::linked_list::Node<", "LinkedList node"}}};
 
+/// The symbol of a method has its type in angle brackets.
+bool is_in_module(const CallingFrame& frame, std::string_view module) {
+  return frame.name.substr(frame.name.starts_with('<') ? 1 : 0).starts_with(module);
+}
+
 /// These pass on a size and an alignment. Where they are generic, the compiler merges their copies
 /// for types of one size, so their parameter cannot be trusted.
-bool only_passes_sizes(std::string_view function) {
-  return function.starts_with("alloc::alloc::") || function.starts_with("alloc::raw_vec::") ||
-         function.starts_with("alloc::boxed::box_new_uninit");
+bool only_passes_sizes(const CallingFrame& frame) {
+  return is_in_module(frame, "alloc::alloc::") || is_in_module(frame, "alloc::raw_vec::") ||
+         is_in_module(frame, "core::alloc::") ||
+         is_in_module(frame, "alloc::boxed::box_new_uninit");
 }
 
 std::string spell_rust_type(TypeSystem& types, Die type, int depth) {
@@ -52,23 +58,20 @@ std::string spell_rust_type(TypeSystem& types, Die type, int depth) {
 
 }  // namespace
 
-Allocation allocation_in(TypeSystem& types, std::span<const Die> frames) {
-  const auto name_of = [&](const Die& frame) -> std::string_view {
-    return types.scoped_name(frame);
-  };
+Allocation allocation_in(TypeSystem& types, std::span<const CallingFrame> frames) {
   // Below these lies the global allocator, which may be the user's own.
-  auto frame = std::ranges::find_if(frames, only_passes_sizes, name_of);
-  frame = std::ranges::find_if_not(frame, frames.end(), only_passes_sizes, name_of);
+  auto frame = std::ranges::find_if(frames, only_passes_sizes);
+  frame = std::find_if_not(frame, frames.end(), only_passes_sizes);
   if (frame == frames.end()) return {};
-  if (name_of(*frame).starts_with("hashbrown::")) return {.is_hash_table = true};
+  if (is_in_module(*frame, "hashbrown::")) return {.is_hash_table = true};
   const auto owner = std::ranges::find_if(
-      kOwnersOfT, [&](const NamePair& pair) { return name_of(*frame).starts_with(pair[0]); });
+      kOwnersOfT, [&](const NamePair& pair) { return is_in_module(*frame, pair[0]); });
   if (owner == kOwnersOfT.end()) return {};
   Allocation allocation{{}, static_cast<size_t>(frame - frames.begin()), (*owner)[1]};
   if (allocation.owner != "Rc" && allocation.owner != "Arc") {
-    allocation.type = template_argument(*frame, "T");
-  } else if (frame->name().starts_with("new<")) {
-    allocation.type = types.pointee_at(frame->type(), 0);
+    allocation.type = template_argument(frame->function, "T");
+  } else if (frame->function.name().starts_with("new<")) {
+    allocation.type = types.pointee_at(frame->function.type(), 0);
   }
   return allocation;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "types/allocating_frames.h"
 #include "types/type_system.h"
 
 namespace refprof::rust {
@@ -21,8 +22,8 @@ struct Allocation {
   bool is_hash_table = false;
 };
 
-/// `frames` are the functions that led to a call of the allocator, innermost first.
-Allocation allocation_in(TypeSystem& types, std::span<const Die> frames);
+/// `frames` led to a call of the allocator, and go from it outwards.
+Allocation allocation_in(TypeSystem& types, std::span<const CallingFrame> frames);
 
 /// Without the modules of the standard library and its default arguments:
 /// "Option<Box<shop::Item>>".

@@ -164,9 +164,9 @@ Die TypeSystem::element_of(Die type) {
     if (type.tag() == DW_TAG_array_type && !is_descriptor(type)) {
       naming = {};
     } else if (starts_with_any(type.name(), {"MaybeUninit<", "ManuallyDrop<"}) &&
-               is_standard(type) && template_argument(type)) {
+               is_standard(type) && template_argument(resolve(type))) {
       // These only tell Rust when to initialise or drop a value.
-      type = template_argument(type);
+      type = template_argument(resolve(type));
       continue;
     } else if (!is_alias(type)) {
       break;

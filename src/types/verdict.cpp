@@ -97,9 +97,9 @@ class Judge {
     std::ranges::stable_sort(sightings, {}, &Sighting::witness);
     for (const Sighting& sighting : sightings) {
       if (!sighting.type || sighting.type.tag() == DW_TAG_subroutine_type) continue;
-      // Rust points to empty types where it hides the real one, as in `dyn Trait`.
-      if (sighting.type.number(DW_AT_byte_size) == 0 &&
-          types_.language_of(sighting.type) == Language::rust) {
+      // Rust points to types without a size where it hides the real one, as in `dyn Trait`.
+      if (types_.language_of(sighting.type) == Language::rust &&
+          types_.size_of(sighting.type) == 0) {
         continue;
       }
       skipped_bytes_ = std::max(skipped_bytes_, sighting.skipped_bytes);

@@ -1,5 +1,7 @@
 // The types of Rust and Fortran programs.
 
+#include <absl/strings/match.h>
+
 #include "types/typed_program.h"
 
 namespace refprof {
@@ -14,7 +16,10 @@ TEST_P(RustBuild, FindsWhatTheStandardLibraryAllocates) {
                     GetParam()));
   record_and_check();
   EXPECT_EQ(finder_->named("Parcel").fields.size(), 14);
-  EXPECT_THAT(doubts_after("", "owners::main"), testing::Contains(HasSubstr("HashMap")));
+  const auto is_refused_as_table = [&](const auto& chain) {
+    return absl::StrContains(finder_->of_heap(chain.second).basis, "tables of a HashMap");
+  };
+  EXPECT_EQ(std::ranges::count_if(run_->chains, is_refused_as_table), 1);
 
   const TypeLayout vector = finder_->named("Vec<u16>");
   ASSERT_FALSE(vector.fields.empty());

@@ -7,6 +7,7 @@ program blocks
   use shop
   real :: speeds(6)
   common /state/ steps, speeds, total
+  speeds(1 + command_argument_count()) = steps
   print *, 'stock', loc(stock), 0
   print *, 'speeds', loc(speeds), 0
 end program

@@ -64,6 +64,7 @@ module depot
   type(point), allocatable :: points(:)
   type(cell) :: cells(0:9, 5)
   type(probe), allocatable :: kept(:)
+  type(parcel), pointer :: first
   real(8), allocatable :: plane(:, :)
 contains
   subroutine one_object()
@@ -95,6 +96,7 @@ contains
     allocate(p%samples(50 + command_argument_count()))
     HEAP('array', 'real(kind=4)', p%samples(1))
     call fill(p%samples, size(p%samples))
+    first => p
   end subroutine
 
   subroutine fill(values, n)
@@ -139,7 +141,7 @@ end module
 subroutine other_view()
   integer :: codes(6)
   common /mixed/ codes
-  codes(1) = 1
+  codes(1 + command_argument_count()) = 1
 end subroutine
 
 program derived
@@ -153,6 +155,8 @@ program derived
   call one_object()
   call arrays(40 + command_argument_count())
   call other_view()
+  ! gfortran gives no addresses for the common blocks of an inlined routine. Printing prevents that.
+  if (steps < 0) print *, speeds, levels
   GLOBAL('global array', 'cell', cells(0, 1))
   FIELD('mass', cells(0, 1), cells(0, 1)%mass, 'real(kind=4) :: mass(2)')
   GLOBAL('global', 'integer(kind=4)', steps)
