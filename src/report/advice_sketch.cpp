@@ -79,9 +79,12 @@ class Sketcher {
   }
 
   /// The user cannot change a library's node, only what it holds.
-  std::string struct_name() const { return is_container_node() ? "Element" : type_; }
+  bool wraps_element() const {
+    return is_container_node() || std::ranges::any_of(site_.layout.fields, &Field::is_fixed);
+  }
+  std::string struct_name() const { return wraps_element() ? "Element" : type_; }
   std::string struct_preface() const {
-    return is_container_node() ? "// Element is the type that the container holds.\n" : "";
+    return wraps_element() ? "// Element is the type that the container holds.\n" : "";
   }
 
   std::string pool() const {

@@ -68,10 +68,9 @@ void DebugInfo::index_units() {
                              paths_.back().native(), version);
       continue;
     }
-    const size_t known_ranges = ranges.size();
     add_ranges_of(head);
-    // Strict DWARF 2 cannot give a unit more than one range.
-    if (version == 2 && ranges.size() == known_ranges) for_each_child(head, add_ranges_of);
+    // Strict DWARF 2 cannot give a unit more than one range, so its functions add theirs.
+    if (version == 2) for_each_child(head, add_ranges_of);
     units_.push_back({head, is_skeleton(head) ? Dwarf_Die{} : head});
   }
   if (status < 0) {
@@ -93,6 +92,7 @@ const DebugUnit& DebugInfo::completed(DebugUnit& unit) {
     unit.problem = split.problem;
     if (problem_.empty()) problem_ = split.problem;
   } else {
+    unit.head = split.head;
     unit.root = split.roots.front();
     split_type_units_.insert(split_type_units_.end(), split.roots.begin() + 1, split.roots.end());
     dwarfs_.insert(dwarf_cu_getdwarf(unit.root.cu));

@@ -21,7 +21,7 @@ namespace refprof {
 class SplitDwarf;
 
 struct DebugUnit {
-  /// Its root in the module's own DWARF, which has its lines.
+  /// The root that has its lines.
   Dwarf_Die head;
   /// The root of its functions, types and variables. It is the head unless the DWARF is split.
   Dwarf_Die root;

@@ -6,7 +6,10 @@ std::span<const Dwarf_Op> Die::expression(unsigned name) const {
   Dwarf_Attribute attribute;
   Dwarf_Op* steps = nullptr;
   size_t count = 0;
-  if (dwarf_getlocation(find(name, attribute), &steps, &count) != 0) return {};
+  if (!find(name, attribute)) return {};
+  // libdw refuses the blocks that Go writes in DWARF 4. A short one is encoded as an expression is.
+  if (attribute.form == DW_FORM_block1 && *attribute.valp < 0x80) attribute.form = DW_FORM_exprloc;
+  if (dwarf_getlocation(&attribute, &steps, &count) != 0) return {};
   return {steps, count};
 }
 

@@ -38,11 +38,16 @@ std::string_view part_for_unit(std::string_view section, Die skeleton,
   return section;
 }
 
-constexpr std::array<uint8_t, 10> kStandInAbbreviations = {1,
+/// One abbreviation. The zeros that fill the array end it and the table.
+constexpr std::array<uint8_t, 14> kStandInAbbreviations = {1,
                                                            DW_TAG_skeleton_unit,
                                                            DW_CHILDREN_no,
                                                            DW_AT_low_pc,
                                                            DW_FORM_addr,
+                                                           DW_AT_stmt_list,
+                                                           DW_FORM_sec_offset,
+                                                           DW_AT_comp_dir,
+                                                           DW_FORM_string,
                                                            DW_AT_dwo_name,
                                                            DW_FORM_string};
 
@@ -53,9 +58,10 @@ std::string stand_in_unit(Dwarf_Die skeleton, const std::string& path) {
   dwarf_lowpc(&skeleton, &base);
   // The version, the kind, the size of an address and the offset of the abbreviations.
   constexpr std::array<uint8_t, 8> kStart = {5, 0, DW_UT_skeleton, 8};
-  const std::string body =
-      fmt::format("{}{}\1{}{}{}", bytes_of(kStart), bytes_of(header_of_skeleton(skeleton).id),
-                  bytes_of(base), path, '\0');
+  constexpr uint32_t kLinesOffset = 0;
+  const std::string body = fmt::format(
+      "{0}{1}\1{2}{3}{4}{6}{5}{6}", bytes_of(kStart), bytes_of(header_of_skeleton(skeleton).id),
+      bytes_of(base), bytes_of(kLinesOffset), Die(skeleton).text(DW_AT_comp_dir), path, '\0');
   return std::string(bytes_of(static_cast<uint32_t>(body.size()))) + body;
 }
 
@@ -78,7 +84,7 @@ SplitUnit SplitDwarf::read(Dwarf_Die skeleton) {
   const SkeletonHeader header = header_of_skeleton(skeleton);
   if (const auto packed =
           package_ ? package_->extract(header.id, header.offset_bytes) : std::nullopt) {
-    if (auto roots = link_to_copy(skeleton, *packed); !roots.empty()) return {std::move(roots)};
+    if (SplitUnit unit = link_to_copy(skeleton, *packed); !unit.roots.empty()) return unit;
   }
 
   const std::filesystem::path name = dwo_name_of(Die(skeleton));
@@ -122,33 +128,36 @@ SplitUnit SplitDwarf::read_dwo_file(Dwarf_Die skeleton, const std::filesystem::p
         return section.name.ends_with(".dwo") && !section.is_grouped &&
                section.bytes.data() == sections[section.name].data();
       });
-  std::vector<Dwarf_Die> roots;
+  SplitUnit unit;
   if (suits_libdw) {
-    roots = link(skeleton, absolute(path));
+    unit = link(skeleton, absolute(path));
   } else {
     DwoContents contents;
     for (const DebugSection& section : sections.all()) {
       if (section.name.ends_with(".dwo")) contents[section.name] += section.bytes;
     }
-    roots = link_to_copy(skeleton, contents);
+    unit = link_to_copy(skeleton, contents);
   }
-  return roots.empty() ? refuse("is from another build") : SplitUnit{std::move(roots)};
+  return unit.roots.empty() ? refuse("is from another build") : unit;
 }
 
-std::vector<Dwarf_Die> SplitDwarf::link_to_copy(Dwarf_Die skeleton, const DwoContents& contents) {
+SplitUnit SplitDwarf::link_to_copy(Dwarf_Die skeleton, const DwoContents& contents) {
   AssembledElf copy({contents.begin(), contents.end()});
-  std::vector<Dwarf_Die> roots = link(skeleton, copy.write());
-  for (const auto& [name, bytes] : contents) copied_bytes_ += roots.empty() ? 0 : bytes.size();
-  return roots;
+  SplitUnit unit = link(skeleton, copy.write());
+  for (const auto& [name, bytes] : contents) copied_bytes_ += unit.roots.empty() ? 0 : bytes.size();
+  return unit;
 }
 
-std::vector<Dwarf_Die> SplitDwarf::link(Dwarf_Die skeleton, const std::filesystem::path& path) {
+SplitUnit SplitDwarf::link(Dwarf_Die skeleton, const std::filesystem::path& path) {
   StandIn& stand_in = stand_ins_.emplace_back();
   stand_in.unit = stand_in_unit(skeleton, path);
   const Die real(skeleton);
   stand_in.elf.emplace(std::map<std::string, std::string_view>{
       {".debug_info", stand_in.unit},
       {".debug_abbrev", bytes_of(kStandInAbbreviations)},
+      {".debug_line", part_for_unit(sections_[".debug_line"], real, {DW_AT_stmt_list})},
+      {".debug_line_str", sections_[".debug_line_str"]},
+      {".debug_str", sections_[".debug_str"]},
       {".debug_addr",
        part_for_unit(sections_[".debug_addr"], real, {DW_AT_addr_base, DW_AT_GNU_addr_base})},
       {".debug_ranges", part_for_unit(sections_[".debug_ranges"], real, {DW_AT_GNU_ranges_base})}});
@@ -156,19 +165,20 @@ std::vector<Dwarf_Die> SplitDwarf::link(Dwarf_Die skeleton, const std::filesyste
   stand_in.elf->close();
 
   Dwarf_CU* unit = nullptr;
+  Dwarf_Die head{};
   Dwarf_Die root{};
-  dwarf_get_units(stand_in.dwarf.get(), nullptr, &unit, nullptr, nullptr, nullptr, &root);
+  dwarf_get_units(stand_in.dwarf.get(), nullptr, &unit, nullptr, nullptr, &head, &root);
   if (!root.addr) {
     stand_ins_.pop_back();
     return {};
   }
-  std::vector<Dwarf_Die> roots{root};
+  SplitUnit linked{head, {root}};
   Dwarf* split = dwarf_cu_getdwarf(root.cu);
   for (unit = nullptr;
        dwarf_get_units(split, unit, &unit, nullptr, nullptr, &root, nullptr) == 0;) {
-    if (Die(root).tag() == DW_TAG_type_unit) roots.push_back(root);
+    if (Die(root).tag() == DW_TAG_type_unit) linked.roots.push_back(root);
   }
-  return roots;
+  return linked;
 }
 
 }  // namespace refprof

@@ -20,6 +20,8 @@ namespace refprof {
 bool is_skeleton(Dwarf_Die unit);
 
 struct SplitUnit {
+  /// It has the lines, which libdw refuses to take from a real DWARF 4 skeleton that has children.
+  Dwarf_Die head{};
   /// That of the compilation unit, then those of its type units. None if it cannot be read.
   std::vector<Dwarf_Die> roots;
   /// For the user: why it cannot be read.
@@ -48,8 +50,8 @@ class SplitDwarf {
   };
 
   SplitUnit read_dwo_file(Dwarf_Die skeleton, const std::filesystem::path& path);
-  std::vector<Dwarf_Die> link_to_copy(Dwarf_Die skeleton, const DwoContents& contents);
-  std::vector<Dwarf_Die> link(Dwarf_Die skeleton, const std::filesystem::path& path);
+  SplitUnit link_to_copy(Dwarf_Die skeleton, const DwoContents& contents);
+  SplitUnit link(Dwarf_Die skeleton, const std::filesystem::path& path);
 
   const DebugSections& sections_;
   std::vector<std::filesystem::path> paths_;

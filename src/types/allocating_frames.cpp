@@ -81,8 +81,13 @@ std::optional<Sighting> sight_in_frames(TypeSystem& types, const Catalog& catalo
   Sighting sighting;
   if (const rust::Allocation allocation = rust::allocation_in(types, frames); allocation.type) {
     frames = frames.subspan(allocation.frame);
-    sighting = {allocation.type, 0, Witness::allocator,
-                fmt::format("the type of the `{}` that allocates", allocation.owner)};
+    const auto header = static_cast<int64_t>(allocation.header_bytes);
+    sighting = {allocation.type,
+                header,
+                Witness::allocator,
+                fmt::format("the type of the `{}` that allocates", allocation.owner),
+                nullptr,
+                header};
   } else {
     while (!frames.empty() && returns_raw_memory(types, frames.front().function))
       frames = frames.subspan(1);

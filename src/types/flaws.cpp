@@ -75,7 +75,7 @@ class FlawSearch {
                                 : member.bit_field_bytes != 0 ? member.bit_field_bytes
                                                               : types_.size_of(member.type);
       if (member.offset > size || own_size > size - member.offset) {
-        return blame(inner, "bytes lie outside it");
+        return blame(inner, "bytes lie beyond the size of the whole");
       }
     }
     return {};

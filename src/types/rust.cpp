@@ -41,6 +41,10 @@ bool only_passes_sizes(const CallingFrame& frame) {
          is_in_module(frame, "alloc::boxed::box_new_uninit");
 }
 
+bool allocates_shared_slice(const CallingFrame& frame) {
+  return is_in_rust_library(frame.name) && frame.function.name().starts_with("allocate_for_slice");
+}
+
 std::string spell_rust_type(TypeSystem& types, Die type, int depth) {
   if (!type || depth > kDeepestType) return "?";
   if (type.tag() == DW_TAG_array_type) {
@@ -72,6 +76,11 @@ Allocation allocation_in(TypeSystem& types, std::span<const CallingFrame> frames
     allocation.type = template_argument(frame->function, "T");
   } else if (frame->function.name().starts_with("new<")) {
     allocation.type = types.pointee_at(frame->function.type(), 0);
+  } else if (const auto slice = std::find_if(frame, frames.end(), allocates_shared_slice);
+             slice != frames.end()) {
+    constexpr uint64_t kCountsBytes = 16;
+    allocation.type = template_argument(slice->function, "T");
+    allocation.header_bytes = std::max(kCountsBytes, types.alignment_of(allocation.type));
   }
   return allocation;
 }

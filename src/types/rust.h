@@ -18,6 +18,8 @@ struct Allocation {
   size_t frame = 0;
   /// Such as "Box" or "Vec".
   std::string_view owner;
+  /// What precedes the first element: the counts of an `Rc<[T]>`.
+  uint64_t header_bytes = 0;
   /// The block is the table of a HashMap or HashSet.
   bool is_hash_table = false;
 };

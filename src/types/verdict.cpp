@@ -240,8 +240,11 @@ class Judge {
   /// A record that was seen in the objects, and for which the chosen type has no room.
   bool is_rival(const Candidate& other, const Candidate& chosen) {
     if (!other.is_record || types_.contains(chosen.type, other.type)) return false;
-    // A type that cannot be laid out may be the true one, of which the chosen is a part.
-    if (other.size() == 0) return !chosen.is_record || types_.contains(other.type, chosen.type);
+    if (other.size() == 0) {
+      // A type that cannot be laid out may be the true one, unless it only adds the known header.
+      return types_.contains(other.type, chosen.type) ? chosen.header_bytes == 0
+                                                      : !chosen.is_record;
+    }
     if (other.flat.layout.fields.empty() || other.is_from_merged_code()) return false;
     return std::ranges::any_of(other.sightings, [&](const Sighting& sighting) {
       const auto start = static_cast<uint64_t>(sighting.offset);

@@ -176,6 +176,11 @@ TEST_F(ProbedProgram, TakesNoLineFromCodeThatTheLinkerDiscarded) {
   }
 }
 
+TEST_F(ProbedProgram, FindsFunctionsOutsideTheOneRangeOfAStrictDwarf2Unit) {
+  build("gcc -gdwarf-2 -gstrict-dwarf -ffunction-sections");
+  EXPECT_THAT(chain("outer"), ElementsAre(frame("outer", "outer")));
+}
+
 TEST_F(ProbedProgram, FallsBackToSymtabThenDynsym) {
   build("gcc -rdynamic");
   EXPECT_THAT(chain("inner"), ElementsAre(Frame{"outer"}));

@@ -37,7 +37,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Recipe{"gcc -O2 -gdwarf-5 -gsplit-dwarf", ""},
                     Recipe{"gcc -O2 -gdwarf-4 -gsplit-dwarf", kPackWithBinutils},
                     Recipe{"clang -O2 -gdwarf-5 -gsplit-dwarf", kPackWithLlvm},
-                    Recipe{"clang -O2 -gdwarf-4 -gsplit-dwarf", ""},
+                    Recipe{"clang -O2 -gdwarf-4 -gsplit-dwarf -fsplit-dwarf-inlining", ""},
                     Recipe{"gcc -O2 -g", "objcopy --compress-debug-sections=zstd program"}));
 
 INSTANTIATE_TEST_SUITE_P(

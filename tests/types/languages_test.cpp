@@ -1,4 +1,4 @@
-// The types of Rust and Fortran programs.
+// The types of Rust, Fortran and Go programs.
 
 #include <absl/strings/match.h>
 
@@ -54,6 +54,11 @@ TEST_F(TypedProgram, IsUnsureOfFortranDescriptorsThatStrictDwarf2Hides) {
   EXPECT_THAT(doubts_after("", "depot::one_object"),
               testing::Contains(HasSubstr(
                   "parcel has a member `samples` whose bounds are not in the debug info")));
+}
+
+TEST_F(TypedProgram, FindsTheGlobalsOfGo) {
+  shell(R"(GOCACHE="$PWD/cache" GOPATH="$PWD/go" go build -o program "$HERE/globals.go")");
+  record_and_check(5);
 }
 
 }  // namespace

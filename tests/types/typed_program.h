@@ -96,10 +96,10 @@ class TypedProgram : public testing::Test {
     EXPECT_EQ(field->declaration, row[4].empty() ? field->declaration : row[4]);
   }
 
-  void record_and_check() {
+  void record_and_check(size_t least_lines = 20) {
     record();
     const Row lines = absl::StrSplit(printed_, '\n', absl::SkipEmpty());
-    ASSERT_GT(lines.size(), 20);
+    ASSERT_GE(lines.size(), least_lines);
     for (const std::string& line : lines) {
       SCOPED_TRACE(line);
       const Row row = absl::StrSplit(line, '\t');

@@ -138,7 +138,12 @@ fn shared() {
     stops.push_back(Stop { minutes: 1 });
     heap!("object", "LinkedList node of owners::Stop", 16 + size_of::<Stop>(), stops.front().unwrap());
     field!("value.minutes", stops.front().unwrap(), stops.front().unwrap().minutes, "");
-    forget((link, tally, stops));
+
+    let rows = vec![(1u32, 2u32); count()];
+    let slice: Rc<[(u32, u32)]> = Rc::from(&rows[..]);
+    heap!("array", "(u32, u32)", size_of::<(u32, u32)>(), &slice[0]);
+    field!("1", &slice[0], slice[0].1, "");
+    forget((link, tally, stops, rows, slice));
 }
 
 static mut SLOTS: [(u8, Option<u32>); 10] = [(0, None); 10];
