@@ -15,23 +15,26 @@ namespace refprof {
 
 namespace {
 
-/// Without debug info, only its name shows that a function is of Rust's standard library.
 bool is_rust_library_frame(const Frame& frame) {
-  const auto contains_any = [](const std::string& text, std::initializer_list<const char*> parts) {
-    return std::ranges::any_of(parts,
-                               [&](const char* part) { return absl::StrContains(text, part); });
-  };
-  if (contains_any(frame.function, {"__rdl_", "__rust_alloc", "__rust_realloc", "__rg_"}))
+  const auto is_in_file = [&](const char* part) { return absl::StrContains(frame.file, part); };
+  const auto is_in_name = [&](const char* part) { return absl::StrContains(frame.function, part); };
+  const auto starts_name = [&](const char* start) { return frame.function.starts_with(start); };
+  if (std::ranges::any_of(std::array{"__rdl_", "__rust_alloc", "__rust_realloc"}, is_in_name)) {
     return true;
-  if (frame.file.empty()) {
-    return contains_any("^" + frame.function, {"^<alloc::", "^<core::", "^<std::", "^hashbrown::",
-                                               "^<hashbrown::", " as alloc::", "^core::iter::",
-                                               "^core::ops::", "^core::slice::", "^core::fmt::"});
   }
-  return frame.file.ends_with(".rs") &&
-         contains_any("^" + frame.file,
-                      {"^/rustc/", "^/rust/deps/", "^/usr/src/rustc-", "/library/alloc/src/",
-                       "/library/core/src/", "/library/std/src/", "/hashbrown"});
+  // Without debug info there is only the name, and a C++ program may have a namespace `core`.
+  if (frame.file.empty()) {
+    return is_in_name(" as alloc::") ||
+           std::ranges::any_of(
+               std::array{"<alloc::", "<core::", "<std::", "<hashbrown::", "hashbrown::",
+                          "core::iter::", "core::ops::", "core::slice::", "core::fmt::"},
+               starts_name);
+  }
+  return frame.file.starts_with("/rustc/") || frame.file.starts_with("/rust/deps/") ||
+         (frame.file.ends_with(".rs") &&
+          std::ranges::any_of(std::array{"/usr/src/rustc-", "/library/alloc/src/",
+                                         "/library/core/src/", "/library/std/src/", "/hashbrown"},
+                              is_in_file));
 }
 
 bool is_library_frame(const Frame& frame) {

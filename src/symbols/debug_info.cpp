@@ -87,10 +87,10 @@ const DebugUnit& DebugInfo::completed(DebugUnit& unit) {
         std::make_unique<SplitDwarf>(debug_file_ ? debug_file_sections_ : own_sections_, paths_);
   }
   const SplitUnit split = split_->read(unit.head);
+  unit.problem = split.problem;
+  if (problem_.empty()) problem_ = split.problem;
   if (split.roots.empty()) {
     unit.root = unit.head;
-    unit.problem = split.problem;
-    if (problem_.empty()) problem_ = split.problem;
   } else {
     unit.head = split.head;
     unit.root = split.roots.front();

@@ -25,7 +25,7 @@ struct DebugUnit {
   Dwarf_Die head;
   /// The root of its functions, types and variables. It is the head unless the DWARF is split.
   Dwarf_Die root;
-  /// For the user: why its split DWARF cannot be read.
+  /// For the user: why its split DWARF cannot be read, in whole or in part.
   std::string problem;
 };
 

@@ -25,6 +25,8 @@ class DwarfPackage {
   /// The unit with that id, and the type units that came into the package with it.
   /// `offset_bytes` is 4, or 8 for 64-bit DWARF.
   std::optional<DwoContents> extract(uint64_t unit_id, size_t offset_bytes) const;
+  /// A unit may refer to a type unit that came with another, which libdw cannot follow.
+  bool may_share_type_units() const { return units_.size() > 1 && !type_units_.empty(); }
 
  private:
   /// A unit's part of each section.

@@ -84,7 +84,13 @@ SplitUnit SplitDwarf::read(Dwarf_Die skeleton) {
   const SkeletonHeader header = header_of_skeleton(skeleton);
   if (const auto packed =
           package_ ? package_->extract(header.id, header.offset_bytes) : std::nullopt) {
-    if (SplitUnit unit = link_to_copy(skeleton, *packed); !unit.roots.empty()) return unit;
+    SplitUnit unit = link_to_copy(skeleton, *packed);
+    if (package_->may_share_type_units()) {
+      unit.problem =
+          fmt::format("refprof cannot follow the type units that source files share in {}",
+                      package_path_.native());
+    }
+    if (!unit.roots.empty()) return unit;
   }
 
   const std::filesystem::path name = dwo_name_of(Die(skeleton));

@@ -24,7 +24,7 @@ struct SplitUnit {
   Dwarf_Die head{};
   /// That of the compilation unit, then those of its type units. None if it cannot be read.
   std::vector<Dwarf_Die> roots;
-  /// For the user: why it cannot be read.
+  /// For the user: why it cannot be read, in whole or in part.
   std::string problem;
 };
 

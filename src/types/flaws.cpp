@@ -21,10 +21,11 @@ class FlawSearch {
         (type.has(DW_AT_byte_size) && !type.number(DW_AT_byte_size))) {
       return blame(path, "size is known only at run time");
     }
-    if (type.is_record()) return in_record(type, path, depth);
+    if (is_only_declared(type)) return {};
+    if (type.is_record() && type.has(DW_AT_byte_size)) return in_record(type, path, depth);
     if (type.tag() == DW_TAG_array_type && !is_descriptor(type)) return in_array(type, path, depth);
     if (types_.size_of(type) != 0 || type.has(DW_AT_byte_size)) return {};
-    return blame(path, "size is not in the debug info");
+    return blame(path, "size is not a constant in the debug info");
   }
 
  private:

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "objects/namer.h"
 #include "types/allocating_frames.h"
 #include "types/flatten.h"
 #include "types/flaws.h"
+#include "types/missing_info.h"
 #include "types/rust.h"
 #include "types/spelling.h"
 #include "types/verdict.h"
@@ -56,56 +56,33 @@ Die innermost_element(TypeSystem& types, Die type) {
   return type;
 }
 
+/// Why the first of the declarations at one address may not describe all of a variable's bytes.
+std::string doubt_of_fortran_global(TypeSystem& types, std::span<const Die> declarations,
+                                    uint64_t size_bytes) {
+  const Die type = declarations.front().type();
+  if (const std::string flaw = flaw_of(types, type); !flaw.empty()) {
+    return fmt::format("{} {}", title_of(types, type), flaw);
+  }
+  const uint64_t declared_bytes = types.size_of(type);
+  const auto differs = [&](const Die& other) {
+    return !types.same(types.element_of(other.type()), types.element_of(type)) ||
+           types.size_of(other.type()) != declared_bytes;
+  };
+  if (std::ranges::any_of(declarations, differs)) {
+    return "a common block or an equivalence gives this memory several types";
+  }
+  // The padding before the next variable of a common block counts as its own.
+  constexpr uint64_t kMostPadding = 15;
+  if (size_bytes <= declared_bytes + kMostPadding) return {};
+  return fmt::format("`{}` covers only {} of its {} bytes", declarations.front().name(),
+                     declared_bytes, size_bytes);
+}
+
 }  // namespace
 
 struct TypeFinder::State {
   const Catalog& catalog;
   TypeSystem types{catalog.modules};
-
-  std::string no_debug_info(uint32_t module) {
-    if (std::string problem = types.problem_of(module); !problem.empty()) return problem;
-    const std::string name = catalog.modules[module].file_name();
-    return fmt::format("there is no debug info for {}", name.empty() ? "this code" : name);
-  }
-
-  /// Why debug info that this code was built with cannot be read; empty if there is no such reason.
-  std::string problem_at(PcId id) {
-    const Pc& pc = catalog.instructions.at(id).pc;
-    if (types.is_runtime(pc.module)) return {};
-    DebugModule* module = types.module(pc.module);
-    const DebugUnit* unit = module ? module->info().unit_at(pc.offset) : nullptr;
-    return unit ? unit->problem : types.problem_of(pc.module);
-  }
-
-  /// The first problem with the code that allocates or uses the objects.
-  std::string problem_with(const HeapEvidence& evidence) {
-    std::vector<PcId> code = evidence.calls;
-    if (!code.empty()) code.resize(find_user_frame(catalog, code).call + 1);
-    for (const OffsetUse& use : evidence.uses) code.push_back(use.pc);
-    for (const PcId pc : code) {
-      if (std::string problem = problem_at(pc); !problem.empty()) return problem;
-    }
-    return {};
-  }
-
-  /// The first problem with any module that may define a type.
-  std::string problem_with_definitions() {
-    for (uint32_t module = 0; module < catalog.modules.size(); ++module) {
-      if (types.is_runtime(module)) continue;
-      if (std::string problem = types.problem_of(module); !problem.empty()) return problem;
-    }
-    return {};
-  }
-
-  /// Empty if the debug info describes the user's function that allocates.
-  std::string lack_at_allocation(std::span<const PcId> calls) {
-    if (calls.empty()) return {};
-    const Instruction& call = catalog.instructions.at(calls[find_user_frame(catalog, calls).call]);
-    if (types.is_runtime(call.pc.module) || types.code_at(call.pc)) return {};
-    if (!types.module(call.pc.module)) return no_debug_info(call.pc.module);
-    return fmt::format("there is no debug info for the code in {} that allocates them",
-                       catalog.modules[call.pc.module].file_name());
-  }
 };
 
 TypeFinder::TypeFinder(const Catalog& catalog) : state_(new State{catalog}) {}
@@ -132,9 +109,9 @@ FoundType TypeFinder::of_heap(const HeapEvidence& evidence) {
   FoundType found = judge(types, own, std::move(sightings));
   if (found.layout) return found;
 
-  std::string cause = state_->problem_with(own);
-  if (cause.empty() && lacks_definition) cause = state_->problem_with_definitions();
-  if (cause.empty()) cause = state_->lack_at_allocation(own.calls);
+  std::string cause = problem_with_code(types, catalog, own);
+  if (cause.empty() && lacks_definition) cause = problem_with_definitions(types, catalog);
+  if (cause.empty()) cause = lack_at_allocation(types, catalog, own.calls);
   if (!cause.empty()) found.basis = is_unseen ? cause : fmt::format("{}; {}", cause, found.basis);
   return found;
 }
@@ -142,7 +119,7 @@ FoundType TypeFinder::of_heap(const HeapEvidence& evidence) {
 FoundType TypeFinder::of_global(const Pc& variable, uint64_t size_bytes) {
   TypeSystem& types = state_->types;
   DebugModule* module = types.module(variable.module);
-  if (!module) return {.basis = state_->no_debug_info(variable.module)};
+  if (!module) return {.basis = why_module_lacks_info(types, state_->catalog, variable.module)};
   const std::vector<Die> declarations = module->variables_at(variable.offset);
   if (declarations.empty() || !declarations.front().type()) {
     const std::string problem = types.problem_of(variable.module);
@@ -150,30 +127,15 @@ FoundType TypeFinder::of_global(const Pc& variable, uint64_t size_bytes) {
   }
   const Die die = declarations.front();
   const Die type = innermost_element(types, die.type());
-  const uint64_t declared_bytes = types.size_of(die.type());
   if (types.language_of(die) == Language::fortran) {
-    if (std::string flaw = flaw_of(types, die.type()); !flaw.empty()) {
-      return {.basis = fmt::format("{} {}", title_of(types, die.type()), flaw)};
-    }
-    const auto differs = [&](const Die& other) {
-      return !types.same(innermost_element(types, other.type()), type) ||
-             types.size_of(other.type()) != declared_bytes;
-    };
-    if (std::ranges::any_of(declarations, differs)) {
-      return {.basis = "a common block or an equivalence gives this memory several types"};
-    }
-    // The padding before the next variable of a common block counts as its own.
-    constexpr uint64_t kMostPadding = 15;
-    if (size_bytes > declared_bytes + kMostPadding) {
-      return {.basis = fmt::format("`{}` covers only {} of its {} bytes", die.name(),
-                                   declared_bytes, size_bytes)};
-    }
+    std::string doubt = doubt_of_fortran_global(types, declarations, size_bytes);
+    if (!doubt.empty()) return {.basis = std::move(doubt)};
   }
   if (const std::string flaw = flaw_of(types, type); !flaw.empty()) {
     return {.basis = fmt::format("{} {}", title_of(types, type), flaw)};
   }
   return {flatten(types, type).layout, fmt::format("from the declaration of `{}`", die.name()),
-          declared_bytes != types.size_of(type)};
+          types.size_of(die.type()) != types.size_of(type)};
 }
 
 TypeLayout TypeFinder::named(const std::string& name) {
@@ -196,7 +158,8 @@ TypeLayout TypeFinder::named(const std::string& name) {
     std::ranges::sort(descriptions);
     fail("several types are called '{}': {}", name, absl::StrJoin(descriptions, ", "));
   }
-  if (const std::string problem = state_->problem_with_definitions(); !problem.empty()) {
+  if (const std::string problem = problem_with_definitions(types, state_->catalog);
+      !problem.empty()) {
     fail("cannot look up the type '{}': {}", name, problem);
   }
   if (types.own_modules().empty()) {

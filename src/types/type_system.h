@@ -39,7 +39,10 @@ Die peel(Die type);
 /// The type that a template's instance has for the named parameter, or else for its first.
 Die template_argument(Die instance, std::string_view parameter = {});
 /// A record whose members and size are not given here.
-inline bool is_only_declared(Die type) { return type.is_record() && !type.has(DW_AT_byte_size); }
+inline bool is_only_declared(Die type) {
+  return type.is_record() && !type.has(DW_AT_byte_size) &&
+         (type.has(DW_AT_declaration) || type.has(DW_AT_signature));
+}
 /// Of an enum with data, as Rust has: one member for each variant, whose type covers the whole
 /// enum.
 std::vector<Die> variants_of(Die record);

@@ -37,8 +37,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Recipe{"gcc -O2 -gdwarf-5 -gsplit-dwarf", ""},
                     Recipe{"gcc -O2 -gdwarf-4 -gsplit-dwarf", kPackWithBinutils},
                     Recipe{"clang -O2 -gdwarf-5 -gsplit-dwarf", kPackWithLlvm},
-                    Recipe{"clang -O2 -gdwarf-4 -gsplit-dwarf -fsplit-dwarf-inlining", ""},
-                    Recipe{"gcc -O2 -g", "objcopy --compress-debug-sections=zstd program"}));
+                    Recipe{"clang -O2 -gdwarf-4 -gsplit-dwarf -fsplit-dwarf-inlining", ""}));
 
 INSTANTIATE_TEST_SUITE_P(
     Types, CppFormat,
@@ -46,6 +45,31 @@ INSTANTIATE_TEST_SUITE_P(
                     Recipe{"gcc -O2 -g -gsplit-dwarf -fdebug-types-section", ""},
                     Recipe{"clang -O2 -gdwarf-4 -gsplit-dwarf -fdebug-types-section",
                            kPackWithLlvm}));
+
+TEST_F(TypedProgram, ReadsZstdSectionsAndNamesADamagedOne) {
+  build_c("gcc -O2 -g");
+  record();
+  EXPECT_THAT(doubts_after("objcopy --compress-debug-sections=zstd program", "make_rich"),
+              ElementsAre("none"));
+  std::string bytes = read_file(folder_ / "program");
+  constexpr std::string_view kZstdMagic = "\x28\xb5\x2f\xfd";
+  bytes.at(bytes.rfind(kZstdMagic)) = 0;
+  finder_.reset();
+  write_file(folder_ / "program", bytes);
+  EXPECT_THAT(doubts_after("", "make_rich"), ElementsAre(HasSubstr("cannot be decompressed")));
+}
+
+TEST_F(TypedProgram, IsUnsureOfAStructOfVariableSize) {
+  write_file(folder_ / "sized.c", R"(
+    int main(int count, char** arguments) {
+      struct Sized { char text[count * 8]; long last; }* sized = __builtin_malloc(sizeof *sized);
+      sized->last = 0;
+      return sized->last;
+    })");
+  build("gcc -g", "sized.c");
+  record();
+  EXPECT_THAT(doubts_after("", "main"), ElementsAre(HasSubstr("Sized is a type whose size is")));
+}
 
 TEST_F(TypedProgram, NamesASplitDwarfFileThatIsStaleDamagedOrMissing) {
   build_c("gcc -O2 -g -gsplit-dwarf");

@@ -6,12 +6,13 @@ namespace refprof {
 namespace {
 
 /// The user's function, when each of these calls the one before it.
-std::string user_among(const std::vector<std::string>& functions) {
+std::string user_among(const std::vector<std::string>& functions,
+                       const std::string& file = "/src/program.cpp") {
   Catalog catalog{.modules = {{"/bin/program", "1"}}};
   std::vector<PcId> calls;
   for (const std::string& function : functions) {
     calls.push_back(static_cast<PcId>(calls.size()));
-    catalog.instructions.push_back({{}, {{function, "/src/program.cpp", 1}}});
+    catalog.instructions.push_back({{}, {{function, file, 1}}});
   }
   return functions.at(find_user_frame(catalog, calls).call);
 }
@@ -36,6 +37,19 @@ TEST(UserFrame, KeepsFunctionsThatOnlySoundLikeThem) {
 
 TEST(UserFrame, TakesTheOutermostWrapperIfThereIsNothingElse) {
   EXPECT_EQ(user_among({"xmalloc", "my_alloc", "std::thread::run"}), "my_alloc");
+}
+
+TEST(UserFrame, KnowsRustsLibraryByItsSymbolsAlone) {
+  EXPECT_EQ(user_among({"__rustc::__rdl_alloc", "<alloc::raw_vec::RawVecInner>::finish_grow",
+                        "<T as alloc::slice::hack::ConvertVec>::to_vec",
+                        "core::iter::traits::iterator::Iterator::collect", "core::Engine::start"},
+                       ""),
+            "core::Engine::start");
+}
+
+TEST(UserFrame, TakesTheOutermostFrameOfCallsThatEndInALibrary) {
+  EXPECT_EQ(user_among({"alloc::alloc::alloc", "alloc::vec::Vec<T>::push"}),
+            "alloc::vec::Vec<T>::push");
 }
 
 }  // namespace
