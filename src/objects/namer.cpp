@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "base/parallel.h"
 #include "symbols/module_symbols.h"
@@ -14,11 +15,33 @@ namespace refprof {
 
 namespace {
 
+bool is_rust_library_frame(const Frame& frame) {
+  const auto is_in_file = [&](const char* part) { return absl::StrContains(frame.file, part); };
+  const auto is_in_name = [&](const char* part) { return absl::StrContains(frame.function, part); };
+  const auto starts_name = [&](const char* start) { return frame.function.starts_with(start); };
+  if (std::ranges::any_of(std::array{"__rdl_", "__rust_alloc", "__rust_realloc"}, is_in_name)) {
+    return true;
+  }
+  // Without debug info there is only the name, and a C++ program may have a namespace `core`.
+  if (frame.file.empty()) {
+    return is_in_name(" as alloc::") ||
+           std::ranges::any_of(
+               std::array{"<alloc::", "<core::", "<std::", "<hashbrown::", "hashbrown::",
+                          "core::iter::", "core::ops::", "core::slice::", "core::fmt::"},
+               starts_name);
+  }
+  return frame.file.starts_with("/rustc/") || frame.file.starts_with("/rust/deps/") ||
+         (frame.file.ends_with(".rs") &&
+          std::ranges::any_of(std::array{"/usr/src/rustc-", "/library/alloc/src/",
+                                         "/library/core/src/", "/library/std/src/", "/hashbrown"},
+                              is_in_file));
+}
+
 bool is_library_frame(const Frame& frame) {
-  return frame.file.starts_with("/usr/include/") || frame.file.starts_with("/rustc/") ||
+  return frame.file.starts_with("/usr/include/") ||
          absl::StrContains(frame.file, "/include/c++/") || frame.function.starts_with("std::") ||
          frame.function.starts_with("__gnu_cxx::") || frame.function.starts_with("alloc::") ||
-         frame.function.starts_with("__rdl_");
+         is_rust_library_frame(frame);
 }
 
 /// In lower case and without digits, scope or template arguments: sqlite3MallocZero has three.
@@ -71,18 +94,21 @@ bool is_runtime_library(const Module& module) {
 }
 
 UserFrame find_user_frame(const Catalog& catalog, std::span<const PcId> calls) {
-  UserFrame outermost_wrapper;
+  std::optional<UserFrame> outermost_wrapper;
+  // If the calls end inside a library, its outermost frame best keeps different chains apart.
+  UserFrame outermost;
   for (size_t call = 0; call < calls.size(); ++call) {
     const Instruction& instruction = catalog.instructions[calls[call]];
     if (is_runtime_library(catalog.modules[instruction.pc.module])) continue;
     if (instruction.frames.empty()) return {call, 0};
     for (size_t frame = 0; frame < instruction.frames.size(); ++frame) {
+      outermost = {call, frame};
       if (is_library_frame(instruction.frames[frame])) continue;
       if (!is_allocator_wrapper(instruction.frames[frame])) return {call, frame};
-      outermost_wrapper = {call, frame};
+      outermost_wrapper = outermost;
     }
   }
-  return outermost_wrapper;
+  return outermost_wrapper.value_or(outermost);
 }
 
 Namer::Namer(const RunFacts& facts) : facts_(facts) {}
