@@ -30,6 +30,7 @@ target_link_options(refprof_recorder PRIVATE
   -static -nodefaultlibs -nostartfiles
   LINKER:--undefined=_start,--build-id=none,-Ttext-segment=${valgrind_load_address}
   LINKER:--wrap=vgModuleLocal_read_debuginfo_dwarf3,--wrap=vgPlain_am_create_reservation
+  LINKER:--wrap=vgModuleLocal_img_get
   LINKER:--wrap=sanityCheckIRSB,--wrap=do_iropt_BB,--wrap=vgPlain_kill_self
   LINKER:--wrap=vgPlain_should_we_trace_this_child,--wrap=vgPlain_env_setenv)
 target_link_directories(refprof_recorder PRIVATE ${valgrind_LIBRARY_DIRS})

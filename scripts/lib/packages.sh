@@ -23,7 +23,7 @@ fuzz_packages=(
 
 test_packages=(
   libgmock-dev libgtest-dev librapidcheck-dev
-  binutils clang dwz gfortran golang-go libc6-dbg libclang-rt-dev lld lz4 musl-tools rustc
+  binutils clang dwz gfortran golang-go libc6-dbg libclang-rt-dev lld llvm lz4 musl-tools rustc
   libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4
   chromium iproute2 slurm-client slurmctld slurmd
   clang-format clang-tidy jq shellcheck

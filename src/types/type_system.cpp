@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "objects/changed_files.h"
 #include "objects/namer.h"
 #include "types/arrays.h"
 #include "types/fortran.h"
@@ -84,13 +85,8 @@ const TypeSystem::OpenedModule& TypeSystem::open(uint32_t index) {
   const Module& wanted = modules_.at(index);
   if (!is_new || wanted.identity.empty() || wanted.is_event()) return opened;
   std::optional<ElfFile> file = ElfFile::open(wanted.path);
-  if (!file) {
-    std::error_code error;
-    const bool is_there = std::filesystem::exists(wanted.path, error) || error;
-    opened.problem = wanted.path + (is_there ? " can no longer be read as a program or library"
-                                             : " no longer exists");
-  } else if (file->identity() != wanted.identity) {
-    opened.problem = wanted.path + " was rebuilt since the recording";
+  if (!file || file->identity() != wanted.identity) {
+    opened.problem = change_of(wanted).value_or(wanted.path + " is being replaced");
   } else {
     opened.module = std::make_unique<DebugModule>(std::move(*file), wanted.path);
     opened.problem = opened.module->info().problem();

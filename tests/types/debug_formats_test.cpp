@@ -34,6 +34,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(Recipe{"gcc -O2 -gdwarf-2", ""}, Recipe{"gcc -O0 -gdwarf-2", ""},
                     Recipe{"clang -O2 -gdwarf-2", ""}, Recipe{"gcc -O2 -gdwarf-3", ""},
                     Recipe{"gcc -O2 -g -gdwarf64", ""},
+                    Recipe{"gcc -O2 -g", "objcopy --compress-debug-sections=zstd program"},
                     Recipe{"gcc -O2 -gdwarf-5 -gsplit-dwarf", ""},
                     Recipe{"gcc -O2 -gdwarf-4 -gsplit-dwarf", kPackWithBinutils},
                     Recipe{"clang -O2 -gdwarf-5 -gsplit-dwarf", kPackWithLlvm},
@@ -104,10 +105,12 @@ TEST_F(TypedProgram, NamesAProgramThatWasRebuiltOrDeleted) {
   const std::string path = run_->catalog.modules[program_module()].path;
   build_c("gcc -O0 -g");
   EXPECT_THAT(doubts_after("", "make_rich"),
-              ElementsAre(path + " was rebuilt since the recording"));
-  EXPECT_THAT(look_up("Rich"), FailsWith(path + " was rebuilt"));
-  EXPECT_THAT(doubts_after("rm program", "make_rich"), ElementsAre(path + " no longer exists"));
-  EXPECT_EQ(finder_->of_global({program_module(), 1}).basis, path + " no longer exists");
+              ElementsAre(path + " has been rebuilt or replaced since the recording"));
+  EXPECT_THAT(look_up("Rich"), FailsWith(path + " has been rebuilt"));
+  EXPECT_THAT(doubts_after("rm program", "make_rich"),
+              ElementsAre(path + " has been deleted or moved since the recording"));
+  EXPECT_EQ(finder_->of_global({program_module(), 1}).basis,
+            path + " has been deleted or moved since the recording");
 }
 
 TEST_F(TypedProgram, IsUnsureOfAMemberWhoseOffsetIsAnUnknownExpression) {
