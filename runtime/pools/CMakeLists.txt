@@ -7,7 +7,8 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 
 # It builds the core and the parser again, with its own flags.
 add_library(refprof_pools MODULE
-  contexts.cpp entry_points.cpp lifetime.cpp modules.cpp next_allocator.cpp threads.cpp warning.cpp
+  children.cpp contexts.cpp detours.cpp entry_points.cpp lifetime.cpp loaded_module.cpp modules.cpp
+  next_allocator.cpp pooled_blocks.cpp threads.cpp warning.cpp
   ${REFPROF_POOL_CORE_SOURCES} ${PROJECT_SOURCE_DIR}/src/plan/plan_parser.cpp)
 set_target_properties(refprof_pools PROPERTIES
   OUTPUT_NAME refprof-pools
@@ -19,8 +20,9 @@ target_include_directories(refprof_pools PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(refprof_pools SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 target_compile_options(refprof_pools PRIVATE ${REFPROF_WARNINGS}
-  -O2 -fno-exceptions -fno-rtti -fasynchronous-unwind-tables -ftls-model=initial-exec)
-# Only the C library, so that a C program stays one.
+  -O2 -fno-exceptions -fno-rtti -fasynchronous-unwind-tables -ftls-model=initial-exec
+  -include ${CMAKE_CURRENT_SOURCE_DIR}/glibc_only.h)
+# Only the C library, so that a C program stays one. It starts first, for the sake of its detours.
 target_link_options(refprof_pools PRIVATE
-  -nodefaultlibs LINKER:--no-undefined,-z,now,-z,nodelete)
+  -nodefaultlibs LINKER:--no-undefined,-z,now,-z,nodelete,-z,initfirst)
 target_link_libraries(refprof_pools PRIVATE c gcc)

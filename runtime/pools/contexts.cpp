@@ -3,7 +3,17 @@
 #include <span>
 #include <utility>
 
+#include "pools/core/pages.h"
+
 namespace refprof::pools {
+
+bool Contexts::make_room(size_t calls) {
+  const size_t count = calls + 1;
+  calls_ = static_cast<Call*>(map_pages(count * (sizeof(Call) + sizeof(Probe))));
+  if (calls_ == nullptr) return false;
+  probes_ = reinterpret_cast<Probe*>(calls_ + count);
+  return true;
+}
 
 void Contexts::add(const PlanLine& context, uint16_t pool) {
   Call* call = &call_for(0, context.calls[0]);

@@ -28,6 +28,8 @@ class Contexts {
     std::optional<uint8_t> owner_hint;
   };
 
+  /// Call it first, with the number of calls in all contexts. False without memory.
+  bool make_room(size_t calls);
   /// Of equal contexts, the first counts.
   void add(const PlanLine& context, uint16_t pool);
   bool may_start_at(Word address) const { return buckets_[bucket_of(0, address)] != 0; }
@@ -46,8 +48,7 @@ class Contexts {
     uint16_t stack_word;
     Index next;
   };
-  static constexpr size_t kMaxCalls = kMaxPlanContexts * kMaxContextCalls + 1;
-  static_assert(kMaxCalls <= UINT16_MAX);
+  static_assert(kMaxPlanContexts * kMaxContextCalls < UINT16_MAX);
 
   /// Probe 0 is the allocator's own return address, and has the first half to itself.
   static size_t bucket_of(Index probe, Word address) {
@@ -83,8 +84,8 @@ class Contexts {
   std::array<Index, 2 * kPageOffsets> buckets_{};
   Index call_count_ = 0;
   Index probe_count_ = 0;
-  std::array<Call, kMaxCalls> calls_{};
-  std::array<Probe, kMaxCalls> probes_{};
+  Call* calls_ = nullptr;
+  Probe* probes_ = nullptr;
 };
 
 }  // namespace refprof::pools

@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "pools/next_allocator.h"
+#include "pools/pooled_blocks.h"
 #include "pools/routing.h"
-#include "pools/threads.h"
 
 // An allocating function is a stub. If the gate of its return address is shut, it takes five
 // instructions and a jump. Else it pushes a Frame and calls its handler, which returns null to pass
@@ -101,8 +101,9 @@ ThreadPools* my_pools() {
   return this_thread.pools != nullptr ? this_thread.pools : attach_this_thread();
 }
 
-void* allocate(size_t bytes, const Frame& frame) {
-  if (bytes - 1 >= kMaxPooledBytes) return nullptr;
+[[gnu::noinline, gnu::flatten]] void* allocate(size_t wanted_bytes, const Frame& frame) {
+  if (wanted_bytes - 1 >= kMaxPooledBytes) return nullptr;
+  const size_t bytes = routing.block_bytes[(wanted_bytes - 1) / kPoolAlignment];
   const Word* stack = frame.stack();
   if (routing.is_all_sites) {
     ThreadPools* pools = my_pools();
@@ -120,24 +121,15 @@ void* allocate(size_t bytes, const Frame& frame) {
   return can_read(word) ? pools->allocate_for(context->pool, stack[word], bytes) : nullptr;
 }
 
-[[gnu::noinline]] void free_pooled(Word block) { heap.free(this_thread.pools, as_pointer(block)); }
-
-[[gnu::noinline]] Word resize_pooled(Word block, size_t bytes) {
-  const size_t old_bytes = heap.usable_size(as_pointer(block));
-  if (bytes != 0 && bytes <= old_bytes) return block;
-  if (bytes == 0) {
-    free_pooled(block);
-    // Allocators differ in what this returns.
-    return call_next(k_realloc, call_next(k_malloc, 1), 0);
-  }
-  const Word moved = call_next(k_malloc, bytes);
-  if (moved == 0) return 0;
-  std::memcpy(as_pointer(moved), as_pointer(block), old_bytes);
-  free_pooled(block);
-  return moved;
+[[gnu::noinline]] void free_slowly(Word block) {
+  if (is_pooled(block)) return free_pooled(block);
+  call_next(k_free, block);
 }
 
-bool is_pooled(Word block) { return heap.contains(as_pointer(block)); }
+/// For a block that the heap may contain.
+[[gnu::noinline, gnu::flatten]] void free_quickly(Word block) {
+  if (!heap.free_if_own(this_thread.pools, as_pointer(block))) free_slowly(block);
+}
 
 }  // namespace
 
@@ -148,7 +140,9 @@ void* refprof_pool_malloc(Word bytes, Word /*b*/, Word /*c*/, const Frame& frame
 }
 void* refprof_pool_calloc(Word count, Word size, Word /*c*/, const Frame& frame) {
   void* block = allocate(product(count, size), frame);
-  return block != nullptr ? std::memset(block, 0, count * size) : nullptr;
+  if (block == nullptr) return nullptr;
+  // A call such as `mi_recalloc` counts on zeros up to the end of the block.
+  return std::memset(block, 0, routing.block_bytes[(count * size - 1) / kPoolAlignment]);
 }
 void* refprof_pool_realloc(Word /*null*/, Word bytes, Word /*c*/, const Frame& frame) {
   return allocate(bytes, frame);
@@ -180,25 +174,22 @@ Word refprof_resize_reallocarray(Word block, Word count, Word size) {
 
 }  // extern "C"
 
-// The C++ names only keep these apart from the declarations in the system's headers.
-#define REFPROF_EXPORT(type, symbol, parameters)                              \
-  [[gnu::visibility("default")]] type entry_##symbol parameters asm(#symbol); \
-  type entry_##symbol parameters
-
-#define REFPROF_FREE(symbol)                         \
-  REFPROF_EXPORT(void, symbol, (Word block)) {       \
-    if (is_pooled(block)) return free_pooled(block); \
-    call_next(k_free, block);                        \
+#define REFPROF_FREE(symbol)                                             \
+  REFPROF_EXPORT(void, symbol, (Word block)) {                           \
+    if (heap.may_contain(as_pointer(block))) return free_quickly(block); \
+    call_next(k_free, block);                                            \
   }
 REFPROF_FREE(free)
 REFPROF_FREE(cfree)
 REFPROF_FREE(free_sized)
 REFPROF_FREE(free_aligned_sized)
 
-#define REFPROF_DELETE(symbol, handler)                                         \
-  REFPROF_EXPORT(void, symbol, (Word block, Word b, Word c)) {                  \
-    if (is_pooled(block) && routing.pools_operators) return free_pooled(block); \
-    call_next(k_##symbol, block, b, c);                                         \
+#define REFPROF_DELETE(symbol, handler)                                   \
+  REFPROF_EXPORT(void, symbol, (Word block, Word b, Word c)) {            \
+    if (heap.may_contain(as_pointer(block)) && routing.pools_operators) { \
+      return free_quickly(block);                                         \
+    }                                                                     \
+    call_next(k_##symbol, block, b, c);                                   \
   }
 REFPROF_DELETES(REFPROF_DELETE)
 

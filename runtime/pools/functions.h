@@ -47,6 +47,11 @@
   X(malloc_usable_size, malloc_usable_size) \
   REFPROF_NEWS(X) REFPROF_DELETES(X)
 
+// Defines a function of the library. Its C++ name only keeps it apart from the system's headers.
+#define REFPROF_EXPORT(type, symbol, parameters)                              \
+  [[gnu::visibility("default")]] type entry_##symbol parameters asm(#symbol); \
+  type entry_##symbol parameters
+
 namespace refprof::pools {
 
 using Word = uintptr_t;

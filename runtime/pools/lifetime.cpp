@@ -6,11 +6,16 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "pools/block_calls.h"
+#include "pools/children.h"
+#include "pools/detours.h"
 #include "pools/file_bytes.h"
+#include "pools/loaded_module.h"
 #include "pools/next_allocator.h"
 #include "pools/routing.h"
 #include "pools/settings.h"
 #include "pools/threads.h"
+#include "pools/variables.h"
 #include "pools/warning.h"
 
 namespace refprof::pools {
@@ -21,42 +26,41 @@ constinit std::array<std::atomic<bool>, kPageOffsets> gates{};
 namespace {
 
 constexpr const char* kUnchanged = "the program runs unchanged";
+constexpr const char* kNoMemory = "there is no memory for the pools";
 
 constinit std::atomic<bool> follows_plan = false;
-
-/// An environment variable. Shells define a `getenv` and a `setenv` that do not work before `main`.
-class Variable {
- public:
-  explicit constexpr Variable(const char* name) : name_(name) {}
-
-  /// Empty if it is not set.
-  const char* value() const {
-    char** entry = find();
-    return entry != nullptr ? *entry + std::strlen(name_) + 1 : "";
-  }
-  /// For child processes. The variable must be set, and this object must last.
-  void change(const char* new_value) {
-    std::snprintf(text_.data(), text_.size(), "%s=%s", name_, new_value);
-    *find() = text_.data();
-  }
-
- private:
-  char** find() const {
-    const size_t size = std::strlen(name_);
-    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-      if (std::strncmp(*entry, name_, size) == 0 && (*entry)[size] == '=') return entry;
-    }
-    return nullptr;
-  }
-
-  const char* name_;
-  std::array<char, 2 * PATH_MAX> text_{};
-};
+constinit bool has_detours = false;
 
 constinit Variable plan_variable(kPlanVariable);
 constinit Variable mode_variable(kModeVariable);
+constinit Variable warn_variable(kWarnVariable);
 
 enum class Outcome { pooling, nothing_to_do, refused };
+
+/// Whether this process or one that started it has given the warning, or found the plan's program.
+bool is_hushed() {
+  const char* warns = variable_in(environ, kWarnVariable);
+  return warns != nullptr && warns[0] == '\0';
+}
+
+Outcome refuse(const char* cause) {
+  if (!is_hushed()) print_warning("%s: %s; %s", program_invocation_short_name, cause, kUnchanged);
+  warn_variable.change("");
+  return Outcome::refused;
+}
+
+Outcome load_contexts(std::string_view plan, size_t calls) {
+  if (!routing.contexts.make_room(calls)) return refuse(kNoMemory);
+  PlanParser parser(plan);
+  int pool = -1;
+  for (PlanLine line; parser.next(line);) {
+    if (line.kind == PlanLine::Kind::pool) ++pool;
+    if (line.kind == PlanLine::Kind::context) {
+      routing.contexts.add(line, static_cast<uint16_t>(pool));
+    }
+  }
+  return Outcome::pooling;
+}
 
 Outcome load_plan(const char* path) {
   const FileBytes file(path);
@@ -66,13 +70,10 @@ Outcome load_plan(const char* path) {
     return Outcome::refused;
   }
   PlanParser parser(file.bytes());
-  int pool = -1;
+  size_t calls = 0;
   for (PlanLine line; parser.next(line);) {
     if (line.kind == PlanLine::Kind::module) routing.modules.add(line.identity, line.text);
-    if (line.kind == PlanLine::Kind::pool) ++pool;
-    if (line.kind == PlanLine::Kind::context) {
-      routing.contexts.add(line, static_cast<uint16_t>(pool));
-    }
+    calls += line.call_count;
   }
   if (parser.error() != nullptr) {
     print_warning("%s:%u: %s; %s", path, parser.line_number(), parser.error(), kUnchanged);
@@ -84,8 +85,8 @@ Outcome load_plan(const char* path) {
                   routing.modules.program_name(), kUnchanged);
     return Outcome::refused;
   }
-  return likeness == Modules::Likeness::same_build && pool >= 0 ? Outcome::pooling
-                                                                : Outcome::nothing_to_do;
+  if (likeness != Modules::Likeness::same_build || calls == 0) return Outcome::nothing_to_do;
+  return load_contexts(file.bytes(), calls);
 }
 
 using Handler = void (*)();
@@ -103,24 +104,26 @@ void register_fork_handlers() {
   static constinit std::atomic<bool> is_done = false;
   if (is_done.exchange(true)) return;
   const Handler in_child = [] {
-    heap.unlock();
+    heap.after_fork_in_child(this_thread.pools);
     routing.modules.after_fork_in_child();
   };
-  register_with_libc([] { heap.lock(); }, [] { heap.unlock(); }, in_child, nullptr);
+  register_with_libc([] { heap.before_fork(); }, [] { heap.after_fork_in_parent(); }, in_child,
+                     nullptr);
 }
 
 Outcome start_pooling() {
   if (allocator_is_replaced()) {
-    print_warning("%s has its own malloc, or one is preloaded before the pools; %s",
-                  program_invocation_short_name, kUnchanged);
-    return Outcome::refused;
+    return refuse("it has its own malloc, or one is preloaded before the pools");
   }
-  if (!start_heap()) {
-    print_warning("there is no address space for the pools; %s", kUnchanged);
-    return Outcome::refused;
-  }
+  std::optional<UnfollowedCall> call;
+  with_modules_fixed(
+      [&](uint64_t /*loads*/) { call = find_unfollowed_call(Namespace(*own_module())); });
+  if (call) return refuse(call->describe().data());
+  if (!has_detours) return refuse("the calls of its allocator cannot be redirected");
+  if (!start_heap()) return refuse(kNoMemory);
   register_fork_handlers();
   routing.pools_operators = operators_are_standard();
+  routing.block_bytes = promised_block_sizes();
   for (Word offset = 0; offset < kPageOffsets; ++offset) {
     if (routing.is_all_sites || routing.contexts.may_start_at(offset)) gates[offset] = true;
   }
@@ -134,6 +137,8 @@ void start_with_plan(const char* path) {
     routing.modules.survey();
     follows_plan = true;
   }
+  // The wait for the plan's program is over, and its helpers are of no interest.
+  if (outcome != Outcome::nothing_to_do) warn_variable.change("");
   // Children neither repeat a warning nor lose the plan in another folder.
   std::array<char, PATH_MAX> absolute{};
   if (outcome == Outcome::refused) {
@@ -143,8 +148,36 @@ void start_with_plan(const char* path) {
   }
 }
 
-[[gnu::constructor]] void on_start() {
-  if (getauxval(AT_SECURE) != 0) return;
+/// A sanitizer replaces functions such as `strcmp`, which then work only after the program's
+/// pre-initializers. Those run after this library's constructor.
+bool awaits_sanitizer() {
+  const link_map& program = *Namespace(*own_module()).begin().map;
+  const Elf64_Dyn* entry = program.l_ld;
+  while (entry->d_tag != DT_NULL && entry->d_tag != DT_PREINIT_ARRAY) ++entry;
+  return entry->d_tag != DT_NULL && module_holding(reinterpret_cast<void*>(&strcmp)) !=
+                                        module_holding(reinterpret_cast<void*>(&_dl_find_object));
+}
+
+/// The first constructor of the process, which precedes even the C library's. Libraries that stand
+/// in for `open` or `malloc` may not be ready, so all but the detours waits for `on_start`.
+[[gnu::constructor]] void on_load(int /*count*/, char** /*arguments*/, char** environment) {
+  // That is musl, if what started the program did not take the library out of LD_PRELOAD.
+  if (own_module() == nullptr) {
+    refuse("it uses another C library than glibc");
+  } else if (!awaits_sanitizer()) {
+    const auto is_set = [&](const char* name) {
+      const char* value = variable_in(environment, name);
+      return value != nullptr && value[0] != '\0';
+    };
+    const int saved = errno;
+    has_detours = (is_set(kPlanVariable) || is_set(kModeVariable)) && install_detours();
+    errno = saved;
+  }
+}
+
+/// After the constructors of the libraries, and before those of the program.
+[[gnu::noinline]] void on_start() {
+  if (own_module() == nullptr || getauxval(AT_SECURE) != 0) return;
   const int saved = errno;
   const char* mode = mode_variable.value();
   if (plan_variable.value()[0] != '\0') {
@@ -158,6 +191,7 @@ void start_with_plan(const char* path) {
                   kUnchanged);
     mode_variable.change("");
   }
+  watch_children(warn_variable.value()[0] != '\0');
   errno = saved;
 }
 
@@ -167,6 +201,13 @@ void start_with_plan(const char* path) {
 }
 
 }  // namespace
+
+REFPROF_EXPORT(int, __libc_start_main, (Word a, Word b, Word c, Word d, Word e, Word f, Word g)) {
+  on_start();
+  const auto next =
+      reinterpret_cast<decltype(&entry___libc_start_main)>(dlsym(RTLD_NEXT, "__libc_start_main"));
+  return next(a, b, c, d, e, f, g);
+}
 
 #pragma GCC visibility push(default)
 

@@ -12,6 +12,7 @@
 #include <span>
 
 #include "pools/file_bytes.h"
+#include "pools/loaded_module.h"
 #include "pools/warning.h"
 
 namespace refprof::pools {
@@ -93,20 +94,6 @@ bool is_named(const dl_phdr_info& loaded, const char* name) {
   return std::strcmp(basename(loaded.dlpi_name), name) == 0 ||
          (realpath(file_of(loaded), real.data()) != nullptr &&
           std::strcmp(basename(real.data()), name) == 0);
-}
-
-/// Unlike `dl_iterate_phdr`, this takes no lock, so it is safe in any allocation.
-bool describe_module_at(Word address, dl_phdr_info& loaded) {
-  dl_find_object found{};
-  if (_dl_find_object(as_pointer(address), &found) != 0) return false;
-  const auto* header = static_cast<const Elf64_Ehdr*>(found.dlfo_map_start);
-  loaded = {.dlpi_addr = found.dlfo_link_map->l_addr, .dlpi_name = found.dlfo_link_map->l_name};
-  if (std::memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-      header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) <= getauxval(AT_PAGESZ)) {
-    loaded.dlpi_phdr = static_cast<Elf64_Phdr*>(as_pointer(as_word(header) + header->e_phoff));
-    loaded.dlpi_phnum = header->e_phnum;
-  }
-  return true;
 }
 
 }  // namespace

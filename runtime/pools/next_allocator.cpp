@@ -9,6 +9,8 @@
 #include <cstring>
 #include <utility>
 
+#include "pools/detours.h"
+#include "pools/loaded_module.h"
 #include "pools/warning.h"
 
 namespace refprof::pools {
@@ -44,13 +46,7 @@ constinit std::array<std::atomic<Entry>, kFirstNew> c_functions{};
 constinit std::atomic<bool> an_operator_is_replaced = false;
 
 Entry look_up(void* scope, size_t function) {
-  return reinterpret_cast<Entry>(dlsym(scope, kSymbols[function]));
-}
-
-/// Null if no module holds it.
-const link_map* module_holding(void* code) {
-  dl_find_object found{};
-  return _dl_find_object(code, &found) == 0 ? found.dlfo_link_map : nullptr;
+  return reinterpret_cast<Entry>(without_detour(as_word(dlsym(scope, kSymbols[function]))));
 }
 
 bool is_cpp_runtime(const link_map& module) {
@@ -60,7 +56,7 @@ bool is_cpp_runtime(const link_map& module) {
 
 bool is_replaced(size_t function) {
   void* first = dlsym(RTLD_DEFAULT, kSymbols[function]);
-  if (module_holding(first) == module_holding(&early_heap)) return false;
+  if (module_holding(first) == own_module()) return false;
   // A program at a fixed address that takes a function's address has a stub of that name.
   Dl_info place{};
   void* symbol = nullptr;
@@ -104,8 +100,7 @@ Entry look_up_in(const char* library, Function function, bool keep_loaded) {
   if (handle == nullptr) return nullptr;
   const Entry entry = look_up(handle, function);
   if (!keep_loaded) dlclose(handle);
-  return module_holding(reinterpret_cast<void*>(entry)) != module_holding(&early_heap) ? entry
-                                                                                       : nullptr;
+  return module_holding(reinterpret_cast<void*>(entry)) != own_module() ? entry : nullptr;
 }
 
 Entry find_late_operator(Function function, void* caller) {
@@ -174,6 +169,11 @@ bool find_operators() {
     const link_map* module = module_holding(reinterpret_cast<void*>(entry));
     if (module != nullptr && module != allocator && !is_cpp_runtime(*module)) standard = false;
   }
+  // Those that are not standard get pooled blocks too, so the allocator's own need their detours.
+  for (size_t i = kFirstDelete; i < kFunctionCount && !standard; ++i) {
+    if (void* entry = dlsym(RTLD_NEXT, kSymbols[i]))
+      next_entries[i] = reinterpret_cast<Entry>(entry);
+  }
   // A search that succeeds leaves the program no message in `dlerror`.
   look_up(RTLD_NEXT, k_malloc);
   return standard;
@@ -194,5 +194,25 @@ bool allocator_is_replaced() {
 }
 
 bool operators_are_standard() { return find_operators(); }
+
+BlockSizes promised_block_sizes() {
+  Entry promise = nullptr;
+  with_modules_fixed([&](uint64_t /*loads*/) {
+    for (const LoadedModule& module : Namespace(*own_module())) {
+      for (const char* name : {"nallocx", "mi_good_size"}) {
+        const Elf64_Sym* symbol = module.definition(name);
+        if (symbol == nullptr || promise != nullptr || !module.defines("free")) continue;
+        promise = reinterpret_cast<Entry>(module.address_of(*symbol));
+      }
+    }
+  });
+  BlockSizes sizes{};
+  for (size_t bytes = 0; uint16_t & size : sizes) {
+    bytes += kPoolAlignment;
+    const size_t promised = promise != nullptr ? promise(bytes, 0, 0) : 0;
+    size = static_cast<uint16_t>(std::clamp(promised, bytes, kMaxPooledBytes));
+  }
+  return sizes;
+}
 
 }  // namespace refprof::pools

@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "pools/contract.h"
 #include "pools/functions.h"
 
 #pragma GCC visibility push(hidden)
@@ -23,6 +24,11 @@ bool allocator_is_replaced();
 /// Whether `new` and `delete` are only other names for `malloc` and `free`. If the program has its
 /// own, each must see every call, and so must the standard forms that call them.
 bool operators_are_standard();
+
+using BlockSizes = std::array<uint16_t, kMaxPooledBytes / kPoolAlignment>;
+/// An allocator may promise how large a block will be, as `nallocx` does, and a program may then
+/// use all of it. So these are the allocator's own sizes, if it tells them.
+BlockSizes promised_block_sizes();
 
 }  // namespace refprof::pools
 #pragma GCC visibility pop

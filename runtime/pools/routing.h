@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pools/contexts.h"
+#include "pools/next_allocator.h"
 #include "pools/site_pools.h"
 
 #pragma GCC visibility push(hidden)
@@ -10,6 +11,8 @@ namespace refprof::pools {
 struct Routing {
   bool is_all_sites = false;
   bool pools_operators = false;
+  /// The size of the block for a request, by its granules less one.
+  BlockSizes block_bytes{};
   Modules modules;
   Contexts contexts;
   SitePools sites;

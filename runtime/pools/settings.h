@@ -9,6 +9,8 @@ namespace refprof::pools {
 inline constexpr const char* kPlanVariable = "REFPROF_PLAN";
 inline constexpr const char* kModeVariable = "REFPROF_POOLS";
 inline constexpr const char* kAllSitesMode = "all-sites";
+/// While it is not empty, a program that the library cannot be loaded into is worth a warning.
+inline constexpr const char* kWarnVariable = "REFPROF_WARN";
 inline constexpr std::string_view kWarningPrefix = "refprof: warning: ";
 
 }  // namespace refprof::pools

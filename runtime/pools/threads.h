@@ -20,7 +20,7 @@ struct ThisThread {
 extern constinit PoolHeap heap;
 extern constinit thread_local ThisThread this_thread;
 
-/// Reserves the heap. Call it on the main thread, before the functions below.
+/// Opens the heap. Call it on the main thread, before the functions below.
 bool start_heap();
 
 /// Null if there is no memory, and once the thread has given its pools up as it ends.

@@ -65,9 +65,9 @@ double closeness_of(std::span<const VisitEvidence> runs, std::span<const OwnerHi
 PooledHeap::PooledHeap(const StepTables& tables, std::span<const std::optional<PoolRule>> rules)
     : granules_(tables.blocks.size()) {
   pools::PoolHeap heap;
-  const absl::Cleanup unreserve = [&] { heap.unreserve(); };
-  pools::ThreadPools* thread = heap.reserve(pools::kMaxArenaBytes) ? heap.attach_thread() : nullptr;
-  if (thread == nullptr) fail_with_errno("cannot reserve addresses for the pools");
+  const absl::Cleanup close = [&] { heap.close(); };
+  pools::ThreadPools* thread = heap.open(pools::kMaxArenaBytes) ? heap.attach_thread() : nullptr;
+  if (thread == nullptr) fail("there is no memory to replay the pools");
   thread->set_allowance(allowance_for(tables));
   char* const arena = heap.start();
   const auto pooled = [&](BlockId block) {
@@ -103,7 +103,7 @@ PooledHeap::PooledHeap(const StepTables& tables, std::span<const std::optional<P
         is_owned ? thread->allocate_for(rule->pool, hint_value(tables.hints[block][*rule->hint]),
                                         facts.size_bytes)
                  : thread->allocate(rule->pool, facts.size_bytes));
-    if (start == nullptr) fail("the run's pools need more than 64 GiB, which is the limit");
+    if (start == nullptr) fail("there is no memory for the run's pools, or they need over 64 GiB");
     granules_[block] = static_cast<uint32_t>((start - arena) / pools::kPoolAlignment);
     ++pooled_blocks_;
     owned_blocks_ += is_owned ? 1 : 0;

@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_split.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -64,12 +63,6 @@ void require_executable(const std::filesystem::path& file, const std::string& la
   if (stat(file.c_str(), &status) != 0) fail_with_errno("{}: cannot run", label);
   if (!S_ISREG(status.st_mode)) fail("{}: cannot run: it is not a regular file", label);
   if (access(file.c_str(), X_OK) != 0) fail("{}: cannot run: it is not executable", label);
-}
-
-bool is_privileged(const std::filesystem::path& file) {
-  struct stat status {};
-  return (stat(file.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0) ||
-         getxattr(file.c_str(), "security.capability", nullptr, 0) >= 0;
 }
 
 }  // namespace refprof

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "base/privileges.h"
 #include "base/process.h"
 
 namespace refprof {
@@ -22,7 +23,6 @@ std::filesystem::path find_program(const Command& command);
 /// `label` is the file's name in the message.
 void require_executable(const std::filesystem::path& file, const std::string& label);
 
-/// Whether it is setuid, setgid or setcap.
-bool is_privileged(const std::filesystem::path& file);
+inline bool is_privileged(const std::filesystem::path& file) { return is_privileged(file.c_str()); }
 
 }  // namespace refprof

@@ -52,8 +52,8 @@ class RunWithPools final : public Subcommand {
     require_distinct(result_.path, {plan_, find_program(launch.command)});
     const ReplayedInput input;
     AtomicFile output(result_.path);
-    const Verification result = with_progress(
-        [&](Progress& shown) { return verify_pools(launch.command, runs_, input, shown); });
+    const Verification result =
+        with_progress([&](Progress& shown) { return verify_pools(launch, runs_, input, shown); });
     output.write(result_.format == "json" ? verification_as_json(result)
                                           : verification_as_text(result));
     output.commit();

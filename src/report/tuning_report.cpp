@@ -1,5 +1,6 @@
 #include "report/tuning_report.h"
 
+#include "plan/memory_budget.h"
 #include "pools/contract.h"
 #include "report/json.h"
 #include "report/words.h"
@@ -61,6 +62,7 @@ std::string refusal_reason(const Tuning& tuning, const Refusal& refusal) {
 }
 
 std::string tuning_verdict(const Tuning& tuning) {
+  if (tuning.obstacle) return fmt::format("The plan is empty: {}.", *tuning.obstacle);
   if (tuning.pools.empty()) {
     return fmt::format("The plan is empty: no pool gains clearly on the {} of this training.",
                        counted(tuning.allocations, "allocation"));
@@ -93,6 +95,7 @@ Plan plan_of(const Tuning& tuning) {
   Plan plan{.modules = {tuning.modules.front()}};
   for (const std::string& input : tuning.inputs) plan.notes.push_back("Trained on: " + input);
   plan.notes.push_back(tuning_verdict(tuning));
+  plan.notes.push_back(memory_budget_note(tuning.memory_percent));
   for (const Refusal& refusal : tuning.left_alone) {
     plan.notes.push_back("Left alone: " + refusal_reason(tuning, refusal));
   }
@@ -140,6 +143,7 @@ std::string tuning_as_json(const Tuning& tuning) {
             {"gain", tuning.gain},
             {"training_gain", tuning.training_gain},
             {"memory_ratio", tuning.memory_ratio},
+            {"obstacle", value_or_null(tuning.obstacle)},
             {"notes", tuning.notes},
             {"pools", Json::array()},
             {"left_alone", Json::array()}};

@@ -9,8 +9,7 @@
 namespace refprof {
 namespace {
 
-std::string verdict_sentence(const Verification& result) {
-  if (result.has_mismatch()) return "The program behaves differently with pools: do not use them.";
+std::string speed_sentence(const Verification& result) {
   const double ratio = result.speedup.estimate;
   switch (result.verdict) {
     case Verdict::faster:
@@ -21,6 +20,17 @@ std::string verdict_sentence(const Verification& result) {
       break;
   }
   return "No clear difference: the change is within the noise of these runs.";
+}
+
+std::string verdict_sentence(const Verification& result) {
+  std::string first = result.has_mismatch()
+                          ? "The program behaves differently with pools: do not use them."
+                          : speed_sentence(result);
+  if (!result.memory.is_over_budget) return first;
+  return fmt::format(
+      "{} Over the memory budget: with pools the peak is {:.2f}x as high, and may grow by only "
+      "{}%.",
+      first, result.memory.ratio, result.memory.budget_percent);
 }
 
 std::vector<std::string> series_row(const char* name, const RunSeries& series,
@@ -79,6 +89,10 @@ std::string verification_as_text(const Verification& result) {
 std::string verification_as_json(const Verification& result) {
   constexpr std::array kVerdicts{"faster", "slower", "no clear difference"};
   return json_text({{"verdict", kVerdicts.at(static_cast<size_t>(result.verdict))},
+                    {"memory",
+                     {{"verdict", result.memory.is_over_budget ? "over budget" : "within budget"},
+                      {"ratio", result.memory.ratio},
+                      {"budget_percent", result.memory.budget_percent}}},
                     {"runs", result.plain.seconds.size()},
                     {"speedup", ratio_json(result.speedup)},
                     {"control", ratio_json(result.control_ratio)},

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/programs.h"
 #include "plan/plan_file.h"
+#include "pools/obstacles.h"
 #include "pools/settings.h"
 #include "symbols/elf_file.h"
 #include "symbols/elf_image.h"
@@ -62,27 +63,14 @@ bool can_start_programs(const fs::path& program) {
   });
 }
 
-void require_preloadable(const fs::path& file, const std::string& name,
-                         const std::optional<ElfImage>& image) {
-  if (!image) return;
-  if (!image->is_x86_64) fail("{} is not an x86-64 program", name);
-  if (!image->has_interpreter) {
-    fail("{} is statically linked, so no allocator can be preloaded into it", name);
-  }
-  if (is_privileged(file)) {
-    fail("{} is a setuid, setgid or setcap program, so no allocator can be preloaded into it",
-         name);
-  }
-}
-
-/// Returns whether the plan has anything to do.
-bool check_plan(const fs::path& path, const fs::path& file, const std::string& name,
-                const std::optional<ElfImage>& image) {
+/// Fails unless the plan is fit for the program in `file`.
+Plan checked_plan(const fs::path& path, const fs::path& file, const std::string& name) {
   if (std::error_code ignored; path == "-" || fs::is_other(path, ignored)) {
     fail("{}: a plan must be a regular file, as the program reads it again", path.string());
   }
-  const Plan plan = read_plan(path);
-  if (plan.modules.empty()) return false;
+  Plan plan = read_plan(path);
+  if (plan.modules.empty()) return plan;
+  const std::optional<ElfImage> image = read_elf_image(file);
   const fs::path planned = fs::path(plan.modules[0].path).filename();
   if (image && image->identity != plan.modules[0].identity) {
     if (fs::canonical(file).filename() == planned) {
@@ -93,7 +81,7 @@ bool check_plan(const fs::path& path, const fs::path& file, const std::string& n
            planned.string(), name);
     }
   }
-  return !plan.pools.empty();
+  return plan;
 }
 
 }  // namespace
@@ -102,15 +90,19 @@ PooledLaunch prepare_launch(const std::vector<std::string>& program,
                             const std::optional<fs::path>& plan) {
   Command command{.arguments = program};
   const fs::path file = find_program(command);
-  const std::optional<ElfImage> image = read_elf_image(file);
+  const std::string others = variable_or_empty("LD_PRELOAD");
+  if (const auto obstacle = pools::Obstacle::find(file.c_str(), others)) {
+    return {command, obstacle->describe(program[0].c_str()).data()};
+  }
+  Plan content;
   try {
-    require_preloadable(file, program[0], image);
-    if (plan && !check_plan(*plan, file, program[0], image)) return {command};
+    if (plan) content = checked_plan(*plan, file, program[0]);
   } catch (const Error& error) {
     return {command, error.what()};
   }
+  if (plan && content.pools.empty()) return {command, {}, memory_percent_of(content)};
   const std::string library = name_for_preload(find_libexec_file("librefprof-pools.so"));
-  const std::string others = variable_or_empty("LD_PRELOAD");
+  command.environment[pools::kWarnVariable] = "1";
   command.environment["LD_PRELOAD"] = others.empty() ? library : library + ":" + others;
   if (plan) {
     command.environment[pools::kPlanVariable] = fs::absolute(*plan);
@@ -121,7 +113,7 @@ PooledLaunch prepare_launch(const std::vector<std::string>& program,
       command.environment[pools::kPlanVariable] = "";
     }
   }
-  return {command};
+  return {command, {}, memory_percent_of(content)};
 }
 
 void replace_process(const Command& command) {

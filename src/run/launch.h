@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/process.h"
+#include "plan/memory_budget.h"
 
 namespace refprof {
 
@@ -15,6 +16,8 @@ struct PooledLaunch {
   Command command;
   /// Why the pools cannot apply.
   std::optional<std::string> obstacle;
+  /// The plan's budget for the growth of peak memory.
+  double memory_percent = kDefaultMemoryPercent;
 };
 
 /// Without a plan, every call site gets a pool. Fails only if nothing can be run.

@@ -14,6 +14,8 @@ using Runs = std::span<const TimedRun>;
 
 /// Below this, starting the process is much of what is timed.
 constexpr double kShortRunSeconds = 0.1;
+/// Whatever the budget: the library and the first slabs are large beside a small program.
+constexpr double kFreeGrowthBytes = 2 << 20;
 
 /// The 97.5% quantile of Student's t: tabled, then by its expansion, which is within 0.1%.
 double student_quantile(size_t freedom) {
@@ -63,6 +65,13 @@ Verdict verdict_on(const SpeedRatio& speedup, const SpeedRatio& control) {
   return Verdict::no_clear_difference;
 }
 
+MemoryGrowth growth_of(const Verification& result, double percent) {
+  const auto base = static_cast<double>(
+      std::max({result.plain.peak_bytes, result.control.peak_bytes, uint64_t{1}}));
+  const auto peak = static_cast<double>(result.pooled.peak_bytes);
+  return {peak / base, percent, peak - base > std::max(base * percent / 100, kFreeGrowthBytes)};
+}
+
 void add_notes(Verification& result, Runs plain, Runs pooled) {
   std::vector<std::string>& notes = result.notes;
   for (const TimedRun& run : pooled) {
@@ -88,7 +97,7 @@ void add_notes(Verification& result, Runs plain, Runs pooled) {
 
 }  // namespace
 
-Verification judge_runs(Runs plain, Runs control, Runs pooled) {
+Verification judge_runs(Runs plain, Runs control, Runs pooled, double memory_percent) {
   const auto agreement = [&](auto TimedRun::*field) {
     const auto is_usual = [&](const TimedRun& run) { return run.*field == plain[0].*field; };
     if (!std::ranges::all_of(plain, is_usual) || !std::ranges::all_of(control, is_usual)) {
@@ -105,12 +114,14 @@ Verification judge_runs(Runs plain, Runs control, Runs pooled) {
                       .err = agreement(&TimedRun::err_hash),
                       .status = agreement(&TimedRun::status)};
   result.verdict = verdict_on(result.speedup, result.control_ratio);
+  result.memory = growth_of(result, memory_percent);
   add_notes(result, plain, pooled);
   return result;
 }
 
-Verification verify_pools(const Command& pooled, uint32_t rounds, const ReplayedInput& input,
+Verification verify_pools(const PooledLaunch& launch, uint32_t rounds, const ReplayedInput& input,
                           Progress& progress) {
+  const Command& pooled = launch.command;
   const Command plain{.arguments = pooled.arguments};
   const std::array commands{&plain, &plain, &pooled};
   // Every three rounds put each series first, second and third, and every six use all orders.
@@ -124,7 +135,7 @@ Verification verify_pools(const Command& pooled, uint32_t rounds, const Replayed
       runs[series].push_back(time_run(*commands[series], input));
     }
   }
-  Verification result = judge_runs(runs[0], runs[1], runs[2]);
+  Verification result = judge_runs(runs[0], runs[1], runs[2], launch.memory_percent);
   if (pooled.environment.empty()) {
     result.notes.emplace_back("the plan is empty, so all the runs were the same");
   }

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "base/progress.h"
+#include "run/launch.h"
 #include "run/timed_run.h"
 
 namespace refprof {
@@ -25,11 +26,19 @@ struct RunSeries {
   uint64_t peak_bytes = 0;
 };
 
+/// The peak with pools against the highest without them.
+struct MemoryGrowth {
+  double ratio = 1;
+  double budget_percent = 0;
+  bool is_over_budget = false;
+};
+
 struct Verification {
   RunSeries plain, control, pooled;
   /// Both against `plain`.
   SpeedRatio speedup, control_ratio;
   Verdict verdict = Verdict::no_clear_difference;
+  MemoryGrowth memory;
   Agreement out = Agreement::same;
   Agreement err = Agreement::same;
   Agreement status = Agreement::same;
@@ -42,10 +51,11 @@ struct Verification {
 
 /// The runs at one index were made in one round. There must be two rounds or more.
 Verification judge_runs(std::span<const TimedRun> plain, std::span<const TimedRun> control,
-                        std::span<const TimedRun> pooled);
+                        std::span<const TimedRun> pooled,
+                        double memory_percent = kDefaultMemoryPercent);
 
 /// After a warm-up, each round runs the command twice without its environment and once with it.
-Verification verify_pools(const Command& pooled, uint32_t rounds, const ReplayedInput& input,
+Verification verify_pools(const PooledLaunch& launch, uint32_t rounds, const ReplayedInput& input,
                           Progress& progress);
 
 }  // namespace refprof

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "pools/contract.h"
+#include "tune/callees.h"
 
 namespace refprof {
 
@@ -38,6 +39,26 @@ std::vector<PlanCall> checkable_calls(const AllocationContext& context, const Co
   }
   return calls;
 }
+
+/// Tells the contexts whose calls the library never sees.
+class PrivateCalls {
+ public:
+  bool include(const AllocationContext& context, const CodeMap& code) {
+    if (context.calls.empty()) return false;
+    const Pc& pc = code.pcs()[context.calls.front()];
+    const Module& module = code.modules()[pc.module];
+    const auto [entry, is_new] = by_identity_.try_emplace(module.identity);
+    std::optional<Callees>& callees = entry->second;
+    if (is_new) {
+      std::optional<ElfFile> file = ElfFile::open(module.path);
+      if (file && file->identity() == module.identity) callees.emplace(*std::move(file));
+    }
+    return callees && callees->allocates_past_pools(pc.offset + 1);
+  }
+
+ private:
+  std::map<std::string, std::optional<Callees>> by_identity_;
+};
 
 struct Gathered {
   CallGroup group;
@@ -82,11 +103,16 @@ CallGroups group_calls(std::span<const RunFacts* const> runs) {
   CallGroups result;
   module_index(result.modules, program_of(runs.front()->code.modules()));
   std::vector<Checkable> contexts;
+  PrivateCalls private_calls;
   for (size_t run = 0; run < runs.size(); ++run) {
     const std::vector<AllocationContext>& own = runs[run]->objects.contexts();
     result.group_of_context.emplace_back(own.size(), kNoGroup);
     for (uint32_t context = 0; context < own.size(); ++context) {
       if (own[context].allocations == 0 || own[context].in_pool) continue;
+      if (private_calls.include(own[context], runs[run]->code)) {
+        result.private_allocations += own[context].allocations;
+        continue;
+      }
       contexts.push_back({run, context, &own[context],
                           checkable_calls(own[context], runs[run]->code, result.modules)});
     }

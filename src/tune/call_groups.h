@@ -30,6 +30,8 @@ struct CallGroups {
   std::vector<CallGroup> groups;
   /// For each run and context.
   std::vector<std::vector<GroupId>> group_of_context;
+  /// Those by an allocator's own calls, such as `mi_zalloc`. They are in no group.
+  uint64_t private_allocations = 0;
 };
 
 /// A call that always asks for one size makes objects of one type. Any other may be in a wrapper

@@ -83,10 +83,17 @@ class Tuner {
     for (const std::vector<GroupId>& members : groups_visited_together()) propose(members);
     try_alone();
     Selection chosen = try_together();
-    Tuning tuning{.modules = calls_.modules, .catalog = {{Module()}}};
+    Tuning tuning = without_pools();
     if (!confirm(chosen, tuning)) chosen.clear();
     list_pools(chosen, tuning);
     list_left_alone(chosen, tuning);
+    return tuning;
+  }
+
+  Tuning without_pools() const {
+    Tuning tuning{.modules = calls_.modules,
+                  .catalog = {{Module()}},
+                  .memory_percent = options_.memory_percent};
     list_inputs(tuning);
     return tuning;
   }
@@ -323,6 +330,12 @@ class Tuner {
                                "judged; record it with --registers and without --no-values");
       }
     }
+    if (calls_.private_allocations >= kLeastAllocations) {
+      tuning.notes.push_back(
+          fmt::format("{} allocations come from calls such as mi_malloc or mallocx and stay where "
+                      "they are; only those from malloc and new can be pooled",
+                      calls_.private_allocations));
+    }
   }
 
   std::span<const TrainingInput> inputs_;
@@ -338,9 +351,15 @@ class Tuner {
 }  // namespace
 
 Tuning tune(std::span<const TrainingInput> inputs, const TuneOptions& options) {
-  if (const auto cause = why_no_preloading(inputs.front().facts->code.modules())) {
-    fail("{}", *cause);
+  const std::vector<Module>& modules = inputs.front().facts->code.modules();
+  for (const TrainingInput& input : inputs) {
+    if (std::optional<std::string> cause = why_pools_stay_off(input.facts->code.modules())) {
+      Tuning tuning = Tuner(inputs, options).without_pools();
+      tuning.obstacle = std::move(cause);
+      return tuning;
+    }
   }
+  if (const auto cause = why_no_preloading(modules)) fail("{}", *cause);
   return Tuner(inputs, options).run();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "plan/memory_budget.h"
 #include "tune/training_run.h"
 #include "tune/tuning.h"
 
@@ -8,7 +9,7 @@ namespace refprof {
 struct TuneOptions {
   HierarchyShape machine;
   /// How much the heap's peak may grow.
-  double memory_percent = 10;
+  double memory_percent = kDefaultMemoryPercent;
 };
 
 /// Chooses pools for runs of one build. Each is read up to four more times.

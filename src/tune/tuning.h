@@ -52,6 +52,10 @@ struct Tuning {
   /// Empty if nothing can be gained.
   std::vector<TunedPool> pools;
   std::vector<Refusal> left_alone;
+  /// Why no pool was tried, if none was.
+  std::optional<std::string> obstacle;
+  /// How much the heap's peak was allowed to grow.
+  double memory_percent = 0;
   /// Once the data outgrows the caches, and on the training inputs as they are.
   double gain = 1;
   double training_gain = 1;

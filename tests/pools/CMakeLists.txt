@@ -1,6 +1,7 @@
 add_subdirectory(programs)
 
-refprof_test(pools SOURCES library_test.cpp plan_test.cpp run_test.cpp
+refprof_test(pools SOURCES allocator_calls_test.cpp library_test.cpp memory_test.cpp
+                           obstacles_test.cpp plan_test.cpp run_test.cpp
              LINKS refprof_run refprof_test_kit)
 add_dependencies(pools_test pools_programs)
 target_compile_definitions(pools_test PRIVATE

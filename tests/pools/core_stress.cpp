@@ -78,12 +78,44 @@ void live_one_generation(uint64_t seed, int turns) {
   for (char* block : own) check_and_free(nullptr, block);
 }
 
+/// One thread frees in bulk what the others make, while they allocate only now and then. So their
+/// pools keep becoming idle, are lent from, and are woken.
+void hand_over(int turns) {
+  constexpr int kBatch = 2000;
+  std::array<std::vector<char*>, kThreads> batches;
+  std::array<std::atomic<bool>, kThreads> is_ready{};
+  const int rounds = turns / 500;
+  const auto make = [&](int number) {
+    std::mt19937_64 random(number);
+    ThreadPools* mine = heap.attach_thread();
+    for (int round = 0; round < rounds; ++round) {
+      batches[number].resize(kBatch);
+      for (char*& block : batches[number]) block = allocate_somehow(*mine, random, nullptr);
+      for (is_ready[number] = true; is_ready[number]; std::this_thread::yield()) {
+        if (number % 2 == 0) check_and_free(mine, allocate_somehow(*mine, random, nullptr));
+      }
+    }
+    heap.detach_thread(mine);
+  };
+  std::vector<std::jthread> makers(kThreads);
+  for (int number = 0; number < kThreads; ++number) makers[number] = std::jthread(make, number);
+  for (int turn = 0; turn < rounds * kThreads; ++turn) {
+    while (!is_ready[turn % kThreads]) std::this_thread::yield();
+    for (size_t i = 0; char* block : batches[turn % kThreads]) {
+      // Some stay for a while, and keep their chunks in use.
+      if (++i % 20 == 0) block = shared_blocks[(turn * kBatch + i) / 20 % kSlots].exchange(block);
+      check_and_free(nullptr, block);
+    }
+    is_ready[turn % kThreads] = false;
+  }
+}
+
 }  // namespace
 }  // namespace refprof::pools
 
 int main(int argc, char** argv) {
   using namespace refprof::pools;
-  require(argc == 2 && heap.reserve(kArenaBytes), "it starts");
+  require(argc == 2 && heap.open(kArenaBytes), "it starts");
   const int turns = std::atoi(argv[1]);
   std::vector<std::thread> threads(kThreads);
   for (int seed = 0; std::thread & thread : threads) {
@@ -92,8 +124,9 @@ int main(int argc, char** argv) {
     });
   }
   for (std::thread& thread : threads) thread.join();
+  hand_over(turns);
   for (char* block : shared_blocks) check_and_free(nullptr, block);
   std::printf("%d blocks, at most %zu KiB\n", kThreads * kGenerations * turns,
               heap.peak_bytes() >> 10);
-  heap.unreserve();
+  heap.close();
 }

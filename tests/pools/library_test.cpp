@@ -6,25 +6,15 @@
 namespace refprof {
 namespace {
 
-class PoolLibrary : public testing::Test {
+class PoolLibrary : public Preloading {
  protected:
-  /// `others` are preloaded after the pools.
-  CapturedRun preload(const Words& program, const std::string& others = "") const {
-    return run_and_capture(
-        {program,
-         {{"LD_PRELOAD", POOLS_LIBRARY " " + others},
-          {all_sites ? "REFPROF_POOLS" : "REFPROF_PLAN", all_sites ? "all-sites" : "a.plan"}},
-         here.path("")});
-  }
   CapturedRun shell(const std::string& script) const {
     return preload({"bash", "-c", script, subject});
   }
 
-  const Workspace here{};
   const std::string subject = built("pools_subject");
   const std::string host = built("pools_host");
   const std::string plugin = built("libpools_plugin.so");
-  bool all_sites = false;
 };
 
 TEST_F(PoolLibrary, NeedsOnlyTheCLibrary) {

@@ -46,6 +46,22 @@ class Planner {
   std::string symbols_;
 };
 
+/// Starts programs as a deployment would, with the plan that a Planner has saved.
+class Preloading : public testing::Test {
+ protected:
+  /// `others` are preloaded after the pools.
+  CapturedRun preload(const Words& program, const std::string& others = "") const {
+    return run_and_capture(
+        {program,
+         {{"LD_PRELOAD", POOLS_LIBRARY " " + others},
+          {all_sites ? "REFPROF_POOLS" : "REFPROF_PLAN", all_sites ? "all-sites" : "a.plan"}},
+         here.path("")});
+  }
+
+  const Workspace here{};
+  bool all_sites = false;
+};
+
 /// Matches a run that succeeds with this output and says nothing else.
 inline testing::Matcher<const CapturedRun&> Prints(
     const testing::Matcher<const std::string&>& out) {

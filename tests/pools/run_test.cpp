@@ -119,6 +119,23 @@ TEST_F(RunCommand, VerifyMeasuresTheProgramsMemoryAndNotItsOwn) {
   EXPECT_GT(peaks.at("pooled").at("peak_bytes"), 40e6);
 }
 
+TEST_F(RunCommand, VerifyJudgesTheGrowthOfMemoryByThePlansBudget) {
+  const Words program{"perl", "-e", "vec($x, $ENV{REFPROF_PLAN} ? 30e6 : 20e6, 8) = 1"};
+  const auto memory = nlohmann::json::parse(verify(program).out).at("memory");
+  EXPECT_EQ(memory.at("verdict"), "over budget");
+  EXPECT_EQ(memory.at("budget_percent"), 10);
+  EXPECT_NEAR(memory.at("ratio"), 1.4, 0.1);
+  const std::string text = here.output(words(program, {"--verify", "--runs", "2"}));
+  EXPECT_THAT(text.substr(0, text.find('\n')), HasAll({"Over the memory budget", "10%"}));
+
+  Planner generous(subject);
+  generous.pool_at_site().plan.notes = {"Memory budget: 62.5%"};
+  generous.save(here);
+  EXPECT_THAT(verify(program), Prints(HasAll({"within budget", "62.5"})));
+  EXPECT_THAT(here.run({"run", "--all-sites", "--verify", "--runs", "2", "--", "true"}),
+              Prints(testing::Not(HasAll({"budget"}))));
+}
+
 Verification judge(const std::array<std::vector<double>, 3>& seconds) {
   std::array<std::vector<TimedRun>, 3> runs;
   for (size_t i = 0; i < runs.size(); ++i) {

@@ -18,10 +18,10 @@ constexpr size_t kMiB = 1 << 20;
 class Pools : public testing::Test {
  protected:
   void SetUp() override {
-    ASSERT_TRUE(heap.reserve(1024 * kMiB));
+    ASSERT_TRUE(heap.open(1024 * kMiB));
     thread = heap.attach_thread();
   }
-  void TearDown() override { heap.unreserve(); }
+  void TearDown() override { heap.close(); }
 
   char* allocate(size_t bytes) { return static_cast<char*>(thread->allocate(0, bytes)); }
   char* allocate_for(uint64_t hint, size_t bytes) {
@@ -30,9 +30,14 @@ class Pools : public testing::Test {
   void free(void* block) { heap.free(thread, block); }
 
   size_t resident_bytes() const {
-    std::vector<unsigned char> pages(heap.peak_bytes() / 4096);
-    EXPECT_EQ(mincore(heap.start(), pages.size() * 4096, pages.data()), 0);
-    return 4096 * std::ranges::count_if(pages, [](unsigned char page) { return page & 1; });
+    size_t bytes = 0;
+    for (size_t offset = 0; offset < heap.peak_bytes(); offset += kPageBytes) {
+      unsigned char state = 0;
+      // It fails for addresses that are not mapped.
+      if (mincore(heap.start() + offset, kPageBytes, &state) == 0)
+        bytes += kPageBytes * (state & 1);
+    }
+    return bytes;
   }
 
   PoolHeap heap;
@@ -125,9 +130,31 @@ TEST_F(Pools, ReturnMemoryToTheSystem) {
   EXPECT_LT(resident_bytes(), 4 * kMiB);
 }
 
+TEST_F(Pools, LeaveAloneWhatOthersMapAtTheirAddresses) {
+  std::vector<char*> blocks(16 * 1024);
+  for (char*& block : blocks) block = allocate(1000);
+  for (char* block : blocks) free(block);
+  char* const in_hole = heap.start() + 8 * kMiB;
+  char* const in_the_way = heap.start() + 24 * kMiB;
+  for (char* page : {in_hole, in_the_way}) {
+    ASSERT_TRUE(map_pages_at(reinterpret_cast<uint64_t>(page), kPageBytes));
+    *page = 1;
+  }
+  size_t bytes = 0;
+  for (char* block = nullptr; (block = allocate(1000)) != nullptr; bytes += 1000) {
+    std::fill_n(block, 1000, 0);
+  }
+  EXPECT_GT(bytes, 6 * kMiB);
+  for (char* page : {in_hole, in_the_way}) {
+    EXPECT_FALSE(heap.contains(page));
+    EXPECT_EQ(*page, 1);
+    unmap_pages(page, kPageBytes);
+  }
+}
+
 TEST_F(Pools, RefuseWhenFullAndRecover) {
-  heap.unreserve();
-  ASSERT_TRUE(heap.reserve(4 * kSlabBytes));
+  heap.close();
+  ASSERT_TRUE(heap.open(4 * kSlabBytes));
   thread = heap.attach_thread();
   std::vector<char*> blocks;
   while (char* block = allocate_for(blocks.size() % 3, 1000)) blocks.push_back(block);

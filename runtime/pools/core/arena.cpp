@@ -1,11 +1,13 @@
 #include "pools/core/arena.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
-#include <cerrno>
+#include <array>
+#include <memory>
 #include <mutex>
-#include <utility>
+#include <span>
 
 namespace refprof::pools {
 
@@ -16,77 +18,145 @@ constexpr ptrdiff_t kUnpopulatedSlabs = 64;
 constexpr size_t kSlabMarkBytes =
     kSlabBytes / kPoolAlignment / BlockMarks::kWordGranules * sizeof(BlockMarks::Word);
 
+/// The system maps new memory next to the old. So an arena keeps this many times its size away
+/// from its own code, whose address is random. Each arena of a process takes the next free place.
+constexpr uint64_t kFirstPlace = 16;
+constexpr uint64_t kLastPlace = 512;
+
+uint64_t rounded_up(uint64_t bytes, uint64_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+bool is_memory_limited() {
+  return std::ranges::any_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < kMaxArenaBytes;
+  });
+}
+
 }  // namespace
 
-void* map_pages(size_t bytes) {
-  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return start == MAP_FAILED ? nullptr : start;
-}
-
-void unmap_pages(void* start, size_t bytes) { munmap(start, bytes); }
-
-bool Arena::reserve(size_t bytes) {
+bool Arena::open(size_t bytes) {
   // The end of the last slab needs a granule's number too.
-  const size_t count = std::min(bytes, kMaxArenaBytes - kSlabBytes) / kSlabBytes;
-  const size_t table_bytes = count * (kSlabMarkBytes + sizeof(Slab));
-  mapping_bytes_ = table_bytes + (count + 1) * kSlabBytes;
-  mapping_ = map_pages(mapping_bytes_);
-  if (mapping_ == nullptr) return false;
-  const auto tables = reinterpret_cast<uint64_t>(mapping_);
-  marks_ = BlockMarks(static_cast<BlockMarks::Word*>(mapping_));
-  slabs_ = reinterpret_cast<Slab*>(tables + count * kSlabMarkBytes);
-  start_ = (tables + table_bytes + kSlabBytes - 1) & ~(kSlabBytes - 1);
-  bytes_ = count * kSlabBytes;
-  return true;
+  most_slabs_ = std::min(bytes, kMaxArenaBytes - kSlabBytes) / kSlabBytes;
+  const uint64_t marks_offset = rounded_up(most_slabs_ * sizeof(Slab), kPageBytes);
+  const uint64_t offset = rounded_up(marks_offset + most_slabs_ * kSlabMarkBytes, kRegionBytes);
+  const uint64_t size = offset + rounded_up(most_slabs_ * kSlabBytes, kRegionBytes);
+  const uint64_t code = rounded_up(reinterpret_cast<uint64_t>(&rounded_up), kRegionBytes);
+  for (uint64_t place = kFirstPlace; place <= kLastPlace; ++place) {
+    const uint64_t tables = code > kLastPlace * size ? code - place * size : code + place * size;
+    slab_table_ = GrowingRange(tables);
+    if (!slab_table_.extend_to(sizeof(Slab))) continue;
+    slabs_ = reinterpret_cast<Slab*>(tables);
+    mark_table_ = GrowingRange(tables + marks_offset);
+    marks_ = BlockMarks(reinterpret_cast<BlockMarks::Word*>(tables + marks_offset));
+    start_ = tables + offset;
+    return true;
+  }
+  return false;
 }
 
-void Arena::unreserve() {
-  if (mapping_ != nullptr) unmap_pages(mapping_, mapping_bytes_);
-  *this = Arena();
+void Arena::close() {
+  const size_t count = bytes_ / kSlabBytes;
+  for (size_t first = 0; first < count; first += kRegionSlabs) {
+    if (slabs_[first].is_unmapped) continue;
+    unmap_pages(reinterpret_cast<void*>(start_of(slabs_[first])),
+                std::min(kRegionSlabs, count - first) * kSlabBytes);
+  }
+  mark_table_.unmap();
+  // This one holds the place, so it goes last.
+  slab_table_.unmap();
+  std::construct_at(this);
 }
 
 Slab* Arena::take_slab() {
   Slab* slab = nullptr;
   {
-    const std::lock_guard guard(*this);
-    if (spare_ != nullptr) {
-      --spare_count_;
-      return std::exchange(spare_, spare_->next);
+    const std::lock_guard guard(mutex_);
+    if (spare_.front() != nullptr) {
+      slab = spare_.front()->previous;
+      unlist(*slab);
+      return slab;
     }
     slab = take_unused_slab();
   }
   if (populates_ && slab != nullptr && slab - slabs_ >= kUnpopulatedSlabs) {
-    advise(*slab, MADV_POPULATE_WRITE);
+    advise_pages(start_of(*slab), kSlabBytes, MADV_POPULATE_WRITE);
   }
   return slab;
 }
 
 Slab* Arena::take_unused_slab() {
-  if (purged_ != nullptr) {
-    spare_limit_ = std::min(spare_limit_ + 1, kMaxSpareSlabs);
-    return std::exchange(purged_, purged_->next);
+  if (purged_.front() == nullptr && unmapped_.front() != nullptr) map_region_again();
+  if (Slab* slab = purged_.front()) {
+    if (spare_limit_ < kMaxSpareSlabs && !is_memory_limited()) ++spare_limit_;
+    unlist(*slab);
+    return slab;
   }
-  return touched_count_ < bytes_ / kSlabBytes ? &slabs_[touched_count_++] : nullptr;
+  return touched_count_ < bytes_ / kSlabBytes || grow() ? &slabs_[touched_count_++] : nullptr;
+}
+
+/// By an eighth at most, and by whole regions once it is large.
+bool Arena::grow() {
+  const size_t step = std::clamp<size_t>(std::bit_floor(touched_count_ / 8), 1, kRegionSlabs);
+  const size_t count = std::min(touched_count_ + step, most_slabs_);
+  if (count == touched_count_ || !slab_table_.extend_to(count * sizeof(Slab)) ||
+      !mark_table_.extend_to(count * kSlabMarkBytes) ||
+      !map_pages_at(start_ + bytes_, count * kSlabBytes - bytes_)) {
+    return false;
+  }
+  bytes_ = count * kSlabBytes;
+  return true;
 }
 
 void Arena::return_slab(Slab& slab) {
   slab.user.store(nullptr, std::memory_order_relaxed);
-  const std::lock_guard guard(*this);
-  if (spare_count_ < spare_limit_) {
-    ++spare_count_;
-    slab.next = std::exchange(spare_, &slab);
-    return;
+  const std::lock_guard guard(mutex_);
+  slab.is_purged = spare_count_ >= spare_limit_;
+  if (slab.is_purged) advise_pages(start_of(slab), kSlabBytes, MADV_DONTNEED);
+  list(slab);
+  Slab& first = first_in_region(slab);
+  // A few spare slabs must not keep the addresses of their whole regions.
+  if (first.unused_in_region == kRegionSlabs &&
+      std::ranges::any_of(std::span(&first, kRegionSlabs), &Slab::is_purged)) {
+    unmap_region(first);
   }
-  advise(slab, MADV_DONTNEED);
-  slab.next = std::exchange(purged_, &slab);
 }
 
-/// It fails on locked memory and on old kernels, and the allocator must leave errno alone.
-void Arena::advise(const Slab& slab, int advice) const {
-  const int saved = errno;
-  madvise(reinterpret_cast<void*>(start_of(slab)), kSlabBytes, advice);
-  errno = saved;
+void Arena::unmap_region(Slab& first) {
+  for (Slab& slab : std::span(&first, kRegionSlabs)) {
+    unlist(slab);
+    slab.is_unmapped = true;
+  }
+  if (!unmap_pages(reinterpret_cast<void*>(start_of(first)), kRegionBytes)) {
+    return list_region(first);
+  }
+  unmapped_.push_back(&first);
+}
+
+void Arena::map_region_again() {
+  Slab& first = *unmapped_.front();
+  if (!map_pages_at(start_of(first), kRegionBytes)) return unmapped_.rotate();
+  unmapped_.remove(&first);
+  list_region(first);
+}
+
+void Arena::list_region(Slab& first) {
+  for (Slab& slab : std::span(&first, kRegionSlabs)) {
+    slab.is_unmapped = false;
+    slab.is_purged = true;
+    list(slab);
+  }
+}
+
+void Arena::list(Slab& slab) {
+  (slab.is_purged ? purged_ : spare_).push_back(&slab);
+  if (!slab.is_purged) ++spare_count_;
+  ++first_in_region(slab).unused_in_region;
+}
+
+void Arena::unlist(Slab& slab) {
+  (slab.is_purged ? purged_ : spare_).remove(&slab);
+  if (!slab.is_purged) --spare_count_;
+  --first_in_region(slab).unused_in_region;
 }
 
 size_t Arena::peak_bytes() const { return touched_count_ * (kSlabBytes + kSlabMarkBytes); }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <pthread.h>
-
 #include "pools/core/block_marks.h"
+#include "pools/core/mutex.h"
+#include "pools/core/pages.h"
+#include "pools/core/ring.h"
 
 namespace refprof::pools {
 
@@ -12,33 +13,44 @@ inline constexpr size_t kMaxArenaBytes = size_t{1} << 36;
 inline constexpr int kSlabBits = 16;
 inline constexpr size_t kSlabBytes = size_t{1} << kSlabBits;
 
-/// Zeroed memory that costs nothing until it is touched; null if there is none.
-void* map_pages(size_t bytes);
-void unmap_pages(void* start, size_t bytes);
-
 /// Describes a piece of the arena that one thread divides into chunks of one size.
 struct Slab {
-  /// Null while it is unused. Only that thread may read the rest.
+  /// Null while it is unused. Only that thread may read the list and the counts of chunks.
   std::atomic<ThreadPools*> user;
   Slab* previous;
   Slab* next;
   void* free_chunks;
-  uint16_t chunk_bits;
   /// The chunks after these have never been handed out.
   uint16_t carved;
   uint16_t in_use;
+  uint8_t chunk_bits;
+  /// It is unused, and has given its memory back.
+  bool is_purged;
+  /// Its addresses are the system's again, so another allocator may have them.
+  std::atomic<bool> is_unmapped;
+  /// Kept in the first slab of each region.
+  uint8_t unused_in_region;
 };
 
-/// One range of addresses for all pools, so that a comparison tells whose a block is.
+/// One range of addresses for all pools, so that a comparison tells whose a block is. The range
+/// lies far from other memory and is not reserved: only what is in use counts against the limits of
+/// the process, and goes into its core dump.
 class Arena {
  public:
-  bool reserve(size_t bytes);
-  void unreserve();
+  /// Finds a place where it can grow to `bytes`.
+  bool open(size_t bytes);
+  void close();
   /// From now on, one call brings in all pages of a new slab, which is cheaper than their faults.
   /// Huge pages would save more, but a virtual machine can take many times longer to supply them.
   void populate_slabs() { populates_ = true; }
 
-  bool contains(uint64_t address) const { return address - start_ < bytes_; }
+  /// Whether a slab describes the address.
+  bool spans(uint64_t address) const {
+    return address - start_ < bytes_.load(std::memory_order_relaxed);
+  }
+  bool contains(uint64_t address) const {
+    return spans(address) && !slab_at(address).is_unmapped.load(std::memory_order_relaxed);
+  }
   Slab& slab_at(uint64_t address) const { return slabs_[(address - start_) >> kSlabBits]; }
   uint64_t start_of(const Slab& slab) const { return start_ + (&slab - slabs_) * kSlabBytes; }
   Granule granule_at(uint64_t address) const {
@@ -47,38 +59,55 @@ class Arena {
   uint64_t address_of(Granule granule) const { return start_ + granule * kPoolAlignment; }
   const BlockMarks& marks() const { return marks_; }
 
-  /// Null if the arena is full.
+  /// Null if the arena is full, or the system has no more memory for the process.
   Slab* take_slab();
   void return_slab(Slab& slab);
   /// The most that was in use at once, with its marks.
   size_t peak_bytes() const;
 
-  void lock() { pthread_mutex_lock(&mutex_); }
-  void unlock() { pthread_mutex_unlock(&mutex_); }
+  Mutex& mutex() { return mutex_; }
 
  private:
   /// Unused slabs stay resident up to a limit. It grows when the program asks for returned memory
   /// again, so that one which builds and frees in turn does not pay for the page faults each time.
+  /// It does not grow in a process whose memory is limited, which may need the room for other
+  /// things.
   static constexpr size_t kFirstSpareSlabs = 32;
   static constexpr size_t kMaxSpareSlabs = 1024;
+  /// Addresses go back to the system in regions, as a process may have only so many mappings.
+  static constexpr size_t kRegionSlabs = 32;
+  static constexpr size_t kRegionBytes = kRegionSlabs * kSlabBytes;
 
   Slab* take_unused_slab();
-  void advise(const Slab& slab, int advice) const;
+  bool grow();
+  Slab& first_in_region(const Slab& slab) const {
+    return slabs_[(&slab - slabs_) / kRegionSlabs * kRegionSlabs];
+  }
+  void unmap_region(Slab& first);
+  void map_region_again();
+  void list_region(Slab& first);
+  void list(Slab& slab);
+  void unlist(Slab& slab);
 
   uint64_t start_ = 0;
-  size_t bytes_ = 0;
+  /// How far it has grown.
+  std::atomic<size_t> bytes_ = 0;
   Slab* slabs_ = nullptr;
   BlockMarks marks_;
-  void* mapping_ = nullptr;
-  size_t mapping_bytes_ = 0;
   bool populates_ = false;
 
-  alignas(64) pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  alignas(64) Mutex mutex_;
+  GrowingRange slab_table_;
+  GrowingRange mark_table_;
+  size_t most_slabs_ = 0;
   size_t touched_count_ = 0;
-  Slab* spare_ = nullptr;
+  /// The last is the warmest.
+  Ring<Slab> spare_{};
   size_t spare_count_ = 0;
   size_t spare_limit_ = kFirstSpareSlabs;
-  Slab* purged_ = nullptr;
+  /// Slabs that have addresses but no memory, and the first slabs of regions that have neither.
+  Ring<Slab> purged_{};
+  Ring<Slab> unmapped_{};
 };
 
 }  // namespace refprof::pools

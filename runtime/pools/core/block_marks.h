@@ -25,12 +25,28 @@ class BlockMarks {
 
   constexpr explicit BlockMarks(Word* words = nullptr) : words_(words) {}
 
-  void add(Granule first, uint32_t granules) const { flip(first, first + granules - 1); }
-  /// Returns its length.
+  void add(Granule first, uint32_t granules) const {
+    const Granule last = first + granules - 1;
+    Word* const words = words_;
+    std::atomic<uint64_t>& first_word = words[first / kWordGranules].firsts;
+    std::atomic<uint64_t>& last_word = words[last / kWordGranules].lasts;
+    first_word.store(first_word.load(kRelaxed) | bit(first), kRelaxed);
+    last_word.store(last_word.load(kRelaxed) | bit(last), kRelaxed);
+  }
+  /// Returns its length, or 0 if no block starts there.
   uint32_t remove(Granule first) const {
-    const Granule last = last_of(first);
-    flip(first, last);
-    return last - first + 1;
+    Word* const word = words_ + first / kWordGranules;
+    const uint64_t starts = word->firsts.load(kRelaxed);
+    if ((starts & bit(first)) == 0) return 0;
+    word->firsts.store(starts ^ bit(first), kRelaxed);
+    const uint64_t ends = word->lasts.load(kRelaxed);
+    if (const uint64_t later = ends >> first % kWordGranules; later != 0) {
+      word->lasts.store(ends ^ bit(first) << std::countr_zero(later), kRelaxed);
+      return std::countr_zero(later) + 1;
+    }
+    const uint64_t next_ends = word[1].lasts.load(kRelaxed);
+    word[1].lasts.store(next_ends & (next_ends - 1), kRelaxed);
+    return next_word(first) - first + std::countr_zero(next_ends) + 1;
   }
   bool starts_block(Granule at) const { return (firsts(at) & bit(at)) != 0; }
   Granule last_of(Granule first) const {
@@ -67,13 +83,6 @@ class BlockMarks {
   static Granule at_most(Granule at, Granule end) { return at < end ? at : end; }
   uint64_t firsts(Granule at) const { return words_[at / kWordGranules].firsts.load(kRelaxed); }
   uint64_t lasts(Granule at) const { return words_[at / kWordGranules].lasts.load(kRelaxed); }
-  void flip(Granule first, Granule last) const {
-    Word* const words = words_;
-    std::atomic<uint64_t>& first_word = words[first / kWordGranules].firsts;
-    std::atomic<uint64_t>& last_word = words[last / kWordGranules].lasts;
-    first_word.store(first_word.load(kRelaxed) ^ bit(first), kRelaxed);
-    last_word.store(last_word.load(kRelaxed) ^ bit(last), kRelaxed);
-  }
 
   Word* words_;
 };

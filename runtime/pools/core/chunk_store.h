@@ -19,7 +19,7 @@ class ChunkStore {
       Slab* fresh = arena.take_slab();
       if (fresh == nullptr) return nullptr;
       fresh->free_chunks = nullptr;
-      fresh->chunk_bits = static_cast<uint16_t>(bits);
+      fresh->chunk_bits = static_cast<uint8_t>(bits);
       fresh->carved = 0;
       fresh->user.store(user, std::memory_order_relaxed);
       open.push_back(fresh);

@@ -3,7 +3,7 @@
 #include <span>
 #include <utility>
 
-#include "pools/core/arena.h"
+#include "pools/core/pages.h"
 
 namespace refprof::pools {
 

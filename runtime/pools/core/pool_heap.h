@@ -6,16 +6,24 @@ namespace refprof::pools {
 
 /// The pools of all threads. It needs neither `malloc` nor a constructor that runs, so it can serve
 /// a process from its first allocation to its last; `tune` replays a run through one of its own.
+///
+/// A block that another thread frees waits for the thread that made it. If that thread has ended or
+/// leaves such blocks waiting, its pools become idle: any thread may then use them under the heap's
+/// lock, to release the blocks and to fill the room that they leave.
 class PoolHeap {
  public:
-  /// Takes address space only, at most kMaxArenaBytes.
-  bool reserve(size_t bytes) { return arena_.reserve(bytes); }
+  /// It can grow to `bytes`, and at most to kMaxArenaBytes.
+  bool open(size_t bytes) { return arena_.open(bytes); }
   void populate_slabs() { arena_.populate_slabs(); }
   /// Ends all its blocks and threads' pools.
-  void unreserve();
+  void close();
 
   bool contains(const void* block) const {
     return arena_.contains(reinterpret_cast<uint64_t>(block));
+  }
+  /// Quicker, and true of all that it contains.
+  bool may_contain(const void* block) const {
+    return arena_.spans(reinterpret_cast<uint64_t>(block));
   }
 
   /// Takes over the pools of a thread that has ended, if there is one. Null without memory.
@@ -24,11 +32,16 @@ class PoolHeap {
 
   /// `mine` are the calling thread's pools, if it has any.
   void free(ThreadPools* mine, void* block) {
+    if (!free_if_own(mine, block)) free_slowly(mine, block);
+  }
+  /// The quick part of `free`. It takes any block that the heap may contain.
+  bool free_if_own(ThreadPools* mine, void* block) {
     const auto address = reinterpret_cast<uint64_t>(block);
     const Slab& slab = arena_.slab_at(address);
     ThreadPools* user = slab.user.load(std::memory_order_relaxed);
-    if (user != mine || user == nullptr) return free_foreign(user, block);
-    user->release(address, slab);
+    if (user != mine || user == nullptr || !user->enter()) return false;
+    user->release_and_leave(address, slab);
+    return true;
   }
 
   size_t usable_size(const void* block) const {
@@ -39,15 +52,34 @@ class PoolHeap {
   char* start() const { return reinterpret_cast<char*>(arena_.address_of(0)); }
   size_t peak_bytes() const { return arena_.peak_bytes(); }
 
-  /// Around `fork`. In the child, blocks of the other threads can be freed but are not reused.
-  void lock();
-  void unlock();
+  void before_fork();
+  void after_fork_in_parent();
+  /// The other threads have ended. Blocks of one that was inside the pools are never reused.
+  void after_fork_in_child(const ThreadPools* mine);
 
  private:
-  void free_foreign(ThreadPools* user, void* block);
+  friend class ThreadPools;
+
+  void free_slowly(ThreadPools* mine, void* block);
+  void release_waiting_blocks();
+  void make_sleepers_idle();
+  void make_idle(ThreadPools& pools);
+  void end_idleness(ThreadPools& pools);
+  void list_as_detached(ThreadPools& pools);
+
+  /// For a thread that has entered its pools: makes them its own again, if they are idle.
+  void wake(ThreadPools& pools);
+  /// A block in the room that idle pools waste, or null. `last_refusal` is the caller's to keep.
+  void* borrow(uint32_t pool, uint32_t granules, uint64_t& last_refusal);
 
   Arena arena_;
-  pthread_mutex_t threads_mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  /// Counts the times that idle pools may have got room.
+  alignas(64) std::atomic<uint64_t> releases_ = 0;
+  /// Counts what threads free of each other's, in steps.
+  alignas(64) std::atomic<uint32_t> foreign_steps_ = 0;
+  /// For the lists below, and for all idle pools.
+  Mutex mutex_;
+  Ring<ThreadPools> idle_{};
   ThreadPools* detached_ = nullptr;
   ThreadPools* made_ = nullptr;
 };

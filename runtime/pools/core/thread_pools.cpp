@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "pools/core/pool_heap.h"
+
 namespace refprof::pools {
 
 namespace {
@@ -22,12 +24,15 @@ constexpr uint32_t kLargeOwnerGranules = 2048 / kPoolAlignment;
 constexpr uint32_t kGrowthOneIn = 8;
 constexpr uint64_t kLendAboveOneIn = 4;
 constexpr int kOwnersSweptAtOnce = 2;
+constexpr int kSweepsToLend = 64;
+constexpr uint64_t kIdleAllowanceGranules = 16384 / kPoolAlignment;
 
 }  // namespace
 
 bool ThreadPools::wastes_more_than(const Pool& pool, uint64_t one_in) const {
-  return pool.held_granules >
-         pool.used_granules + pool.used_granules / one_in + allowance_granules_;
+  // The allowance is for new owners, which idle pools do not get.
+  const uint64_t allowance = is_idle_ ? kIdleAllowanceGranules : allowance_granules_;
+  return pool.held_granules > pool.used_granules + pool.used_granules / one_in + allowance;
 }
 
 void ThreadPools::abort_on_bad_free() {
@@ -36,15 +41,26 @@ void ThreadPools::abort_on_bad_free() {
 }
 
 void* ThreadPools::allocate_slowly(uint32_t pool, uint32_t granules) {
-  release_foreign_frees();
-  Owner& common = pools_[pool].common;
-  common.pool = pool;
-  return find_room(common, granules) || add_chunk(common, granules) ? place(common, granules)
-                                                                    : nullptr;
+  heap_->wake(*this);
+  release_waiting_blocks();
+  return leave(place_in_common(pool, granules));
 }
 
-void* ThreadPools::allocate_slowly_for(uint32_t pool_index, uint64_t hint, uint32_t granules) {
-  release_foreign_frees();
+void* ThreadPools::allocate_slowly_for(uint32_t pool, uint64_t hint, uint32_t granules) {
+  heap_->wake(*this);
+  release_waiting_blocks();
+  return leave(place_with_owner(pool, hint, granules));
+}
+
+void* ThreadPools::place_in_common(uint32_t pool, uint32_t granules) {
+  Owner& common = pools_[pool].common;
+  common.pool = pool;
+  if (find_room(common, granules)) return place(common, granules);
+  if (void* block = heap_->borrow(pool, granules, pools_[pool].last_refusal)) return block;
+  return add_chunk(common, granules) ? place(common, granules) : nullptr;
+}
+
+void* ThreadPools::place_with_owner(uint32_t pool_index, uint64_t hint, uint32_t granules) {
   Pool& pool = pools_[pool_index];
   Owner* owner = find_owner(pool_index, hint);
   if (owner != nullptr && find_room(*owner, granules)) return place(*owner, granules);
@@ -53,14 +69,25 @@ void* ThreadPools::allocate_slowly_for(uint32_t pool_index, uint64_t hint, uint3
     owner = find_owner(pool_index, hint);
     const bool is_large = owner != nullptr && owner->held_granules >= kLargeOwnerGranules;
     if (wastes_more_than(pool, is_large ? kLendAboveOneIn : kShareAboveOneIn)) {
-      return allocate(pool_index, granules * kPoolAlignment);
+      return place_in_common(pool_index, granules);
     }
   }
+  if (void* block = heap_->borrow(pool_index, granules, pool.last_refusal)) return block;
   if (owner == nullptr) owner = add_owner(pool_index, hint);
   if (owner == nullptr) return nullptr;
   if (add_chunk(*owner, granules)) return place(*owner, granules);
   drop_if_unused(*owner);
   return nullptr;
+}
+
+void* ThreadPools::lend(uint32_t pool_index, uint32_t granules) {
+  Pool& pool = pools_[pool_index];
+  if (!wastes_more_than(pool, kLendAboveOneIn)) return nullptr;
+  Owner* lender = find_room(pool.common, granules) ? &pool.common : nullptr;
+  for (int sweep = 0; sweep < kSweepsToLend && lender == nullptr; ++sweep) {
+    lender = sweep_owners(pool, granules);
+  }
+  return lender != nullptr ? place(*lender, granules) : nullptr;
 }
 
 Owner* ThreadPools::sweep_owners(Pool& pool, uint32_t granules) {
@@ -110,10 +137,10 @@ bool ThreadPools::find_room(Owner& owner, uint32_t granules) {
       chunk->state = Chunk::State::full;
       if (chunk->is_worth_searching()) list_as_roomy(*chunk);
     }
-    Chunk* next = owner.roomy.front();
-    if (next == nullptr) return false;
-    owner.roomy.remove(next);
-    make_current(*next);
+    Chunk* roomy = owner.roomy.front();
+    if (roomy == nullptr) return false;
+    owner.roomy.remove(roomy);
+    make_current(*roomy);
   }
   return true;
 }
@@ -152,9 +179,18 @@ void ThreadPools::list_as_roomy(Chunk& chunk) {
   chunk.owner->roomy.push_back(&chunk);
 }
 
+void ThreadPools::care_for(Chunk& chunk) {
+  chunk.used == 0 ? on_empty(chunk) : list_as_roomy(chunk);
+}
+
+void ThreadPools::care_for_and_leave(Chunk& chunk) {
+  care_for(chunk);
+  leave();
+}
+
 void ThreadPools::on_empty(Chunk& chunk) {
   const Pool& pool = pools_[chunk.pool];
-  const bool is_kept = chunk.state == Chunk::State::current &&
+  const bool is_kept = chunk.state == Chunk::State::current && !is_idle_ &&
                        (chunk.owner == &pool.common || (chunk.granules() <= kKeptChunkGranules &&
                                                         !wastes_more_than(pool, kShareAboveOneIn)));
   if (!is_kept) return drop(chunk);
@@ -184,11 +220,20 @@ void ThreadPools::drop_if_unused(Owner& owner) {
   chunks_.give_back(*arena_, &owner);
 }
 
-void ThreadPools::release_foreign_frees() {
-  if (foreign_frees_.load() == nullptr) return;
-  for (void* block = foreign_frees_.exchange(nullptr); block != nullptr;) {
-    const auto address =
-        reinterpret_cast<uint64_t>(std::exchange(block, *static_cast<void**>(block)));
+uint32_t ThreadPools::add_waiting_block(Granule block, uint32_t granules) {
+  WaitingBlocks before = waiting_.load(std::memory_order_relaxed);
+  do {
+    *reinterpret_cast<Granule*>(arena_->address_of(block)) = before.first;
+  } while (!waiting_.compare_exchange_weak(before, {block, before.granules + granules}));
+  return before.granules;
+}
+
+void ThreadPools::release_waiting_blocks() {
+  if (!has_waiting_blocks()) return;
+  is_overdue_.store(false, std::memory_order_relaxed);
+  for (Granule block = waiting_.exchange({}).first; block != 0;) {
+    const uint64_t address = arena_->address_of(block);
+    block = *reinterpret_cast<Granule*>(address);
     release(address, arena_->slab_at(address));
   }
 }

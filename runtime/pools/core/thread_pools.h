@@ -5,6 +5,8 @@
 
 namespace refprof::pools {
 
+class PoolHeap;
+
 /// One thread's part of every pool; it needs no locks. An owner fills its chunks in the order of
 /// addresses, and its next chunk is an eighth of what it holds.
 ///
@@ -22,18 +24,21 @@ class ThreadPools {
   void* allocate(uint32_t pool, size_t bytes) {
     Owner& common = pools_[pool].common;
     const uint32_t granules = granules_for(bytes);
-    return fits(common, granules) ? place(common, granules) : allocate_slowly(pool, granules);
+    if (!enter() || !fits(common, granules)) return allocate_slowly(pool, granules);
+    return leave(place(common, granules));
   }
   /// A hint that points into an owner's chunk of this pool means that owner. Any other is a key.
   void* allocate_for(uint32_t pool, uint64_t hint, size_t bytes) {
-    Owner* owner = find_owner(pool, hint);
+    Owner* owner = enter() ? find_owner(pool, hint) : nullptr;
     const uint32_t granules = granules_for(bytes);
-    return owner != nullptr && fits(*owner, granules) ? place(*owner, granules)
-                                                      : allocate_slowly_for(pool, hint, granules);
+    if (owner == nullptr || !fits(*owner, granules))
+      return allocate_slowly_for(pool, hint, granules);
+    return leave(place(*owner, granules));
   }
 
  private:
   friend class PoolHeap;
+  friend class Ring<ThreadPools>;
 
   struct Pool {
     /// Takes the allocations that have no owner of their own.
@@ -41,6 +46,15 @@ class ThreadPools {
     Ring<Owner> owners;
     uint64_t used_granules;
     uint64_t held_granules;
+    /// See PoolHeap::borrow.
+    uint64_t last_refusal;
+  };
+
+  /// Blocks that other threads have freed, linked through their first words.
+  struct alignas(8) WaitingBlocks {
+    /// 0 if there are none.
+    Granule first;
+    uint32_t granules;
   };
 
   static constexpr int kOwnerBits = 6;
@@ -56,6 +70,19 @@ class ThreadPools {
     return *reinterpret_cast<Chunk*>(address >> slab.chunk_bits << slab.chunk_bits);
   }
 
+  /// The thread does all its work between these two. If `enter` fails, the pools may be idle, and
+  /// it must wake them first. They need no fence, as PoolHeap::make_sleepers_idle pays for both
+  /// sides.
+  bool enter() {
+    is_busy_.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return !is_idle_.load(std::memory_order_acquire);
+  }
+  void* leave(void* result = nullptr) {
+    is_busy_.store(false, std::memory_order_release);
+    return result;
+  }
+
   void* place(Owner& owner, uint32_t granules) {
     const Granule first = std::exchange(owner.cursor, owner.cursor + granules);
     owner.current->used = static_cast<uint16_t>(owner.current->used + granules);
@@ -66,7 +93,7 @@ class ThreadPools {
 
   /// The hint is never followed: only a header that this thread wrote is read.
   Owner* find_owner(uint32_t pool, uint64_t hint) {
-    if (arena_->contains(hint)) {
+    if (arena_->spans(hint)) {
       const Slab& slab = arena_->slab_at(hint);
       if (slab.user.load(std::memory_order_relaxed) == this && slab.chunk_bits != kOwnerBits &&
           hint % kSlabBytes >> slab.chunk_bits < slab.carved) {
@@ -79,10 +106,11 @@ class ThreadPools {
     return owners_.find(pool, hint);
   }
 
-  void release(uint64_t address, const Slab& slab) {
+  /// Returns the block's chunk if it has become empty or worth searching.
+  Chunk* unmark(uint64_t address, const Slab& slab) {
     const Granule first = arena_->granule_at(address);
-    if (!arena_->marks().starts_block(first)) abort_on_bad_free();
     const uint32_t granules = arena_->marks().remove(first);
+    if (granules == 0) abort_on_bad_free();
     Chunk& chunk = chunk_at(address, slab);
     pools_[chunk.pool].used_granules -= granules;
     chunk.used = static_cast<uint16_t>(chunk.used - granules);
@@ -92,17 +120,29 @@ class ThreadPools {
     } else {
       chunk.freed = static_cast<uint16_t>(chunk.freed + granules);
     }
-    if (chunk.used == 0) {
-      on_empty(chunk);
-    } else if (chunk.state == Chunk::State::full && chunk.is_worth_searching()) {
-      list_as_roomy(chunk);
-    }
+    const bool needs_care =
+        chunk.used == 0 || (chunk.state == Chunk::State::full && chunk.is_worth_searching());
+    return needs_care ? &chunk : nullptr;
   }
+  void care_for(Chunk& chunk);
+  void release(uint64_t address, const Slab& slab) {
+    if (Chunk* chunk = unmark(address, slab)) care_for(*chunk);
+  }
+  /// The same as the two calls, in a form that needs no stack frame.
+  void release_and_leave(uint64_t address, const Slab& slab) {
+    if (Chunk* chunk = unmark(address, slab)) return care_for_and_leave(*chunk);
+    leave();
+  }
+  void care_for_and_leave(Chunk& chunk);
 
   bool wastes_more_than(const Pool& pool, uint64_t one_in) const;
   [[noreturn]] static void abort_on_bad_free();
   void* allocate_slowly(uint32_t pool, uint32_t granules);
   void* allocate_slowly_for(uint32_t pool, uint64_t hint, uint32_t granules);
+  void* place_in_common(uint32_t pool, uint32_t granules);
+  void* place_with_owner(uint32_t pool, uint64_t hint, uint32_t granules);
+  /// For another thread, while these pools are idle: a block in room that they waste, or null.
+  void* lend(uint32_t pool, uint32_t granules);
   /// Drops some owners that have no blocks, and may return one that has room to lend.
   Owner* sweep_owners(Pool& pool, uint32_t granules);
   Owner* add_owner(uint32_t pool, uint64_t key);
@@ -114,17 +154,27 @@ class ThreadPools {
   void on_empty(Chunk& chunk);
   void drop(Chunk& chunk);
   void drop_if_unused(Owner& owner);
-  void release_foreign_frees();
+  /// Any thread may call these two. The first returns how many granules waited before the block.
+  uint32_t add_waiting_block(Granule block, uint32_t granules);
+  bool has_waiting_blocks() const { return waiting_.load().first != 0; }
+  void release_waiting_blocks();
 
   Arena* arena_;
+  std::atomic<bool> is_busy_;
+  /// While it is set, the pools are used only under the heap's lock.
+  std::atomic<bool> is_idle_;
+  PoolHeap* heap_;
   uint64_t allowance_granules_;
   ChunkStore chunks_;
   OwnerTable owners_;
 
-  /// Blocks that other threads have freed, linked through their first words.
-  alignas(64) std::atomic<void*> foreign_frees_;
-  /// While no thread has it, it is used under the heap's lock.
-  std::atomic<bool> is_detached_;
+  alignas(64) std::atomic<WaitingBlocks> waiting_;
+  /// The same blocks waited when the heap last looked.
+  std::atomic<bool> is_overdue_;
+  /// The rest of this line is the heap's.
+  bool is_detached_;
+  ThreadPools* previous;
+  ThreadPools* next;
   ThreadPools* next_detached_;
   ThreadPools* next_made_;
 

@@ -1,5 +1,5 @@
 // Another preloaded library. It allocates inside `dlsym`, as older C libraries do, and in fork
-// handlers that it registers before the pools have started.
+// handlers that it registers before the pools have started. Its `getrlimit` needs its constructor.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -25,7 +25,13 @@ static void churn(void) {
   for (int i = 0; i < 4096; ++i) free(blocks[i]);
 }
 
-__attribute__((constructor)) static void on_load(void) { pthread_atfork(churn, churn, churn); }
+static int (*next_getrlimit)(int, void*);
+int getrlimit(int resource, void* limit) { return next_getrlimit(resource, limit); }
+
+__attribute__((constructor)) static void on_load(void) {
+  pthread_atfork(churn, churn, churn);
+  next_getrlimit = dlvsym(RTLD_NEXT, "getrlimit", "GLIBC_2.2.5");
+}
 
 __attribute__((destructor)) static void on_unload(void) {
   if (malloc_usable_size(early) < 32) abort();

@@ -1,0 +1,12 @@
+#pragma once
+
+// What the library uses and musl lacks. As these are weak, musl's loader accepts the library, which
+// then only passes calls on. Every source file of the library starts with this one.
+
+#include <dlfcn.h>
+
+#include <cstring>
+
+#pragma weak _dl_find_object
+#pragma weak dladdr1
+#pragma weak strerrordesc_np

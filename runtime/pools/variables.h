@@ -1,0 +1,52 @@
+#pragma once
+
+// The environment. Shells define a `getenv` and a `setenv` that do not work before `main`.
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdio>
+#include <cstring>
+
+namespace refprof::pools {
+
+/// The value in an entry NAME=VALUE, or null if it is of another name.
+inline const char* value_in(const char* entry, const char* name) {
+  const size_t size = std::strlen(name);
+  return std::strncmp(entry, name, size) == 0 && entry[size] == '=' ? entry + size + 1 : nullptr;
+}
+
+/// Null if it is not set.
+inline const char* variable_in(char* const* environment, const char* name) {
+  for (; environment != nullptr && *environment != nullptr; ++environment) {
+    if (const char* value = value_in(*environment, name)) return value;
+  }
+  return nullptr;
+}
+
+/// A variable of this process that it may change for its children.
+class Variable {
+ public:
+  explicit constexpr Variable(const char* name) : name_(name) {}
+
+  /// Empty if it is not set.
+  const char* value() const {
+    const char* found = variable_in(environ, name_);
+    return found != nullptr ? found : "";
+  }
+  /// Does nothing unless it is set. This object must last.
+  void change(const char* new_value) {
+    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+      if (value_in(*entry, name_) == nullptr) continue;
+      std::snprintf(text_.data(), text_.size(), "%s=%s", name_, new_value);
+      *entry = text_.data();
+    }
+  }
+
+ private:
+  const char* name_;
+  std::array<char, PATH_MAX + NAME_MAX> text_{};
+};
+
+}  // namespace refprof::pools
