@@ -1,3 +1,5 @@
+// Reads refprof's own CSV form of a trace, also as spreadsheets save it.
+
 #include <absl/strings/ascii.h>
 #include <csv.h>
 
@@ -106,9 +108,10 @@ class CsvTraceFormat final : public TextFormat {
   CsvTraceFormat(TraceBuilder& trace, std::string name) : trace_(trace), name_(std::move(name)) {}
 
   bool play(std::string_view line, bool is_ended) override {
+    ++line_;
     if (!row_) return read_header(line);
     RowSplitter& row = *row_;
-    if (!row.is_open() && line.starts_with('#')) return true;
+    if (!row.is_open() && is_comment(line)) return true;
     if (!row.add_line(line) || row.is_empty_from(0)) return true;
     if (spells(row[columns_.op], "op")) return read_header(line);
     if (!row.is_empty_from(columns_.count)) {
@@ -128,7 +131,28 @@ class CsvTraceFormat final : public TextFormat {
     return row_ && row_->is_open() ? "a closing quote" : "";
   }
 
+  void add_warnings() const {
+    if (line_without_size_ != 0 && line_with_size_ == 0) {
+      trace_.warn(fmt::format("{}: line {}: the size is empty or 0, as in every load and store",
+                              name_, line_without_size_));
+    }
+    if (line_without_pc_ != 0) {
+      trace_.warn(fmt::format("{}: line {}: the PC is empty; all such accesses have the PC 0",
+                              name_, line_without_pc_));
+    }
+  }
+
  private:
+  /// A row may also start with #, if its first cell is a spreadsheet's error such as #NUM! or #N/A.
+  bool is_comment(std::string_view line) const {
+    if (!line.starts_with('#')) return false;
+    const std::string_view cell = line.substr(0, line.find(columns_.separator));
+    const bool is_error = cell.size() > 2 && cell.size() < line.size() &&
+                          absl::ascii_isupper(cell[1]) && !has_text(cell, " ") &&
+                          std::ranges::none_of(cell, absl::ascii_islower);
+    return !is_error;
+  }
+
   bool read_header(std::string_view line) {
     const std::optional<TraceColumns> columns = columns_of(line);
     if (!columns) return false;
@@ -161,13 +185,30 @@ class CsvTraceFormat final : public TextFormat {
     const uint64_t size_bytes = op == 'a' ? number_in_cell(row[columns_.size], "block's size")
                                           : number_or_zero(columns_.size, "size");
     const uint64_t pc = number_or_zero(columns_.pc, "PC");
+    if (op != 'a' && op != 'f') {
+      if (columns_.size != TraceColumns::kAbsent) check_size(size_bytes);
+      const bool lacks_pc = columns_.pc != TraceColumns::kAbsent && row[columns_.pc].empty();
+      if (lacks_pc && line_without_pc_ == 0) line_without_pc_ = line_;
+    }
     if (columns_.thread != TraceColumns::kAbsent) {
       enter_thread(number_in_cell(row[columns_.thread], "thread"));
     }
     if (op == 'a') trace_.allocate(address, size_bytes, pc);
-    if (op == 'f') trace_.add(Free{address});
+    if (op == 'f') trace_.free(address);
     if (op == 'r' || op == 'm') trace_.access(pc, AccessKind::load, address, size_bytes);
     if (op == 'w' || op == 'm') trace_.access(pc, AccessKind::store, address, size_bytes);
+  }
+
+  /// The column may be there for the allocations alone. But if some accesses have a size, then one
+  /// without has lost it.
+  void check_size(uint64_t size_bytes) {
+    uint64_t& first_line = size_bytes == 0 ? line_without_size_ : line_with_size_;
+    if (first_line == 0) first_line = line_;
+    if (line_without_size_ == 0 || line_with_size_ == 0) return;
+    fail(
+        "the size is empty or 0 in line {}, but not in line {}; give it for every load and store, "
+        "or for none",
+        line_without_size_, line_with_size_);
   }
 
   /// refprof's own numbers stay, even if a window left some out; the system's ids are renumbered.
@@ -187,6 +228,11 @@ class CsvTraceFormat final : public TextFormat {
   std::string name_;
   TraceColumns columns_{};
   std::optional<RowSplitter> row_;
+  uint64_t line_ = 0;
+  /// The first load or store of each kind, or 0.
+  uint64_t line_with_size_ = 0;
+  uint64_t line_without_size_ = 0;
+  uint64_t line_without_pc_ = 0;
   size_t cells_before_ = SIZE_MAX;
   std::optional<uint64_t> thread_id_;
   absl::flat_hash_map<uint64_t, uint32_t> threads_;
@@ -197,6 +243,7 @@ class CsvTraceFormat final : public TextFormat {
 void read_csv_trace(UnpackedInput& input, TraceBuilder& trace) {
   CsvTraceFormat format(trace, input.name());
   read_text_trace(input, format, trace);
+  format.add_warnings();
 }
 
 bool is_csv_trace_header(std::string_view line) { return columns_of(line).has_value(); }

@@ -1,5 +1,6 @@
 #include "study/study.h"
 
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "profile/profile_file.h"
 #include "study/figures.h"
@@ -10,6 +11,8 @@ namespace refprof {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* kStudyLock = "runs/.lock";
 
 void make_folder(const fs::path& path) {
   std::error_code error;
@@ -33,11 +36,19 @@ std::string log_heading(const Workload& workload) {
 
 Study::Study(Manifest manifest, const fs::path& folder, LaunchOptions launch)
     : manifest_(std::move(manifest)), launch_(std::move(launch)) {
+  if (!launch_.slurm && launch_.at_once == 0) {
+    launch_.at_once = default_jobs_at_once(manifest_, cgroup_memory_limit());
+  }
   make_folder(folder);
   folder_ = fs::canonical(folder);
   make_folder(folder_ / "runs");
-  lock_ = take_lock(folder_ / "runs/.lock", false);
+  lock_ = take_lock(folder_ / kStudyLock, false);
   if (!lock_) fail("{}: another study is at work in this folder; wait for it", folder.string());
+}
+
+bool Study::has_worked_in(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / kStudyLock, ignored);
 }
 
 StudyResults Study::run(Progress& progress) {

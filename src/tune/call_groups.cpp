@@ -40,7 +40,8 @@ std::vector<PlanCall> checkable_calls(const AllocationContext& context, const Co
   return calls;
 }
 
-/// Tells the contexts whose calls the library never sees.
+/// Tells more contexts whose calls the library never sees. The recorder cannot tell them if the
+/// function is `malloc` under another name, as `mi_malloc` and `tc_malloc` are.
 class PrivateCalls {
  public:
   bool include(const AllocationContext& context, const CodeMap& code) {
@@ -109,7 +110,8 @@ CallGroups group_calls(std::span<const RunFacts* const> runs) {
     result.group_of_context.emplace_back(own.size(), kNoGroup);
     for (uint32_t context = 0; context < own.size(); ++context) {
       if (own[context].allocations == 0 || own[context].in_pool) continue;
-      if (private_calls.include(own[context], runs[run]->code)) {
+      if (!own[context].can_be_intercepted() ||
+          private_calls.include(own[context], runs[run]->code)) {
         result.private_allocations += own[context].allocations;
         continue;
       }
