@@ -52,8 +52,8 @@ class RunWithPools final : public Subcommand {
     if (launch.obstacle) fail("{}; there is nothing to verify", *launch.obstacle);
     Output output = result_.open({plan_}, launch.command.arguments);
     const ReplayedInput input;
-    const Verification result = with_progress(
-        [&](Progress& shown) { return verify_pools(launch.command, runs_, input, shown); });
+    const Verification result =
+        with_progress([&](Progress& shown) { return verify_pools(launch, runs_, input, shown); });
     output.write(result_.format == "json" ? verification_as_json(result)
                                           : verification_as_text(result));
     output.commit();
