@@ -87,7 +87,7 @@ TEST_F(Comparing, SeveralTrainProfilesAreTheirScaledMerge) {
     output({"merge", "-o", name, "1.csv", "3.csv"});
     EXPECT_EQ(json({"compare", "0.csv", name}).at("overlap"), direct) << name;
   }
-  output({"merge", "--unscaled", "-o", "m.csv", "1.csv", "3.csv"});
+  output({"merge", "--force", "--unscaled", "-o", "m.csv", "1.csv", "3.csv"});
   EXPECT_EQ(read("m.csv"), "event,count\na,1500\nb,500\nd,450\nc,410\n");
   EXPECT_THAT(output({"report", "m.csv", "--top", "1"}), HasAll({"52.4%  a\n", "3 others"}));
 }
@@ -95,7 +95,7 @@ TEST_F(Comparing, SeveralTrainProfilesAreTheirScaledMerge) {
 TEST_F(Comparing, AMergedProfileIsLikeAnyOther) {
   profile_list("a.refprof", 0x10);
   profile_list("b.refprof", 0x100);
-  output({"merge", "--weights", "3,1", "-o", "b.refprof", "a.refprof", "b.refprof"});
+  output({"merge", "--force", "--weights", "3,1", "-o", "b.refprof", "a.refprof", "b.refprof"});
   const nlohmann::json report = json({"report", "b.refprof"});
   EXPECT_EQ(report.at("references"), 1600);
   EXPECT_EQ(report.at("runs").size(), 2);

@@ -22,6 +22,9 @@ TEST(LiveChannel, ReportsACutInsideARecordAndGivesWhatPrecedesIt) {
     EXPECT_EQ(ChunkDecoder(cut).decode(accesses, controls.substr(0, size)),
               std::ranges::binary_search(boundaries, size));
     EXPECT_EQ(std::ranges::mismatch(cut.events, whole.events).in1, cut.events.end());
+    // The first record names a module that has no file, and so gives no event.
+    const auto records = std::ranges::upper_bound(boundaries, size) - boundaries.begin() - 1;
+    EXPECT_EQ(std::ssize(cut.events), std::max<ptrdiff_t>(records - 1, 0)) << size;
   }
 }
 

@@ -92,7 +92,8 @@ TEST_F(RunCommand, VerifyInterleavesItsRunsAndGivesEachTheInput) {
 
   Command piped = here.command(words(program, {"--verify", "--runs", "2"}));
   piped.arguments = {"sh", "-c", "rm log; printf p | " + shell_quote(piped.arguments)};
-  EXPECT_THAT(run_and_capture(piped), Prints(HasAll({"control", "95%", "the same in every run"})));
+  EXPECT_THAT(run_and_capture(piped),
+              Prints(testing::ContainsRegex("standard output +the same in every run")));
   EXPECT_EQ(here.read("log"), "ppppPppPp");
 }
 

@@ -31,9 +31,12 @@ TEST(StudyJobs, RunAProgramOnceForAllProfilesAndOnceForAllSimulations) {
   ASSERT_THAT(work.study({"--engine", "anchored,sequitur"}), RanJobs(4, 0));
   EXPECT_EQ(work.runs_of("a"), 2);
   EXPECT_EQ(work.results()["profiles"].size(), 2 * 2 * 11);
-  for (const nlohmann::json& row : work.results()["misses"].get<std::vector<nlohmann::json>>()) {
-    EXPECT_LT(row["ideal"], row["base"]);
-    EXPECT_LT(row["expected"], row["base"]);
+  const nlohmann::json misses = work.results().at("misses");
+  ASSERT_EQ(misses.size(), 2 * 2);
+  for (const nlohmann::json& row : misses) {
+    for (const char* kind : {"ideal", "expected"}) {
+      EXPECT_LT(row.at(kind).get<uint64_t>(), row.at("base").get<uint64_t>()) << kind;
+    }
   }
 }
 
