@@ -47,8 +47,7 @@ class Advise final : public Subcommand {
     Output output = result_.open(source_.traces(), program);
     const Advice advice = with_progress(
         [&](Progress& progress) { return advise_sources(sources, analysis_, options, progress); });
-    const bool crashed =
-        std::ranges::any_of(advice.runs, [](const Run& run) { return run.status.crashed(); });
+    const bool crashed = std::ranges::any_of(advice.runs, &Run::crashed);
     // Text on standard output begins with these.
     if (result_.format != "text" || result_.path != "-") {
       for (const std::string& ending : ending_sentences(advice.inputs, advice.runs)) say(ending);

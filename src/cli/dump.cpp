@@ -26,7 +26,9 @@ class Dump final : public Subcommand {
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
     if (all_ && result_.format == "csv") fail("--all is for text and JSON, as its records differ");
     const Source source = source_.one({});
-    Output output = result_.open(source_.traces());
+    Output output(result_.path,
+                  result_.format == "csv" ? FileKind::csv_trace : kind_of_format(result_.format),
+                  {result_.force, source_.traces()});
     const std::vector<std::string> warnings =
         all_ ? print_records(source, output.file()) : print_references(source, output.file());
     output.commit();

@@ -11,6 +11,7 @@
 #include <array>
 
 #include "base/chunk_file.h"
+#include "foreign/recognition.h"
 
 namespace refprof {
 
@@ -22,8 +23,8 @@ constexpr const char* kSourceEndings =
     " .c .h .cc .cpp .cxx .hh .hpp .hxx .inc .s .asm .cu .f .for .f90 .f95 .f03 .f08 .rs .go .zig "
     ".d .m .swift .java .cs .hs .ml .py .pl .pm .rb .lua .js .ts .sh .bash .awk .sql .tex .cmake "
     ".mk .ninja .toml .yaml .yml .ini .patch .diff makefile cmakelists.txt dockerfile ";
-constexpr const char* kForeignTraceEndings =
-    " .trace .din .lackey pinatrace.out funclist.log modules.log ";
+/// Those whose text has no mark.
+constexpr const char* kForeignTraceEndings = " .din funclist.log modules.log ";
 
 /// The list has endings and whole names, in lower case and between spaces.
 bool is_named_in(const char* list, const std::filesystem::path& path) {
@@ -46,9 +47,16 @@ bool is_column_name(absl::string_view cell) {
   return !cell.empty() && !absl::ascii_isdigit(cell[0]) && std::ranges::all_of(cell, fits);
 }
 
-bool is_csv_header(absl::string_view line) {
+/// Nothing if the line is no header of CSV.
+std::optional<FileKind> kind_of_table(absl::string_view line) {
   const std::vector<absl::string_view> cells = absl::StrSplit(line, absl::ByAnyChar(",;\t"));
-  return cells.size() > 1 && std::ranges::all_of(cells, is_column_name);
+  if (cells.size() < 2 || !std::ranges::all_of(cells, is_column_name)) return std::nullopt;
+  const auto has = [&](const char* name) {
+    return std::ranges::any_of(cells, [&](absl::string_view cell) {
+      return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(cell), name);
+    });
+  };
+  return has("event") && has("count") ? FileKind::event_counts : FileKind::csv;
 }
 
 FileKind kind_of_text(absl::string_view head, const std::filesystem::path& path) {
@@ -64,7 +72,10 @@ FileKind kind_of_text(absl::string_view head, const std::filesystem::path& path)
   if (begins("digraph")) return FileKind::dot;
   if (begins("#!") || is_named_in(kSourceEndings, path)) return FileKind::source_code;
   if (begins("{") || begins("[")) return FileKind::json;
-  if (is_csv_header(head.substr(0, head.find('\n')))) return FileKind::csv;
+  const TraceFormat format = text_trace_format({head.data(), head.size()});
+  if (format == TraceFormat::csv) return FileKind::csv_trace;
+  if (format != TraceFormat::automatic) return FileKind::foreign_trace;
+  if (const auto kind = kind_of_table(head.substr(0, head.find('\n')))) return *kind;
   return is_named_in(kForeignTraceEndings, path) ? FileKind::foreign_trace : FileKind::text;
 }
 
@@ -105,6 +116,8 @@ std::string_view noun_of(FileKind kind) {
       "JSON",
       "an HTML page",
       "CSV",
+      "a trace in CSV",
+      "a profile in CSV",
       "a DOT graph",
       "a pprof file",
       "a callgrind file",

@@ -17,6 +17,8 @@ enum class FileKind : uint8_t {
   json,
   html,
   csv,
+  csv_trace,
+  event_counts,
   dot,
   pprof,
   callgrind,
@@ -30,7 +32,7 @@ enum class FileKind : uint8_t {
 
 /// For a value of `--format`.
 FileKind kind_of_format(std::string_view format);
-/// By its first bytes, and for text without a known form by its name. Nothing if it is missing,
+/// By its first bytes, and for source code by its name. Nothing if it is missing,
 /// empty or no regular file.
 std::optional<FileKind> kind_of_file(const std::filesystem::path& path);
 /// "a profile", "JSON".

@@ -41,7 +41,7 @@ class Merge final : public Subcommand {
 
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
     const bool as_csv = absl::EndsWithIgnoreCase(output_, ".csv");
-    Output output(output_, as_csv ? FileKind::csv : FileKind::profile, {force_, inputs_});
+    Output output(output_, as_csv ? FileKind::event_counts : FileKind::profile, {force_, inputs_});
     const bool is_guarded = !force_ && output.has_predecessor();
     if (is_guarded && !as_csv && !is_merged(read_profile(output_))) {
       refuse_output(output_, "it is the profile of one run, which no merge made");

@@ -13,15 +13,15 @@ Readers readers_of(FileKind kind) {
   return kind == FileKind::trace ? Readers::owner : Readers::anyone;
 }
 
-/// Whether the file is of a run that came to its end; nothing if it does not tell.
-std::optional<bool> is_of_finished_run(const std::filesystem::path& path) {
+/// Whether the file is of a run that did not fail; nothing if it does not tell.
+std::optional<bool> is_of_good_run(const std::filesystem::path& path) {
   try {
     if (kind_of_file(path) == FileKind::profile) {
-      return std::ranges::none_of(read_profile(path).runs, &Run::is_unfinished);
+      return std::ranges::none_of(read_profile(path).runs, &Run::failed);
     }
     File file = File::open(path);
     const TraceEnd end = read_trace_end(file);
-    return !Run{.status = end.status, .truncated = end.truncated}.is_unfinished();
+    return !Run{.status = end.status, .truncated = end.truncated}.failed();
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -54,8 +54,8 @@ std::string Output::backup_path(Predecessor predecessor) const {
     const auto status = std::filesystem::symlink_status(backup, ignored);
     if (!exists(status)) return backup;
     if (!is_regular_file(status) || strict.objection(backup, kind_)) continue;
-    if (predecessor != Predecessor::rescued || is_of_finished_run(backup) == false ||
-        is_of_finished_run(name) == true) {
+    if (predecessor != Predecessor::rescued || is_of_good_run(backup) == false ||
+        is_of_good_run(name) == true) {
       return backup;
     }
   }
@@ -68,8 +68,7 @@ void Output::commit(Predecessor predecessor) {
   const std::string backup = backup_path(predecessor);
   file_.commit(backup);
   say(fmt::format("{}kept the earlier {} as {}",
-                  predecessor == Predecessor::rescued ? "the run did not finish; " : "", path_,
-                  backup));
+                  predecessor == Predecessor::rescued ? "the run failed; " : "", path_, backup));
 }
 
 }  // namespace refprof

@@ -14,7 +14,7 @@ namespace refprof {
 enum class Predecessor : uint8_t {
   dropped,
   kept,
-  /// Kept, and the user is told: the new result is of a run that crashed or was killed.
+  /// Kept, and the user is told: the new result is of a run that failed.
   rescued
 };
 

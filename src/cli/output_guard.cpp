@@ -8,15 +8,19 @@ namespace refprof {
 
 namespace {
 
-/// The argument itself, and the value in `--input=FILE`. If the output exists, also what looks like
-/// a file's name within it, as in `-iFILE`, `@FILE` or a command for a shell.
-std::vector<std::string> paths_in_argument(const std::string& argument, bool output_exists) {
+/// The argument itself, and the value in `--input=FILE`. If the output exists, also each word
+/// within it, as in `-iFILE`, `@FILE` or a command for a shell. Few programs read refprof's own
+/// files, so for those a word must look like a path: the `p` of a script's `p = 1` does not.
+std::vector<std::string> paths_in_argument(const std::string& argument,
+                                           std::optional<FileKind> held) {
   std::vector<std::string> paths{argument, argument.substr(argument.find('=') + 1)};
-  if (!output_exists) return paths;
+  if (!held) return paths;
   std::vector<std::string> words = absl::StrSplit(argument, absl::ByAnyChar(" \t\n=,:;@<>|'\""));
   if (argument.size() > 2 && argument[0] == '-') words.push_back(argument.substr(2));
+  const bool is_own =
+      held == FileKind::profile || held == FileKind::trace || held == FileKind::plan;
   for (std::string& word : words) {
-    if (word.find_first_of("./") != std::string::npos) paths.push_back(std::move(word));
+    if (!is_own || word.find_first_of("./") != std::string::npos) paths.push_back(std::move(word));
   }
   return paths;
 }
@@ -25,13 +29,13 @@ std::optional<std::string> use_by_program(const std::string& path,
                                           const std::vector<std::string>& program) {
   if (program.empty()) return std::nullopt;
   std::error_code ignored;
-  const bool exists = std::filesystem::exists(path, ignored);
+  const std::optional<FileKind> held = kind_of_file(path);
   // A name without a slash is looked for in PATH, not here.
   if (program[0].find('/') != std::string::npos && is_same_file(path, program[0])) {
     return "the program itself";
   }
   for (size_t index = 1; index < program.size(); ++index) {
-    for (const std::string& named : paths_in_argument(program[index], exists)) {
+    for (const std::string& named : paths_in_argument(program[index], held)) {
       if (is_same_file(path, named)) return "an argument of the program";
     }
   }

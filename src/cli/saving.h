@@ -13,7 +13,7 @@ namespace refprof {
 
 /// For a profile or trace of this run. A name that the user did not choose is easily used twice.
 inline Predecessor predecessor_after(const Run& run, bool has_default_name) {
-  if (run.is_unfinished()) return Predecessor::rescued;
+  if (run.failed()) return Predecessor::rescued;
   return has_default_name ? Predecessor::kept : Predecessor::dropped;
 }
 

@@ -41,11 +41,7 @@ class Tune final : public Subcommand {
     TunedRuns result = with_progress(
         [&](Progress& progress) { return tune_sources(sources, references_, options_, progress); });
     const std::vector<std::string> notes = replay_notes(result.inputs, result.runs, result.arenas);
-    if (!result.tuning) {
-      say("error: " + notes.front() + " No plan was written.");
-      warn({notes.begin() + 1, notes.end()});
-      return {kExitError};
-    }
+    if (!result.tuning) return refuse(result, notes);
     Tuning& tuning = *result.tuning;
     tuning.notes.insert(tuning.notes.begin(), notes.begin(), notes.end());
     tuning.endings = ending_sentences(result.inputs, result.runs);
@@ -61,13 +57,23 @@ class Tune final : public Subcommand {
   }
 
  private:
+  static ExitStatus refuse(const TunedRuns& result, std::vector<std::string> notes) {
+    if (!result.runs.back().crashed()) {
+      notes.insert(notes.begin(), fmt::format("The run of {} gave no references to learn from.",
+                                              result.inputs.back()));
+    }
+    say("error: " + notes.front() + " No plan was written.");
+    warn({notes.begin() + 1, notes.end()});
+    return {kExitError};
+  }
+
   void save_plan(const Tuning& tuning, Output& output) const {
-    const bool has_failed = !tuning.endings.empty();
-    if (has_failed && tuning.pools.empty() && output.has_predecessor()) {
-      return say(fmt::format("left {} as it was: a failed run gave no pools", output_));
+    if (!tuning.is_conclusive && tuning.pools.empty() && output.has_predecessor()) {
+      return say(
+          fmt::format("left {} as it was: this run gave no pools, but see its notes", output_));
     }
     output.write(plan_as_text(plan_of(tuning)));
-    output.commit(has_failed ? Predecessor::kept : Predecessor::dropped);
+    output.commit(tuning.is_conclusive ? Predecessor::dropped : Predecessor::kept);
     if (output_ == "-") return;
     say(fmt::format("wrote {}; measure it with: {} PROGRAM ARGS...", output_,
                     shell_quote({"refprof", "run", "--verify", "--plan", output_, "--"})));

@@ -53,24 +53,28 @@ bool is_perf_sample(std::string_view line) {
                              [&](const char* sign) { return has_text(line, sign); });
 }
 
-/// `automatic` if the first lines do not tell.
-TraceFormat text_format_of(const UnpackedInput& input) {
+/// Those that may be a title, and the comments among them.
+std::vector<std::string_view> first_text_lines(std::string_view start) {
+  std::vector<std::string_view> lines;
   size_t count = 0;
-  size_t perf_samples = 0;
-  std::string_view start = input.start();
   if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
   for (const auto part : absl::StrSplit(absl::string_view(start.data(), start.size()),
                                         absl::ByAnyChar("\r\n"), absl::SkipWhitespace())) {
-    const std::string_view line(part.data(), part.size());
-    if (is_csv_trace_header(line)) return TraceFormat::csv;
-    if (is_lackey_line(line)) return TraceFormat::lackey;
-    if (is_pinatrace_line(line)) return TraceFormat::pin;
-    if (line.starts_with('#')) continue;
-    perf_samples += static_cast<size_t>(is_perf_sample(line));
-    if (++count > kMaxTitleLines) break;
+    lines.emplace_back(part.data(), part.size());
+    if (!lines.back().starts_with('#') && ++count > kMaxTitleLines) break;
   }
+  return lines;
+}
+
+/// `automatic` if the first lines do not tell.
+TraceFormat text_format_of(const UnpackedInput& input) {
+  const TraceFormat format = text_trace_format(input.start());
+  if (format != TraceFormat::automatic) return format;
+  std::vector<std::string_view> lines = first_text_lines(input.start());
+  std::erase_if(lines, [](std::string_view line) { return line.starts_with('#'); });
+  const auto perf_samples = std::ranges::count_if(lines, is_perf_sample);
   // One such line among others may be a title.
-  if (perf_samples > 1 || (perf_samples == 1 && count == 1)) {
+  if (perf_samples > 1 || (perf_samples == 1 && lines.size() == 1)) {
     fail("{}: {}", input.name(), kPerfAdvice);
   }
   return TraceFormat::automatic;
@@ -87,6 +91,15 @@ TraceFormat format_of(const UnpackedInput& input) {
 }
 
 }  // namespace
+
+TraceFormat text_trace_format(std::string_view start) {
+  for (const std::string_view line : first_text_lines(start)) {
+    if (is_csv_trace_header(line)) return TraceFormat::csv;
+    if (is_lackey_line(line)) return TraceFormat::lackey;
+    if (is_pinatrace_line(line)) return TraceFormat::pin;
+  }
+  return TraceFormat::automatic;
+}
 
 TraceFormat choose_format(const UnpackedInput& input, TraceFormat asked) {
   const std::string_view start = input.start();

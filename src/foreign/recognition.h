@@ -9,4 +9,7 @@ namespace refprof {
 /// certain, or if the input is certainly something else.
 TraceFormat choose_format(const UnpackedInput& input, TraceFormat asked);
 
+/// The format of a trace whose text starts so; `automatic` if its first lines do not tell.
+TraceFormat text_trace_format(std::string_view start);
+
 }  // namespace refprof

@@ -40,7 +40,7 @@ TunedRuns tune_sources(std::span<const Source> sources, const ReferenceOptions& 
     result.inputs.push_back(source.name());
     result.runs.push_back(describe_run(run.facts, run.end));
     result.arenas.push_back(arena_use_of(run.origins, run.namer));
-    if (run.end.status.crashed()) return result;
+    if (result.runs.back().crashed() || !result.runs.back().has_references()) return result;
     require_one_build(sources.front().name(), runs.front().facts.code.modules(), source, run.facts);
     inputs.push_back(
         {source.name(), &run.facts, &run.namer, replay_of(run.passes, references, progress)});

@@ -11,7 +11,7 @@ struct TunedRuns {
   std::vector<std::string> inputs;
   std::vector<Run> runs;
   std::vector<ArenaUse> arenas;
-  /// Nothing if the last of those runs crashed.
+  /// Nothing if the last of those runs crashed, or has no references.
   std::optional<Tuning> tuning;
 };
 

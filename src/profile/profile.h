@@ -39,12 +39,19 @@ struct Run {
   /// Those between the bursts of sampling.
   uint64_t unsampled_accesses = 0;
   Shedding shedding;
+  /// These three are as in TraceEnd.
   std::vector<SourceStamp> sources;
+  int child_signal = 0;
+  bool has_sanitizer = false;
 
-  /// A signal ended the program, or the end of its trace is missing.
-  bool is_unfinished() const { return status.signal != 0 || truncated; }
+  bool crashed() const { return status.crashed() || ExitStatus{.signal = child_signal}.crashed(); }
+  /// The program did not succeed, or the end of its trace is missing.
+  bool failed() const { return !status.succeeded() || truncated; }
+  bool has_references() const {
+    return std::ranges::any_of(references, [](uint64_t count) { return count > 0; });
+  }
   /// The program succeeded and nothing is missing, so that finding nothing in it means something.
-  bool is_flawless() const { return status.succeeded() && !truncated && warnings.empty(); }
+  bool is_flawless() const { return !failed() && has_references() && warnings.empty(); }
   bool operator==(const Run&) const = default;
 };
 

@@ -34,6 +34,8 @@ Run describe_run(const RunFacts& facts, const TraceEnd& end) {
     }
   }
   run.sources = end.sources;
+  run.child_signal = end.child_signal;
+  run.has_sanitizer = end.has_sanitizer;
   return run;
 }
 

@@ -126,7 +126,15 @@ std::string lines_of_process(const std::string& valgrind_log, pid_t process) {
 TraceEnd diagnose(const RecorderOutcome& outcome) {
   TraceEnd end{.status = outcome.status};
   const auto warn = [&](std::string warning) { end.warnings.push_back(std::move(warning)); };
-  if (const auto note = sanitizer_note(outcome)) warn(*note);
+  constexpr int kShellSignalBase = 128;
+  if (const int signal = outcome.status.code - kShellSignalBase;
+      outcome.has(kRingForked) && signal > 0 && signal <= SIGSYS) {
+    end.child_signal = signal;
+  }
+  if (const auto note = sanitizer_note(outcome)) {
+    end.has_sanitizer = true;
+    warn(*note);
+  }
   note_end(outcome, end);
   note_regions(outcome, end.warnings);
   for (const LogSymptom& symptom : kLogSymptoms) {

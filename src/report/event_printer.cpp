@@ -155,13 +155,15 @@ void EventPrinter::print(const Json& record) {
 }
 
 void EventPrinter::finish(const TraceEnd& end) {
-  const auto& [truncated, status, warnings, sources] = end;
+  const auto& [truncated, status, warnings, sources, child_signal, has_sanitizer] = end;
   for (const auto& [path, hash] : sources) {
     print({{"record", "source"}, {"path", path}, {"hash", hex(hash)}});
   }
   print({{"record", "end"},
          {"exit_status", status.code},
          {"signal", status.signal},
+         {"child_signal", child_signal},
+         {"sanitizer", has_sanitizer},
          {"truncated", truncated},
          {"warnings", warnings}});
   out_.write(as_json_ ? text_ + "\n]\n" : text_);

@@ -79,6 +79,11 @@ std::optional<std::string> arena_note(const ArenaUse& use) {
 std::optional<std::string> ending_of(const Run& run) {
   const std::string status = run.status.describe();
   if (run.status.crashed()) return "crashed with " + status;
+  if (run.child_signal != 0) {
+    return fmt::format("ended with {}, which says that a program that it started {} {}", status,
+                       run.crashed() ? "crashed with" : "was interrupted by",
+                       ExitStatus{.signal = run.child_signal}.describe());
+  }
   if (run.status.signal != 0) return "was interrupted by " + status;
   if (run.status.code != 0) return "ended with " + status;
   if (run.truncated) return "is truncated: references at the end of the run were lost";
@@ -93,18 +98,17 @@ std::vector<std::string> ending_sentences(std::span<const std::string> inputs,
   for (const bool crashes : {true, false}) {
     for (size_t index = 0; index < runs.size(); ++index) {
       const std::optional<std::string> ending = ending_of(runs[index]);
-      if (!ending || runs[index].status.crashed() != crashes) continue;
+      if (!ending || runs[index].crashed() != crashes) continue;
       sentences.push_back(fmt::format("The run of {} {}.", inputs[index], *ending));
     }
   }
   return sentences;
 }
 
-void add_arena_notes(std::vector<std::string>& notes, std::span<const ArenaUse> arenas) {
-  for (const ArenaUse& use : arenas) {
-    const std::optional<std::string> note = arena_note(use);
-    if (note && std::ranges::count(notes, *note) == 0) notes.push_back(*note);
-  }
+void add_arena_note(std::vector<std::string>& notes, const Run& run, const ArenaUse& use) {
+  // A sanitizer's own memory looks like an arena.
+  const std::optional<std::string> note = run.has_sanitizer ? std::nullopt : arena_note(use);
+  if (note && std::ranges::count(notes, *note) == 0) notes.push_back(*note);
 }
 
 std::vector<std::string> run_notes(const Run& run) {
@@ -146,7 +150,9 @@ std::vector<std::string> replay_notes(std::span<const std::string> inputs,
     run.status = {};
     add_run_notes(notes, {run});
   }
-  add_arena_notes(notes, arenas);
+  for (size_t index = 0; index < arenas.size(); ++index) {
+    add_arena_note(notes, runs[index], arenas[index]);
+  }
   return notes;
 }
 
@@ -170,7 +176,7 @@ std::vector<std::string> profile_notes(const Profile& profile) {
         profile.sampled() || profile.lost_heat_bound() > 0 ? "was seen to repeat" : "repeats",
         where_it_is_cold(profile)));
   }
-  if (const auto note = arena_note(arena_use_of(profile))) notes.push_back(*note);
+  if (!profile.runs.empty()) add_arena_note(notes, profile.runs.front(), arena_use_of(profile));
   return notes;
 }
 

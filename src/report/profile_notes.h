@@ -15,8 +15,8 @@ std::vector<std::string> run_notes(const Run& run);
 /// Appends those of each run that are not there yet.
 void add_run_notes(std::vector<std::string>& notes, const std::vector<Run>& runs);
 
-/// The same for the notes about arenas.
-void add_arena_notes(std::vector<std::string>& notes, std::span<const ArenaUse> arenas);
+/// The same for the note about a run's arena.
+void add_arena_note(std::vector<std::string>& notes, const Run& run, const ArenaUse& use);
 
 /// The same for a command that replays runs, with those about how they ended first.
 std::vector<std::string> replay_notes(std::span<const std::string> inputs,

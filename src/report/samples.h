@@ -53,7 +53,9 @@ struct FunctionKey {
   std::string name;
   std::string file;
   std::string module_path;
-  auto operator<=>(const FunctionKey&) const = default;
+  bool operator<(const FunctionKey& other) const {
+    return std::tie(name, file, module_path) < std::tie(other.name, other.file, other.module_path);
+  }
 };
 
 /// A name for each function that no other has: its own, followed where needed by its file or

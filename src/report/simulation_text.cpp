@@ -185,7 +185,7 @@ std::vector<std::string> simulation_notes(const Simulation& simulation) {
     notes.emplace_back("there are no references");
     return notes;
   }
-  add_arena_notes(notes, {&simulation.places.arena, 1});
+  add_arena_note(notes, simulation.run, simulation.places.arena);
   for (const PrefetcherResult& result : simulation.caches.front().prefetchers) {
     if (!result.streams) continue;
     const std::string name = prefetcher_label(simulation, result.prefetcher);

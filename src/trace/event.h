@@ -163,6 +163,10 @@ struct TraceEnd {
   std::vector<std::string> warnings;
   /// The source files of the code that ran; empty if they were not looked at.
   std::vector<SourceStamp> sources;
+  /// If it started other processes and exited with 128 + N, as a shell does when signal N has
+  /// killed its program, this is N.
+  int child_signal = 0;
+  bool has_sanitizer = false;
   bool operator==(const TraceEnd&) const = default;
 };
 

@@ -40,7 +40,8 @@ static auto fields(ModuleLoad& it) {
 static auto fields(ModuleUnload& it) { return std::tie(it.start); }
 static auto fields(Gap& /*it*/) { return std::tie(); }
 static auto fields(TraceEnd& it) {
-  return std::tie(it.truncated, it.status.code, it.status.signal, it.warnings, it.sources);
+  return std::tie(it.truncated, it.status.code, it.status.signal, it.warnings, it.sources,
+                  it.child_signal, it.has_sanitizer);
 }
 
 namespace {

@@ -23,15 +23,16 @@ std::string first_line_of(const std::string& text) { return text.substr(0, text.
 TEST_F(FailedRuns, KeepTheProfileAndTraceThatTheyReplace) {
   const Words record{"record", "-o", "p", "--trace", "t"};
   output(on_walks(record, "0", "5"));
-  run(on_walks(record, "3", "6"));
+  output(on_walks(record, "0", "6"));
   ASSERT_THAT(files(), ElementsAre("p", "t"));
   const std::string profile = read("p");
   const std::string trace = read("t");
 
   const CapturedRun crashed = run(on_walks(record, by_signal(SIGSEGV), "7"));
   EXPECT_EQ(crashed.status.signal, SIGSEGV);
-  EXPECT_THAT(crashed.err, HasAll({"did not finish", "p.old", "t.old"}));
+  EXPECT_THAT(crashed.err, HasAll({"the run failed", "p.old", "t.old"}));
   for (const int signal : {SIGKILL, SIGTERM}) run(on_walks(record, by_signal(signal), "8"));
+  run(on_walks(record, "3", "8"));
   EXPECT_EQ(read("p.old"), profile);
   EXPECT_EQ(read("t.old"), trace);
   EXPECT_EQ(json({"report", "p"}).at("allocations"), 8);
@@ -55,6 +56,29 @@ TEST_F(FailedRuns, ACrashComesFirstAndGivesNoPlan) {
   }
   EXPECT_EQ(read("plan"), plan);
   EXPECT_THAT(files(), ElementsAre("plan"));
+}
+
+TEST_F(FailedRuns, BehindAWrapperOrWithoutReferencesCostNoPlan) {
+  const Words tune{"tune", "-o", "plan", kTinyCaches};
+  output(on_walks(tune));
+  const std::string plan = read("plan");
+  const auto in_shell = [](Words words, const std::string& ending) {
+    words.insert(words.end(), {"--", "sh", "-c", "\"$0\" 9 heap " + ending + "; exit $?",
+                               SAFETY_PROGRAMS "safety_walks"});
+    return words;
+  };
+  EXPECT_THAT(run(in_shell(tune, "0")).err, HasSubstr("left plan as it was"));
+  const CapturedRun crashed = run(in_shell(tune, by_signal(SIGSEGV)));
+  EXPECT_EQ(crashed.status, ExitStatus{2});
+  EXPECT_THAT(crashed.err, HasAll({"exit status 139", "crashed with signal 11", "No plan"}));
+  EXPECT_EQ(run(in_shell({"advise"}, by_signal(SIGSEGV))).status, ExitStatus{2});
+  // A program that starts no other may mean anything by that status.
+  EXPECT_EQ(run(on_walks({"advise"}, "139", "9")).status, ExitStatus{0});
+
+  EXPECT_THAT(run(on_walks({"tune", "-o", "plan", "--skip", "1G"})), IsRefusal({"no references"}));
+  EXPECT_THAT(run(on_walks({"tune", "-o", "plan", "--inside", "nowhere"})),
+              IsRefusal({"no references", "--inside nowhere"}));
+  EXPECT_EQ(read("plan"), plan);
 }
 
 TEST_F(FailedRuns, ACrashInAnyTraceCounts) {
@@ -115,7 +139,7 @@ TEST_F(FailedRuns, EveryCommandGivesTheNotesAboutARun) {
     ASSERT_TRUE(run_and_capture({{"gcc", "-w", flag, path("app.c"), "-o", path("app")}})
                     .status.succeeded());
     EXPECT_THAT(run({"record", "-o", "/dev/null", "--trace", "trace", "--", "./app"}).err,
-                HasSubstr(flag));
+                testing::AllOf(HasSubstr(flag), Not(HasSubstr("arena"))));
     EXPECT_THAT(run({"advise", "--limit", "1k", "trace"}).out, HasSubstr(flag));
   }
 }

@@ -62,6 +62,10 @@ TEST_F(Outputs, SpareAFileOfAnotherKind) {
         {"go", "#!/bin/sh\n", "text", "source code"},
         {"edited", "\xef\xbb\xbf# mine\r\n\r\nREFPROF-PLAN 1\r\n", "text", "a plan"},
         {"sales", "day;total\r\n1;2\r\n", "text", "CSV"},
+        {"lackey.log", "==1== Lackey\nI  0401ab70,3\n S 1ffeffffa8,8\n", "text", "another tool's"},
+        {"pin.txt", "0x401000: R 0x2000\n", "text", "another tool's"},
+        {"t.csv", "op,addr\nR,0x10\n", "csv", "a trace in CSV"},
+        {"counts.csv", "Count;Event\r\n1;a\r\n", "csv", "a profile in CSV"},
         {"notes", "Dear all,\n", "json", "text"},
         {"config", "{}", "html", "JSON"},
         {"photo", "\xff\xd8\xff\xe0\0\x10JFIF"s, "text", "binary data"},
@@ -99,13 +103,16 @@ TEST_F(Outputs, SpareTheProgramsArgumentsBeforeItRuns) {
     EXPECT_THAT(run({"simulate", "-o", "in.txt", "--", "touch", "ran", "--", argument}),
                 IsRefusal({"in.txt", "an argument of the program"}));
   }
+  write("input", "data\n");
+  EXPECT_THAT(run({"advise", "-o", "input", "--", "sh", "-c", "wc <input >ran"}),
+              IsRefusal({"an argument"}));
   EXPECT_THAT(run({"record", "-o", "new", "--", "touch", "new"}), IsRefusal({"an argument"}));
   EXPECT_THAT(run({"record", "--trace", "1.trace", "--", "cp", "1.trace", "ran"}),
               IsRefusal({"an argument"}));
   EXPECT_THAT(run({"record", "--force", "-o", "new", "--trace", "./new", "--", "touch", "ran"}),
               IsRefusal({"replace each other"}));
   EXPECT_EQ(read("in.txt"), "data\n");
-  EXPECT_EQ(files().size(), 7U);
+  EXPECT_EQ(files().size(), 8U);
 }
 
 TEST_F(Outputs, KeepAFileThatTheProgramPutInTheirPlace) {

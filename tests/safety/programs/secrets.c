@@ -40,7 +40,8 @@ int main(void) {
   char local[64];
   load("kept", global + 1);
   load("kept", local + 3);
-  load("kept", (char*)malloc(64) + 5);
+  char* block = malloc(64);
+  load("kept", block + 5);
   char* grown = sbrk(1 << 16);
   load("kept", grown + 60007);
   sbrk(-(1 << 16));
