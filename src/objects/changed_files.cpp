@@ -50,6 +50,21 @@ std::optional<std::string> change_of(const SourceStamp& source) {
   return source.path + " has been edited since the recording";
 }
 
+std::vector<std::string> notes_on_changed_modules(const CodeMap& code) {
+  std::vector<std::string> notes;
+  for (size_t index = 0; index < code.modules().size(); ++index) {
+    const Module& module = code.modules()[index];
+    std::error_code ignored;
+    if (const auto change = change_of(module)) {
+      notes.push_back(*change + ", so its names and types cannot be read");
+    } else if (std::filesystem::file_size(module.path, ignored) < code.file_bytes(index)) {
+      notes.push_back(module.path +
+                      " has been stripped since the recording, so names and types may be missing");
+    }
+  }
+  return notes;
+}
+
 std::optional<std::string> doubt_about_source(const std::string& path, const Module& module) {
   if (!is_readable_file(path)) return std::nullopt;
   if (const auto change = change_of(module)) {

@@ -14,6 +14,9 @@ namespace refprof {
 std::optional<std::string> change_of(const Module& module);
 std::optional<std::string> change_of(const SourceStamp& source);
 
+/// A whole sentence for each of the run's binaries that has changed.
+std::vector<std::string> notes_on_changed_modules(const CodeMap& code);
+
 /// For a source file without a stamp, which only its time can vouch for. A missing one raises no
 /// doubt, as the sources of libraries are seldom there.
 std::optional<std::string> doubt_about_source(const std::string& path, const Module& module);

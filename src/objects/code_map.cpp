@@ -14,7 +14,10 @@ Module program_of(const std::vector<Module>& modules) {
 
 uint32_t CodeMap::load(const ModuleLoad& load) {
   const auto [known, added] = module_by_identity_.try_emplace(load.identity, modules_.size());
-  if (added) modules_.push_back({load.path, load.identity});
+  if (added) {
+    modules_.push_back({load.path, load.identity});
+    file_bytes_.push_back(load.file_bytes);
+  }
   loaded_[load.start] = {load.size_bytes, load.bias, known->second};
   return known->second;
 }

@@ -49,6 +49,8 @@ class CodeMap {
 
   /// Module 0 stands for code outside any file, whose offsets are its addresses.
   const std::vector<Module>& modules() const { return modules_; }
+  /// See ModuleLoad.
+  uint64_t file_bytes(size_t module) const { return file_bytes_[module]; }
   const std::vector<Pc>& pcs() const { return pcs_; }
   /// Where the instruction first lay at run time.
   uint64_t address_of(PcId pc) const { return addresses_[pc]; }
@@ -61,6 +63,7 @@ class CodeMap {
   };
 
   std::vector<Module> modules_{1};
+  std::vector<uint64_t> file_bytes_{0};
   absl::flat_hash_map<std::string, uint32_t> module_by_identity_;
   std::map<uint64_t, Mapping, std::greater<>> loaded_;
   std::vector<Pc> pcs_;

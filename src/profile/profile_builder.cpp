@@ -28,11 +28,7 @@ Run describe_run(const RunFacts& facts, const TraceEnd& end) {
           facts.warnings,          facts.allocations, facts.thread_references,
           facts.unsampled_accesses};
   run.warnings.insert(run.warnings.end(), end.warnings.begin(), end.warnings.end());
-  for (const Module& module : facts.code.modules()) {
-    if (const auto change = change_of(module)) {
-      run.warnings.push_back(*change + ", so its names and types cannot be read");
-    }
-  }
+  std::ranges::move(notes_on_changed_modules(facts.code), std::back_inserter(run.warnings));
   run.sources = end.sources;
   run.child_signal = end.child_signal;
   run.has_sanitizer = end.has_sanitizer;

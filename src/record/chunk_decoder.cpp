@@ -155,7 +155,8 @@ void ChunkDecoder::load_module(uint64_t code_start, uint64_t bias, const std::st
                             .identity = image->identity,
                             .start = start,
                             .size_bytes = image->end_address - image->lowest_address,
-                            .bias = bias});
+                            .bias = bias,
+                            .file_bytes = image->file_bytes});
 }
 
 void ChunkDecoder::unload_module(uint64_t code_start) {

@@ -86,9 +86,10 @@ Json record_of(const StackEnd& event) {
 }
 
 Json record_of(const ModuleLoad& event) {
-  const auto& [path, identity, start, size_bytes, bias] = event;
-  return {{"record", "module"},    {"path", path},       {"identity", identity},
-          {"address", hex(start)}, {"size", size_bytes}, {"bias", hex(bias)}};
+  const auto& [path, identity, start, size_bytes, bias, file_bytes] = event;
+  return {{"record", "module"},     {"path", path},       {"identity", identity},
+          {"address", hex(start)},  {"size", size_bytes}, {"bias", hex(bias)},
+          {"file_size", file_bytes}};
 }
 
 Json record_of(const ModuleUnload& event) {

@@ -14,6 +14,7 @@ std::optional<ElfImage> read_elf_image(const std::filesystem::path& path) {
 
   ElfImage image{
       .identity = file->identity(),
+      .file_bytes = file->bytes().size(),
       .lowest_address = std::numeric_limits<uint64_t>::max(),
       .is_x86_64 = header.e_machine == EM_X86_64 && header.e_ident[EI_CLASS] == ELFCLASS64};
   for (const GElf_Phdr& segment : file->segments()) {

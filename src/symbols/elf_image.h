@@ -11,6 +11,7 @@ namespace refprof {
 struct ElfImage {
   /// The build-id in hex, else a hash of the file.
   std::string identity;
+  uint64_t file_bytes = 0;
   /// The ELF virtual addresses that its loadable segments span, .bss included.
   uint64_t lowest_address = 0;
   uint64_t end_address = 0;

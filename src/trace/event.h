@@ -128,6 +128,8 @@ struct ModuleLoad {
   uint64_t size_bytes = 0;
   /// Run-time address minus ELF virtual address.
   uint64_t bias = 0;
+  /// The size of the file, or 0 if unknown. Stripping changes it, and not the identity.
+  uint64_t file_bytes = 0;
   bool operator==(const ModuleLoad&) const = default;
 };
 

@@ -35,7 +35,7 @@ static auto fields(AllocatorCall& it) { return std::tie(it.inside); }
 static auto fields(StackBegin& it) { return std::tie(it.start, it.size_bytes); }
 static auto fields(StackEnd& it) { return std::tie(it.start); }
 static auto fields(ModuleLoad& it) {
-  return std::tie(it.path, it.identity, it.start, it.size_bytes, it.bias);
+  return std::tie(it.path, it.identity, it.start, it.size_bytes, it.bias, it.file_bytes);
 }
 static auto fields(ModuleUnload& it) { return std::tie(it.start); }
 static auto fields(Gap& /*it*/) { return std::tie(); }

@@ -54,9 +54,11 @@ class ChangedFiles : public Walks {
   }
 };
 
-TEST_F(ChangedFiles, ARebuiltOrDeletedBinaryIsNamedByAllThatReadIt) {
+TEST_F(ChangedFiles, AStrippedRebuiltOrDeletedBinaryIsNamedByAllThatReadIt) {
   record();
   EXPECT_THAT(run({"analyze", "-o", "/dev/null", "trace"}).err, Not(HasSubstr("since the rec")));
+  run_and_capture({{"strip", path("app")}});
+  expect_binary_named(" has been stripped");
   build("-O2");
   expect_binary_named(" has been rebuilt or replaced");
   std::filesystem::remove(path("app"));
