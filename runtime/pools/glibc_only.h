@@ -4,9 +4,11 @@
 // then only passes calls on. Every source file of the library starts with this one.
 
 #include <dlfcn.h>
+#include <sys/single_threaded.h>
 
 #include <cstring>
 
+#pragma weak __libc_single_threaded
 #pragma weak _dl_find_object
 #pragma weak dladdr1
 #pragma weak strerrordesc_np

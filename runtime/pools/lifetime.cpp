@@ -1,4 +1,4 @@
-// The start of the process, its forks, and the libraries that it unloads.
+// The start of the process and the libraries that it unloads.
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
@@ -10,6 +10,7 @@
 #include "pools/children.h"
 #include "pools/detours.h"
 #include "pools/file_bytes.h"
+#include "pools/forks.h"
 #include "pools/loaded_module.h"
 #include "pools/next_allocator.h"
 #include "pools/routing.h"
@@ -89,28 +90,6 @@ Outcome load_plan(const char* path) {
   return load_contexts(file.bytes(), calls);
 }
 
-using Handler = void (*)();
-
-int register_with_libc(Handler prepare, Handler parent, Handler child, void* module) {
-  static constinit std::atomic<void*> next = nullptr;
-  if (next == nullptr) next = dlsym(RTLD_NEXT, "__register_atfork");
-  return reinterpret_cast<decltype(&register_with_libc)>(next.load())(prepare, parent, child,
-                                                                      module);
-}
-
-/// Ours must be the first handlers, so that the heap is locked only after all others have run:
-/// they may allocate, or wait for a thread that does.
-void register_fork_handlers() {
-  static constinit std::atomic<bool> is_done = false;
-  if (is_done.exchange(true)) return;
-  const Handler in_child = [] {
-    heap.after_fork_in_child(this_thread.pools);
-    routing.modules.after_fork_in_child();
-  };
-  register_with_libc([] { heap.before_fork(); }, [] { heap.after_fork_in_parent(); }, in_child,
-                     nullptr);
-}
-
 Outcome start_pooling() {
   if (allocator_is_replaced()) {
     return refuse("it has its own malloc, or one is preloaded before the pools");
@@ -121,7 +100,6 @@ Outcome start_pooling() {
   if (call) return refuse(call->describe().data());
   if (!has_detours) return refuse("the calls of its allocator cannot be redirected");
   if (!start_heap()) return refuse(kNoMemory);
-  register_fork_handlers();
   routing.pools_operators = operators_are_standard();
   routing.block_bytes = promised_block_sizes();
   for (Word offset = 0; offset < kPageOffsets; ++offset) {
@@ -159,7 +137,7 @@ bool awaits_sanitizer() {
 }
 
 /// The first constructor of the process, which precedes even the C library's. Libraries that stand
-/// in for `open` or `malloc` may not be ready, so all but the detours waits for `on_start`.
+/// in for `open` or `malloc` may not be ready, so all that can wait waits for `on_start`.
 [[gnu::constructor]] void on_load(int /*count*/, char** /*arguments*/, char** environment) {
   // That is musl, if what started the program did not take the library out of LD_PRELOAD.
   if (own_module() == nullptr) {
@@ -171,6 +149,7 @@ bool awaits_sanitizer() {
     };
     const int saved = errno;
     has_detours = (is_set(kPlanVariable) || is_set(kModeVariable)) && install_detours();
+    if (has_detours) register_fork_handlers();
     errno = saved;
   }
 }
@@ -210,13 +189,6 @@ REFPROF_EXPORT(int, __libc_start_main, (Word a, Word b, Word c, Word d, Word e, 
 }
 
 #pragma GCC visibility push(default)
-
-int register_at_fork(Handler prepare, Handler parent, Handler child,
-                     void* module) asm("__register_atfork");
-int register_at_fork(Handler prepare, Handler parent, Handler child, void* module) {
-  register_fork_handlers();
-  return register_with_libc(prepare, parent, child, module);
-}
 
 int close_library(void* handle) asm("dlclose");
 int close_library(void* handle) {

@@ -119,6 +119,13 @@ TEST_F(PoolLibrary, OthersMayAllocateInDlsymAndInForkHandlers) {
               Prints("unpooled=0 early"));
 }
 
+TEST_F(PoolLibrary, AForkMayWaitForAThreadThatAllocates) {
+  all_sites = true;
+  for (const char* lock : {"stream", "handler"}) {
+    EXPECT_THAT(preload({built("pools_forker"), lock}), Prints("pooled=1")) << lock;
+  }
+}
+
 TEST_F(PoolLibrary, WorksUnderLimitsOnMemory) {
   Planner(subject).pool_at_site().save(here);
   EXPECT_THAT(shell("ulimit -v 100000; $0 one"), Prints("one=1 "));

@@ -28,10 +28,12 @@ target_compile_definitions(pools_static PRIVATE STATIC)
 target_link_options(pools_static PRIVATE -static)
 target_compile_definitions(pools_own_malloc PRIVATE OWN_MALLOC)
 
-foreach(name allocator_calls memory starter)
+foreach(name allocator_calls forker memory starter)
   add_executable(pools_${name} ${name}.c)
 endforeach()
 add_library(pools_freeing_plugin MODULE freeing_plugin.c)
+add_library(pools_fork_guard SHARED fork_guard.c)
+target_link_libraries(pools_forker PRIVATE pools_fork_guard)
 add_library(pools_odd_allocator SHARED odd_allocator.c)
 
 function(add_lists name make end)
