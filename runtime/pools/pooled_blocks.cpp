@@ -1,5 +1,6 @@
 #include "pools/pooled_blocks.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <tuple>
@@ -10,6 +11,10 @@ namespace refprof::pools {
 namespace {
 
 using Arguments = std::array<Word, 6>;
+
+/// A block that shrinks is moved only if that saves both of these.
+constexpr size_t kLeastSavedBytes = 32;
+constexpr size_t kLeastSavedOneIn = 8;
 
 size_t size_of(Word block) { return heap.usable_size(as_pointer(block)); }
 
@@ -61,15 +66,18 @@ Word resize_through_pointer(const BlockCall& call, Arguments arguments) {
 
 Word resize_pooled(Word block, size_t bytes) {
   const size_t old_bytes = size_of(block);
-  if (bytes != 0 && bytes <= old_bytes) return block;
   if (bytes == 0) {
     free_pooled(block);
     // Allocators differ in what this returns.
     return call_next(k_realloc, call_next(k_malloc, 1), 0);
   }
+  const bool fits = bytes <= old_bytes;
+  if (fits && old_bytes - bytes < std::max(kLeastSavedBytes, old_bytes / kLeastSavedOneIn)) {
+    return block;
+  }
   const Word moved = call_next(k_malloc, bytes);
-  if (moved == 0) return 0;
-  std::memcpy(as_pointer(moved), as_pointer(block), old_bytes);
+  if (moved == 0) return fits ? block : 0;
+  std::memcpy(as_pointer(moved), as_pointer(block), std::min(bytes, old_bytes));
   free_pooled(block);
   return moved;
 }

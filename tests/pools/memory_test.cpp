@@ -19,8 +19,8 @@ class PooledMemory : public Preloading {
     EXPECT_THAT(run, Prints(testing::StartsWith("1 "))) << scenario;
     return std::stol(run.out.substr(2));
   }
-  long native_kib(const char* scenario) const {
-    return std::stol(run_and_capture({{program, scenario}}).out.substr(2));
+  long native_kib(const char* scenario, int number = 0) const {
+    return std::stol(run_and_capture({{program, scenario, std::to_string(number)}}).out.substr(2));
   }
 
   const std::string program = built("pools_memory");
@@ -45,6 +45,12 @@ TEST_F(PooledMemory, LockingAllOfItLocksLittleMore) {
   const long pooled = pooled_kib("lock");
   EXPECT_GT(pooled, 0);
   EXPECT_LT(pooled, native + 2 * kKibInMib);
+}
+
+TEST_F(PooledMemory, ABlockThatShrinksGivesItsRoomBack) {
+  for (const int bytes : {32, 600}) {
+    EXPECT_LT(pooled_kib("shrink", bytes), native_kib("shrink", bytes) + 2 * kKibInMib);
+  }
 }
 
 TEST_F(PooledMemory, WhatAnotherThreadFreesIsReusedWhileItsMakerSleeps) {

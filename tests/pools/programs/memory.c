@@ -72,6 +72,15 @@ static void under_limit(int resource) {
   }
 }
 
+static void shrink_blocks(int bytes) {
+  for (int i = 0; i < 30000; ++i) {
+    char* block = (char*)site(1024, 0, 0, (Word)malloc, kNoHints);
+    were_pooled &= is_pooled((Word)block);
+    block = realloc(memset(block, 7, 1024), bytes);
+    CHECK(block[0] == 7 && block[bytes - 1] == 7);
+  }
+}
+
 static long batch_bytes;
 static int ends;
 
@@ -100,6 +109,10 @@ int main(int argc, char** argv) {
   long kib = 0;
   if (strcmp(scenario, "size") == 0) kib = status_kib("VmSize:");
   if (strcmp(scenario, "limit") == 0) under_limit(number);
+  if (strcmp(scenario, "shrink") == 0) {
+    shrink_blocks(number);
+    kib = status_kib("VmHWM:");
+  }
   if (strcmp(scenario, "lock") == 0) {
     // Where locking is forbidden, it is so without the pools too.
     const int is_locked = mlockall(MCL_CURRENT | MCL_FUTURE) == 0;
