@@ -3,13 +3,13 @@
 #include "pools/children.h"
 
 #include <alloca.h>
-#include <dlfcn.h>
 #include <spawn.h>
 
 #include <atomic>
 #include <cstdarg>
 
 #include "pools/loaded_module.h"
+#include "pools/next_function.h"
 #include "pools/obstacles.h"
 #include "pools/settings.h"
 #include "pools/variables.h"
@@ -22,22 +22,6 @@ using Strings = char* const*;
 using Path = std::array<char, PATH_MAX>;
 
 constexpr const char* kPreloadVariable = "LD_PRELOAD";
-
-/// A function of the C library, or of a library that is preloaded after this one.
-template <typename Signature>
-class Next {
- public:
-  explicit constexpr Next(const char* name) : name_(name) {}
-
-  Signature* get() {
-    if (function_ == nullptr) function_ = reinterpret_cast<Signature*>(dlsym(RTLD_NEXT, name_));
-    return function_;
-  }
-
- private:
-  const char* name_;
-  Signature* function_ = nullptr;
-};
 
 using Spawn = int(pid_t*, const char*, const posix_spawn_file_actions_t*, const posix_spawnattr_t*,
                   Strings, Strings);

@@ -16,6 +16,7 @@
 #include "pools/routing.h"
 #include "pools/settings.h"
 #include "pools/threads.h"
+#include "pools/trimming.h"
 #include "pools/variables.h"
 #include "pools/warning.h"
 
@@ -170,6 +171,7 @@ bool awaits_sanitizer() {
                   kUnchanged);
     mode_variable.change("");
   }
+  watch_limits();
   watch_children(warn_variable.value()[0] != '\0');
   errno = saved;
 }

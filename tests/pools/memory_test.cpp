@@ -47,6 +47,11 @@ TEST_F(PooledMemory, LockingAllOfItLocksLittleMore) {
   EXPECT_LT(pooled, native + 2 * kKibInMib);
 }
 
+TEST_F(PooledMemory, LittleThatIsFreedIsKeptAndNoneAfterATrimOrALimit) {
+  EXPECT_LT(pooled_kib("spares"), 6 * kKibInMib);
+  for (const int call : {1, 2, 3}) EXPECT_LT(pooled_kib("spares", call), 3 * kKibInMib / 2) << call;
+}
+
 TEST_F(PooledMemory, ABlockThatShrinksGivesItsRoomBack) {
   for (const int bytes : {32, 600}) {
     EXPECT_LT(pooled_kib("shrink", bytes), native_kib("shrink", bytes) + 2 * kKibInMib);

@@ -74,11 +74,14 @@ Slab* Arena::take_slab() {
     if (spare_.front() != nullptr) {
       slab = spare_.front()->previous;
       unlist(*slab);
+      ++used_count_;
       return slab;
     }
     slab = take_unused_slab();
+    if (slab == nullptr) return nullptr;
+    ++used_count_;
   }
-  if (populates_ && slab != nullptr && slab - slabs_ >= kUnpopulatedSlabs) {
+  if (populates_ && slab - slabs_ >= kUnpopulatedSlabs) {
     advise_pages(start_of(*slab), kSlabBytes, MADV_POPULATE_WRITE);
   }
   return slab;
@@ -87,7 +90,7 @@ Slab* Arena::take_slab() {
 Slab* Arena::take_unused_slab() {
   if (purged_.front() == nullptr && unmapped_.front() != nullptr) map_region_again();
   if (Slab* slab = purged_.front()) {
-    if (spare_limit_ < kMaxSpareSlabs && !is_memory_limited()) ++spare_limit_;
+    if (spare_limit_ < most_spares() && !is_memory_limited()) ++spare_limit_;
     unlist(*slab);
     return slab;
   }
@@ -110,7 +113,31 @@ bool Arena::grow() {
 void Arena::return_slab(Slab& slab) {
   slab.user.store(nullptr, std::memory_order_relaxed);
   const std::lock_guard guard(mutex_);
-  slab.is_purged = spare_count_ >= spare_limit_;
+  --used_count_;
+  const size_t limit = std::min(spare_limit_, most_spares());
+  list_as_unused(slab, spare_count_ >= limit);
+  purge_spares_beyond(limit);
+}
+
+bool Arena::release_spares() {
+  if (!mutex_.lock_unless_stuck()) return false;
+  const bool had_spares = spare_count_ != 0;
+  spare_limit_ = kFirstSpareSlabs;
+  purge_spares_beyond(0);
+  mutex_.unlock();
+  return had_spares;
+}
+
+void Arena::purge_spares_beyond(size_t count) {
+  while (spare_count_ > count) {
+    Slab& coldest = *spare_.front();
+    unlist(coldest);
+    list_as_unused(coldest, true);
+  }
+}
+
+void Arena::list_as_unused(Slab& slab, bool purges) {
+  slab.is_purged = purges;
   if (slab.is_purged) advise_pages(start_of(slab), kSlabBytes, MADV_DONTNEED);
   list(slab);
   Slab& first = first_in_region(slab);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "pools/core/block_marks.h"
 #include "pools/core/mutex.h"
 #include "pools/core/pages.h"
@@ -62,6 +64,9 @@ class Arena {
   /// Null if the arena is full, or the system has no more memory for the process.
   Slab* take_slab();
   void return_slab(Slab& slab);
+  /// Gives the memory of all unused slabs back, and returns whether they had any. It gives up if
+  /// the lock stays taken, as it may be in a signal handler or in the child of a bare `clone`.
+  bool release_spares();
   /// The most that was in use at once, with its marks.
   size_t peak_bytes() const;
 
@@ -70,22 +75,26 @@ class Arena {
  private:
   /// Unused slabs stay resident up to a limit. It grows when the program asks for returned memory
   /// again, so that one which builds and frees in turn does not pay for the page faults each time.
-  /// It does not grow in a process whose memory is limited, which may need the room for other
-  /// things.
+  /// It does not grow in a process whose memory is limited. No other allocator can use spare slabs,
+  /// so beyond a few they may only be a share of those in use.
   static constexpr size_t kFirstSpareSlabs = 32;
-  static constexpr size_t kMaxSpareSlabs = 1024;
+  static constexpr size_t kFewSpareSlabs = 64;
+  static constexpr size_t kSpareOneIn = 8;
   /// Addresses go back to the system in regions, as a process may have only so many mappings.
   static constexpr size_t kRegionSlabs = 32;
   static constexpr size_t kRegionBytes = kRegionSlabs * kSlabBytes;
 
   Slab* take_unused_slab();
   bool grow();
+  size_t most_spares() const { return std::max(kFewSpareSlabs, used_count_ / kSpareOneIn); }
+  void purge_spares_beyond(size_t count);
   Slab& first_in_region(const Slab& slab) const {
     return slabs_[(&slab - slabs_) / kRegionSlabs * kRegionSlabs];
   }
   void unmap_region(Slab& first);
   void map_region_again();
   void list_region(Slab& first);
+  void list_as_unused(Slab& slab, bool purges);
   void list(Slab& slab);
   void unlist(Slab& slab);
 
@@ -101,6 +110,7 @@ class Arena {
   GrowingRange mark_table_;
   size_t most_slabs_ = 0;
   size_t touched_count_ = 0;
+  size_t used_count_ = 0;
   /// The last is the warmest.
   Ring<Slab> spare_{};
   size_t spare_count_ = 0;

@@ -83,6 +83,17 @@ void PoolHeap::free_slowly(ThreadPools* mine, void* block) {
   if (ends_step && ++foreign_steps_ % kStepsBetweenLooks == 0) release_waiting_blocks();
 }
 
+void PoolHeap::collect(ThreadPools* mine) {
+  if (mine != nullptr) {
+    if (!mine->enter()) wake(*mine);
+    mine->release_waiting_blocks();
+    mine->leave();
+  }
+  // It takes two looks to tell that a thread sleeps.
+  release_waiting_blocks();
+  release_waiting_blocks();
+}
+
 void PoolHeap::release_waiting_blocks() {
   const std::lock_guard guard(mutex_);
   make_sleepers_idle();

@@ -52,6 +52,10 @@ class PoolHeap {
   char* start() const { return reinterpret_cast<char*>(arena_.address_of(0)); }
   size_t peak_bytes() const { return arena_.peak_bytes(); }
 
+  /// Releases the blocks that wait for the calling thread, and for those that sleep or have ended.
+  void collect(ThreadPools* mine);
+  bool release_spares() { return arena_.release_spares(); }
+
   void before_fork();
   void after_fork_in_parent();
   /// The other threads have ended. Blocks of one that was inside the pools are never reused.

@@ -2,6 +2,7 @@
 // It prints whether its blocks were pooled, and perhaps a size in KiB.
 
 #define _GNU_SOURCE
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
@@ -72,6 +73,14 @@ static void under_limit(int resource) {
   }
 }
 
+/// The pools keep most for a program that builds and frees in turn.
+static void build_and_release_in_turn(void) {
+  for (int round = 0; round < 3; ++round) {
+    build(24 * kMiB);
+    release(0);
+  }
+}
+
 static void shrink_blocks(int bytes) {
   for (int i = 0; i < 30000; ++i) {
     char* block = (char*)site(1024, 0, 0, (Word)malloc, kNoHints);
@@ -112,6 +121,14 @@ int main(int argc, char** argv) {
   if (strcmp(scenario, "shrink") == 0) {
     shrink_blocks(number);
     kib = status_kib("VmHWM:");
+  }
+  if (strcmp(scenario, "spares") == 0) {
+    build_and_release_in_turn();
+    const struct rlimit limit = {1024L * kMiB, 1024L * kMiB};
+    if (number == 1) CHECK(malloc_trim(0) == 1);
+    if (number == 2) CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+    if (number == 3) CHECK(prlimit(0, RLIMIT_DATA, &limit, NULL) == 0);
+    kib = status_kib("RssAnon:");
   }
   if (strcmp(scenario, "lock") == 0) {
     // Where locking is forbidden, it is so without the pools too.
