@@ -97,8 +97,8 @@ bool pools_can_align(size_t alignment) {
   return alignment <= kPoolAlignment && std::has_single_bit(alignment);
 }
 
-ThreadPools* my_pools() {
-  return this_thread.pools != nullptr ? this_thread.pools : attach_this_thread();
+ThreadPools* my_pools(size_t bytes) {
+  return this_thread.pools != nullptr ? this_thread.pools : attach_this_thread(bytes);
 }
 
 [[gnu::noinline, gnu::flatten]] void* allocate(size_t wanted_bytes, const Frame& frame) {
@@ -106,12 +106,12 @@ ThreadPools* my_pools() {
   const size_t bytes = routing.block_bytes[(wanted_bytes - 1) / kPoolAlignment];
   const Word* stack = frame.stack();
   if (routing.is_all_sites) {
-    ThreadPools* pools = my_pools();
+    ThreadPools* pools = my_pools(bytes);
     return pools != nullptr ? pools->allocate(routing.sites.pool_for(stack[0]), bytes) : nullptr;
   }
   const auto can_read = [stack](size_t word) { return is_on_stack(stack, word); };
   const Contexts::Call* context = routing.contexts.match(routing.modules, stack, can_read);
-  ThreadPools* pools = context != nullptr ? my_pools() : nullptr;
+  ThreadPools* pools = context != nullptr ? my_pools(bytes) : nullptr;
   if (pools == nullptr) return nullptr;
   if (!context->owner_hint) return pools->allocate(context->pool, bytes);
   const size_t hint = *context->owner_hint;

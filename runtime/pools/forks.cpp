@@ -36,6 +36,7 @@ void resume_child() {
   routing.modules.after_fork_in_child();
   if (!has_locked_for_fork) return;
   heap.after_fork_in_child(this_thread.pools);
+  forget_other_threads();
   reset_streams_lock();
 }
 

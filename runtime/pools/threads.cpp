@@ -14,8 +14,19 @@ namespace {
 /// Some systems, such as Valgrind, have few addresses to give.
 constexpr size_t kLeastArenaBytes = 1 << 20;
 constexpr size_t kMaxOwnStackBytes = 1 << 30;
+/// A thread's pools take about as many addresses as these bytes. So only a few threads get them at
+/// once, and the others when they have allocated that much.
+constexpr size_t kBytesWorthPools = 256 << 10;
+constexpr int kFewThreads = 8;
 
 constinit pthread_key_t exit_key{};
+constinit std::atomic<int> threads_with_pools = 0;
+
+bool deserves_pools(size_t bytes) {
+  if (this_thread.unpooled_bytes == 0 && threads_with_pools < kFewThreads) return true;
+  this_thread.unpooled_bytes += bytes;
+  return this_thread.unpooled_bytes > kBytesWorthPools;
+}
 
 /// The kernel puts these random bytes above the arguments, and keeps the stack's limit free below.
 void find_main_stack() {
@@ -28,6 +39,7 @@ void find_main_stack() {
 
 void detach_this_thread(void* /*pools*/) {
   heap.detach_thread(std::exchange(this_thread.pools, nullptr));
+  --threads_with_pools;
 }
 
 }  // namespace
@@ -38,6 +50,8 @@ constinit thread_local ThisThread this_thread{};
 bool start_heap() {
   if (pthread_key_create(&exit_key, detach_this_thread) != 0) return false;
   find_main_stack();
+  // The main thread never waits for its pools.
+  this_thread.unpooled_bytes = kBytesWorthPools;
   for (size_t bytes = kMaxArenaBytes; bytes >= kLeastArenaBytes; bytes /= 4) {
     if (!heap.open(bytes)) continue;
     heap.populate_slabs();
@@ -46,14 +60,17 @@ bool start_heap() {
   return false;
 }
 
+void forget_other_threads() { threads_with_pools = this_thread.pools != nullptr ? 1 : 0; }
+
 // Each of the next two may allocate, and so be called from within itself.
 
-ThreadPools* attach_this_thread() {
-  if (std::exchange(this_thread.has_sought_pools, true)) return nullptr;
+ThreadPools* attach_this_thread(size_t bytes) {
+  if (!deserves_pools(bytes) || std::exchange(this_thread.has_sought_pools, true)) return nullptr;
   const int saved = errno;
   if (ThreadPools* pools = heap.attach_thread()) {
     if (pthread_setspecific(exit_key, pools) == 0) {
       this_thread.pools = pools;
+      ++threads_with_pools;
     } else {
       heap.detach_thread(pools);
     }

@@ -13,6 +13,8 @@ struct ThisThread {
   /// Its own stack; empty until it is asked for.
   Word stack_start;
   Word stack_bytes;
+  /// What it has left to the program's allocator while it waits for pools.
+  size_t unpooled_bytes;
   bool has_sought_pools;
   bool has_sought_stack;
 };
@@ -23,8 +25,12 @@ extern constinit thread_local ThisThread this_thread;
 /// Opens the heap. Call it on the main thread, before the functions below.
 bool start_heap();
 
-/// Null if there is no memory, and once the thread has given its pools up as it ends.
-ThreadPools* attach_this_thread();
+/// For the child of a fork.
+void forget_other_threads();
+
+/// For a thread without pools that wants a block of this size. Null if it is one of many threads
+/// and has allocated little, if there is no memory, and once it has given its pools up as it ends.
+ThreadPools* attach_this_thread(size_t bytes);
 /// Returns whether this call found it.
 bool find_this_stack();
 

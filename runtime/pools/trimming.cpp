@@ -23,6 +23,7 @@ void before_limit(int resource, const rlimit* limit) {
 }  // namespace
 
 void watch_limits() {
+  next_malloc_trim.get();
   next_setrlimit.get();
   next_setrlimit64.get();
   next_prlimit.get();

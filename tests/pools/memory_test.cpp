@@ -13,7 +13,7 @@ class PooledMemory : public Preloading {
 
   PooledMemory() { Planner(program).pool_at_site().save(here); }
 
-  /// The size that the scenario prints. All its blocks must be pooled.
+  /// The size that the scenario prints. The last block of each batch must be pooled.
   long pooled_kib(const char* scenario, int number = 0) const {
     const CapturedRun run = preload({program, scenario, std::to_string(number)});
     EXPECT_THAT(run, Prints(testing::StartsWith("1 "))) << scenario;
@@ -58,11 +58,17 @@ TEST_F(PooledMemory, ABlockThatShrinksGivesItsRoomBack) {
   }
 }
 
+TEST_F(PooledMemory, ManyThreadsCostLittleMoreThanTheirBlocks) {
+  EXPECT_LT(pooled_kib("crowd", 1), native_kib("crowd", 1) + kKibInMib);
+  EXPECT_LT(pooled_kib("crowd-data", 1), native_kib("crowd-data", 1) + 3 * kKibInMib);
+  EXPECT_LT(pooled_kib("crowd", 260), native_kib("crowd", 260) * 11 / 10);
+}
+
 TEST_F(PooledMemory, WhatAnotherThreadFreesIsReusedWhileItsMakerSleeps) {
   for (const std::optional<uint8_t> hint : {std::optional<uint8_t>(), std::optional<uint8_t>(0)}) {
     Planner(program).pool_at_site(hint).save(here);
     EXPECT_LT(pooled_kib("sleepers", 12), 16 * kKibInMib);
-    EXPECT_LT(pooled_kib("sleepers", 600), 24 * kKibInMib);
+    EXPECT_LT(pooled_kib("sleepers", 200), 24 * kKibInMib);
     EXPECT_LT(pooled_kib("survivors", 12), 40 * kKibInMib);
   }
 }

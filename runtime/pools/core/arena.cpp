@@ -13,8 +13,6 @@ namespace refprof::pools {
 
 namespace {
 
-/// A small heap would fill few pages of its slabs.
-constexpr ptrdiff_t kUnpopulatedSlabs = 64;
 constexpr size_t kSlabMarkBytes =
     kSlabBytes / kPoolAlignment / BlockMarks::kWordGranules * sizeof(BlockMarks::Word);
 
@@ -67,7 +65,7 @@ void Arena::close() {
   std::construct_at(this);
 }
 
-Slab* Arena::take_slab() {
+Slab* Arena::take_slab(bool will_be_filled) {
   Slab* slab = nullptr;
   {
     const std::lock_guard guard(mutex_);
@@ -81,7 +79,7 @@ Slab* Arena::take_slab() {
     if (slab == nullptr) return nullptr;
     ++used_count_;
   }
-  if (populates_ && slab - slabs_ >= kUnpopulatedSlabs) {
+  if (populates_ && will_be_filled) {
     advise_pages(start_of(*slab), kSlabBytes, MADV_POPULATE_WRITE);
   }
   return slab;

@@ -42,8 +42,9 @@ class Arena {
   /// Finds a place where it can grow to `bytes`.
   bool open(size_t bytes);
   void close();
-  /// From now on, one call brings in all pages of a new slab, which is cheaper than their faults.
-  /// Huge pages would save more, but a virtual machine can take many times longer to supply them.
+  /// From now on, one call brings in all pages of a slab that will be filled, which is cheaper than
+  /// their faults. Huge pages would save more, but a virtual machine can take many times longer to
+  /// supply them.
   void populate_slabs() { populates_ = true; }
 
   /// Whether a slab describes the address.
@@ -62,7 +63,7 @@ class Arena {
   const BlockMarks& marks() const { return marks_; }
 
   /// Null if the arena is full, or the system has no more memory for the process.
-  Slab* take_slab();
+  Slab* take_slab(bool will_be_filled);
   void return_slab(Slab& slab);
   /// Gives the memory of all unused slabs back, and returns whether they had any. It gives up if
   /// the lock stays taken, as it may be in a signal handler or in the child of a bare `clone`.

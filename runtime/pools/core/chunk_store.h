@@ -16,8 +16,9 @@ class ChunkStore {
   void* take(Arena& arena, ThreadPools* user, int bits) {
     Ring<Slab>& open = open_slabs_[bits];
     if (open.front() == nullptr) {
-      Slab* fresh = arena.take_slab();
+      Slab* fresh = arena.take_slab(slab_count_ >= kFewSlabs);
       if (fresh == nullptr) return nullptr;
+      ++slab_count_;
       fresh->free_chunks = nullptr;
       fresh->chunk_bits = static_cast<uint8_t>(bits);
       fresh->carved = 0;
@@ -39,11 +40,16 @@ class ChunkStore {
     *static_cast<void**>(chunk) = std::exchange(slab.free_chunks, chunk);
     if (slab.in_use == 0) {
       open.remove(&slab);
+      --slab_count_;
       arena.return_slab(slab);
     }
   }
 
  private:
+  /// A thread with fewer may leave most pages of a new slab untouched.
+  static constexpr size_t kFewSlabs = 64;
+
+  size_t slab_count_;
   /// Those with room, by the size of their chunks.
   std::array<Ring<Slab>, kSlabBits + 1> open_slabs_;
 };

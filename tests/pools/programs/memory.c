@@ -24,10 +24,10 @@ static void build(long bytes) {
     const Word hints[16] = {i % 50};
     Word* block = (Word*)site(kBytes, 0, 0, (Word)malloc, hints);
     CHECK(block != NULL);
-    were_pooled &= is_pooled((Word)block);
     *block = (Word)blocks;
     blocks = block;
   }
+  were_pooled &= is_pooled((Word)blocks);
 }
 
 /// One block in `keep_one_in` stays, or none for 0.
@@ -135,6 +135,15 @@ int main(int argc, char** argv) {
     const int is_locked = mlockall(MCL_CURRENT | MCL_FUTURE) == 0;
     build(kMiB);
     kib = is_locked ? status_kib("VmRSS:") : 0;
+  }
+  // Each of 200 threads keeps this many KiB.
+  if (strcmp(scenario, "crowd") == 0 || strcmp(scenario, "crowd-data") == 0) {
+    batch_bytes = number * 1024L;
+    mallopt(M_ARENA_MAX, 1);
+    for (int i = 0; i < 200; ++i) build_in_new_thread();
+    // Threads with so little need not have pools.
+    if (number == 1) were_pooled = is_pooled(site(kBytes, 0, 0, (Word)malloc, kNoHints));
+    kib = status_kib(strcmp(scenario, "crowd") == 0 ? "VmHWM:" : "VmData:");
   }
   // These allocate 96 MiB in all.
   if (strcmp(scenario, "sleepers") == 0 || strcmp(scenario, "survivors") == 0) {
