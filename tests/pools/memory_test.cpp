@@ -73,6 +73,13 @@ TEST_F(PooledMemory, WhatAnotherThreadFreesIsReusedWhileItsMakerSleeps) {
   }
 }
 
+TEST_F(PooledMemory, WhatAThreadFreedBeforeItSleptIsReused) {
+  for (const std::optional<uint8_t> hint : {std::optional<uint8_t>(), std::optional<uint8_t>(0)}) {
+    Planner(program).pool_at_site(hint).save(here);
+    EXPECT_LT(pooled_kib("thinners", 24), 24 * kKibInMib);
+  }
+}
+
 TEST_F(PooledMemory, TheRoomOfAThreadThatIsGoneIsReused) {
   EXPECT_LT(pooled_kib("ended"), 24 * kKibInMib);
   EXPECT_LT(pooled_kib("forked"), 24 * kKibInMib);

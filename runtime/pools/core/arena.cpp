@@ -77,6 +77,7 @@ Slab* Arena::take_slab(bool will_be_filled) {
     }
     slab = take_unused_slab();
     if (slab == nullptr) return nullptr;
+    ++growth_;
     ++used_count_;
   }
   if (populates_ && will_be_filled) {

@@ -68,6 +68,8 @@ class Arena {
   /// Gives the memory of all unused slabs back, and returns whether they had any. It gives up if
   /// the lock stays taken, as it may be in a signal handler or in the child of a bare `clone`.
   bool release_spares();
+  /// How many slabs it has taken from the system so far, counting those that it took again.
+  uint32_t growth() const { return growth_.load(std::memory_order_relaxed); }
   /// The most that was in use at once, with its marks.
   size_t peak_bytes() const;
 
@@ -112,6 +114,7 @@ class Arena {
   size_t most_slabs_ = 0;
   size_t touched_count_ = 0;
   size_t used_count_ = 0;
+  std::atomic<uint32_t> growth_ = 0;
   /// The last is the warmest.
   Ring<Slab> spare_{};
   size_t spare_count_ = 0;

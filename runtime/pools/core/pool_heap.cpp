@@ -15,6 +15,8 @@ namespace {
 /// The heap looks for waiting blocks whenever threads have freed 256 KiB of each other's.
 constexpr uint32_t kStepGranules = 4096 / kPoolAlignment;
 constexpr uint32_t kStepsBetweenLooks = 64;
+/// It also looks whenever the arena has grown by as much.
+constexpr uint32_t kSlabsBetweenLooks = 4;
 
 /// Acts as a fence in every thread of the process. False if the kernel refuses.
 bool fence_all_threads() {
@@ -94,6 +96,13 @@ void PoolHeap::collect(ThreadPools* mine) {
   release_waiting_blocks();
 }
 
+void PoolHeap::notice_growth() {
+  const uint32_t growth = arena_.growth();
+  if (growth - growth_at_last_look_.load(std::memory_order_relaxed) < kSlabsBetweenLooks) return;
+  growth_at_last_look_.store(growth, std::memory_order_relaxed);
+  release_waiting_blocks();
+}
+
 void PoolHeap::release_waiting_blocks() {
   const std::lock_guard guard(mutex_);
   make_sleepers_idle();
@@ -109,14 +118,16 @@ void PoolHeap::release_waiting_blocks() {
 void PoolHeap::make_sleepers_idle() {
   ThreadPools* first_sleeper = nullptr;
   for (ThreadPools* pools = made_; pools != nullptr; pools = pools->next_made_) {
-    if (pools->is_idle_ || !pools->has_waiting_blocks()) continue;
-    // A thread that allocates releases its own blocks, and should not be disturbed.
+    if (pools->is_idle_ || !(pools->has_waiting_blocks() || pools->has_much_room())) continue;
+    // A thread that allocates releases its own blocks and fills its own room, and should not be
+    // disturbed.
     if (!pools->is_overdue_.exchange(true)) continue;
     make_idle(*pools);
     if (first_sleeper == nullptr) first_sleeper = pools;
   }
   if (first_sleeper == nullptr) return;
   const bool is_fenced = fence_all_threads();
+  ++releases_;
   // They stand at the end of the ring.
   for (ThreadPools* pools = idle_.front()->previous;;) {
     ThreadPools& sleeper = *std::exchange(pools, pools->previous);
@@ -139,6 +150,7 @@ void PoolHeap::wake(ThreadPools& pools) {
   if (!pools.is_idle_) return;
   const std::lock_guard guard(mutex_);
   if (pools.is_idle_) end_idleness(pools);
+  pools.is_overdue_ = false;
 }
 
 void* PoolHeap::borrow(uint32_t pool, uint32_t granules, uint64_t& last_refusal) {

@@ -7,9 +7,9 @@ namespace refprof::pools {
 /// The pools of all threads. It needs neither `malloc` nor a constructor that runs, so it can serve
 /// a process from its first allocation to its last; `tune` replays a run through one of its own.
 ///
-/// A block that another thread frees waits for the thread that made it. If that thread has ended or
-/// leaves such blocks waiting, its pools become idle: any thread may then use them under the heap's
-/// lock, to release the blocks and to fill the room that they leave.
+/// A block that another thread frees waits for the thread that made it. If that thread has ended,
+/// or leaves such blocks waiting or freed room unused, its pools become idle: any thread may then
+/// use them under the heap's lock, to release the blocks and to fill the room that they leave.
 class PoolHeap {
  public:
   /// It can grow to `bytes`, and at most to kMaxArenaBytes.
@@ -73,6 +73,8 @@ class PoolHeap {
 
   /// For a thread that has entered its pools: makes them its own again, if they are idle.
   void wake(ThreadPools& pools);
+  /// For a thread that has added a chunk: looks for sleepers' room if the arena has grown enough.
+  void notice_growth();
   /// A block in the room that idle pools waste, or null. `last_refusal` is the caller's to keep.
   void* borrow(uint32_t pool, uint32_t granules, uint64_t& last_refusal);
 
@@ -81,6 +83,7 @@ class PoolHeap {
   alignas(64) std::atomic<uint64_t> releases_ = 0;
   /// Counts what threads free of each other's, in steps.
   alignas(64) std::atomic<uint32_t> foreign_steps_ = 0;
+  std::atomic<uint32_t> growth_at_last_look_ = 0;
   /// For the lists below, and for all idle pools.
   Mutex mutex_;
   Ring<ThreadPools> idle_{};

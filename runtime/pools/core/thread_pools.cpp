@@ -40,15 +40,19 @@ void ThreadPools::abort_on_bad_free() {
   std::abort();
 }
 
-void* ThreadPools::allocate_slowly(uint32_t pool, uint32_t granules) {
+void ThreadPools::catch_up() {
   heap_->wake(*this);
+  is_overdue_.store(false, std::memory_order_relaxed);
   release_waiting_blocks();
+}
+
+void* ThreadPools::allocate_slowly(uint32_t pool, uint32_t granules) {
+  catch_up();
   return leave(place_in_common(pool, granules));
 }
 
 void* ThreadPools::allocate_slowly_for(uint32_t pool, uint64_t hint, uint32_t granules) {
-  heap_->wake(*this);
-  release_waiting_blocks();
+  catch_up();
   return leave(place_with_owner(pool, hint, granules));
 }
 
@@ -82,12 +86,19 @@ void* ThreadPools::place_with_owner(uint32_t pool_index, uint64_t hint, uint32_t
 
 void* ThreadPools::lend(uint32_t pool_index, uint32_t granules) {
   Pool& pool = pools_[pool_index];
-  if (!wastes_more_than(pool, kLendAboveOneIn)) return nullptr;
-  Owner* lender = find_room(pool.common, granules) ? &pool.common : nullptr;
-  for (int sweep = 0; sweep < kSweepsToLend && lender == nullptr; ++sweep) {
-    lender = sweep_owners(pool, granules);
+  const bool has_gaps = wastes_more_than(pool, kLendAboveOneIn);
+  const bool has_stock = chunks_.returned_bytes() > kIdleAllowanceGranules * kPoolAlignment +
+                                                        chunks_.held_bytes() / kLendAboveOneIn;
+  if (!has_gaps && !has_stock) return nullptr;
+  Owner& common = pool.common;
+  common.pool = pool_index;
+  if (find_room(common, granules)) return place(common, granules);
+  for (int sweep = 0; has_gaps && sweep < kSweepsToLend; ++sweep) {
+    if (Owner* lender = sweep_owners(pool, granules)) return place(*lender, granules);
   }
-  return lender != nullptr ? place(*lender, granules) : nullptr;
+  const int bits = has_stock ? chunks_.largest_bits_in_stock() : 0;
+  if ((1U << bits) / kPoolAlignment < kLineGranules + granules) return nullptr;
+  return add_chunk_of_size(common, granules, bits) ? place(common, granules) : nullptr;
 }
 
 Owner* ThreadPools::sweep_owners(Pool& pool, uint32_t granules) {
@@ -139,7 +150,7 @@ bool ThreadPools::find_room(Owner& owner, uint32_t granules) {
     }
     Chunk* roomy = owner.roomy.front();
     if (roomy == nullptr) return false;
-    owner.roomy.remove(roomy);
+    unlist_as_roomy(*roomy);
     make_current(*roomy);
   }
   return true;
@@ -151,11 +162,17 @@ bool ThreadPools::add_chunk(Owner& owner, uint32_t granules) {
                                   &owner == &pool.common ? kFirstCommonChunkGranules : 0);
   const uint32_t size = std::clamp<uint32_t>(std::bit_floor(owner.held_granules / kGrowthOneIn),
                                              least, kSlabBytes / kPoolAlignment);
-  const int bits = std::countr_zero(size * kPoolAlignment);
+  if (!add_chunk_of_size(owner, granules, std::countr_zero(size * kPoolAlignment))) return false;
+  heap_->notice_growth();
+  return true;
+}
+
+bool ThreadPools::add_chunk_of_size(Owner& owner, uint32_t granules, int bits) {
+  const uint32_t size = (1U << bits) / kPoolAlignment;
   void* memory = chunks_.take(*arena_, this, bits);
   if (memory == nullptr) return false;
   owner.held_granules += size;
-  pool.held_granules += size;
+  pools_[owner.pool].held_granules += size;
   if (owner.current != nullptr) drop(*owner.current);
   make_current(*new (memory) Chunk{.owner = &owner,
                                    .pool = static_cast<uint16_t>(owner.pool),
@@ -177,6 +194,16 @@ void ThreadPools::make_current(Chunk& chunk) {
 void ThreadPools::list_as_roomy(Chunk& chunk) {
   chunk.state = Chunk::State::roomy;
   chunk.owner->roomy.push_back(&chunk);
+  roomy_granules_.store(roomy_granules_ + chunk.granules(), std::memory_order_relaxed);
+}
+
+void ThreadPools::unlist_as_roomy(Chunk& chunk) {
+  chunk.owner->roomy.remove(&chunk);
+  roomy_granules_.store(roomy_granules_ - chunk.granules(), std::memory_order_relaxed);
+}
+
+bool ThreadPools::has_much_room() const {
+  return roomy_granules_ + chunks_.returned_bytes() / kPoolAlignment > kIdleAllowanceGranules;
 }
 
 void ThreadPools::care_for(Chunk& chunk) {
@@ -199,8 +226,8 @@ void ThreadPools::on_empty(Chunk& chunk) {
 }
 
 void ThreadPools::drop(Chunk& chunk) {
+  if (chunk.state == Chunk::State::roomy) unlist_as_roomy(chunk);
   Owner& owner = *std::exchange(chunk.owner, nullptr);
-  if (chunk.state == Chunk::State::roomy) owner.roomy.remove(&chunk);
   if (chunk.state == Chunk::State::current) {
     owner.current = nullptr;
     owner.cursor = owner.limit;
@@ -230,7 +257,6 @@ uint32_t ThreadPools::add_waiting_block(Granule block, uint32_t granules) {
 
 void ThreadPools::release_waiting_blocks() {
   if (!has_waiting_blocks()) return;
-  is_overdue_.store(false, std::memory_order_relaxed);
   for (Granule block = waiting_.exchange({}).first; block != 0;) {
     const uint64_t address = arena_->address_of(block);
     block = *reinterpret_cast<Granule*>(address);

@@ -146,18 +146,23 @@ class ThreadPools {
   /// Drops some owners that have no blocks, and may return one that has room to lend.
   Owner* sweep_owners(Pool& pool, uint32_t granules);
   Owner* add_owner(uint32_t pool, uint64_t key);
-  /// These two return whether the block fits afterwards.
+  /// These three return whether the block fits afterwards.
   bool find_room(Owner& owner, uint32_t granules);
   bool add_chunk(Owner& owner, uint32_t granules);
+  bool add_chunk_of_size(Owner& owner, uint32_t granules, int bits);
   void make_current(Chunk& chunk);
-  static void list_as_roomy(Chunk& chunk);
+  void list_as_roomy(Chunk& chunk);
+  void unlist_as_roomy(Chunk& chunk);
   void on_empty(Chunk& chunk);
   void drop(Chunk& chunk);
   void drop_if_unused(Owner& owner);
-  /// Any thread may call these two. The first returns how many granules waited before the block.
+  /// Any thread may call these three. The first returns how many granules waited before the block.
   uint32_t add_waiting_block(Granule block, uint32_t granules);
   bool has_waiting_blocks() const { return waiting_.load().first != 0; }
+  bool has_much_room() const;
   void release_waiting_blocks();
+  /// Starts each slow allocation.
+  void catch_up();
 
   Arena* arena_;
   std::atomic<bool> is_busy_;
@@ -165,11 +170,13 @@ class ThreadPools {
   std::atomic<bool> is_idle_;
   PoolHeap* heap_;
   uint64_t allowance_granules_;
+  /// The size of all chunks that are listed as roomy. Only the pools' user writes it.
+  std::atomic<uint64_t> roomy_granules_;
   ChunkStore chunks_;
   OwnerTable owners_;
 
   alignas(64) std::atomic<WaitingBlocks> waiting_;
-  /// The same blocks waited when the heap last looked.
+  /// The thread has made no slow allocation since the heap last looked.
   std::atomic<bool> is_overdue_;
   /// The rest of this line is the heap's.
   bool is_detached_;

@@ -92,9 +92,11 @@ static void shrink_blocks(int bytes) {
 
 static long batch_bytes;
 static int ends;
+static int thins_out;
 
 static void* work(void* unused) {
   build(batch_bytes);
+  if (thins_out) release(51);
   sem_post(&has_built);
   while (!ends) pause();
   return unused;
@@ -146,7 +148,8 @@ int main(int argc, char** argv) {
     kib = status_kib(strcmp(scenario, "crowd") == 0 ? "VmHWM:" : "VmData:");
   }
   // These allocate 96 MiB in all.
-  if (strcmp(scenario, "sleepers") == 0 || strcmp(scenario, "survivors") == 0) {
+  thins_out = strcmp(scenario, "thinners") == 0;
+  if (thins_out || strcmp(scenario, "sleepers") == 0 || strcmp(scenario, "survivors") == 0) {
     batch_bytes = 96 * kMiB / number;
     for (int i = 0; i < number; ++i) {
       build_in_new_thread();
