@@ -30,6 +30,9 @@ enum class BlockUse : uint8_t {
   resize_or_free,
   /// Takes the address of the pointer, and returns an error number.
   resize_through_pointer,
+  /// The argument is the input of a control, which may hold blocks. Its size follows.
+  control_by_name,
+  control_by_mib,
   /// Takes no block: it is `dlsym`, by which a program gets at what `dlmopen` has loaded.
   look_up,
 };
@@ -43,7 +46,7 @@ struct BlockCalls {
 };
 
 #define REFPROF_SPACED(symbol, handler) #symbol " "
-inline constexpr std::array<BlockCalls, 13> kBlockCalls{{
+inline constexpr std::array<BlockCalls, 15> kBlockCalls{{
     {BlockUse::free, 0,
      "free cfree vfree free_sized free_aligned_sized __libc_free __libc_cfree dallocx sdallocx "
      "mi_free mi_cfree mi_free_size mi_free_aligned mi_free_size_aligned "
@@ -74,6 +77,8 @@ inline constexpr std::array<BlockCalls, 13> kBlockCalls{{
     {BlockUse::resize_or_free, 0, "reallocf mi_reallocf "},
     {BlockUse::resize_or_free, 1, "mi_heap_reallocf "},
     {BlockUse::resize_through_pointer, 0, "reallocarr mi_reallocarr "},
+    {BlockUse::control_by_name, 3, "mallctl "},
+    {BlockUse::control_by_mib, 4, "mallctlbymib "},
     {BlockUse::look_up, 0, "dlsym dlvsym "},
 }};
 #undef REFPROF_SPACED

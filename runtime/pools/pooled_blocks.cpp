@@ -5,6 +5,7 @@
 #include <cstring>
 #include <tuple>
 
+#include "pools/control_calls.h"
 #include "pools/next_allocator.h"
 
 namespace refprof::pools {
@@ -85,6 +86,9 @@ Word resize_pooled(Word block, size_t bytes) {
 Word call_with_any_block(Word a, Word b, Word c, Word d, Word e, Word f, const BlockCall& call) {
   if (call.use == BlockUse::resize_through_pointer) {
     return resize_through_pointer(call, {a, b, c, d, e, f});
+  }
+  if (call.use == BlockUse::control_by_name || call.use == BlockUse::control_by_mib) {
+    return call_control(call, {a, b, c, d, e, f});
   }
   const Word block = call.argument == 0 ? a : b;
   if (!is_pooled(block)) return call.function(a, b, c, d, e, f);

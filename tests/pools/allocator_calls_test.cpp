@@ -50,6 +50,13 @@ TEST_F(AllocatorCalls, AllThatAnAllocatorExportsTakePooledBlocks) {
   }
 }
 
+TEST_F(AllocatorCalls, JemallocAnswersQueriesAboutPooledBlocks) {
+  const char* library = "libjemalloc.so.2";
+  ASSERT_THAT(run_and_capture({{program, "mallctl"}, {{"LD_PRELOAD", library}}}),
+              Prints("pooled=0"));
+  EXPECT_THAT(preload({program, "mallctl"}, library), Prints("pooled=4"));
+}
+
 TEST_F(AllocatorCalls, AProbeFindsNoAllocatorThatIsNotThere) {
   EXPECT_THAT(preload(with({"probe"}, {"sdallocx", "nallocx", "mi_free", "tc_free", "reallocf"})),
               Prints("pooled=1"));

@@ -1,6 +1,6 @@
 // Gives pooled blocks to the calls of whichever allocator is loaded.
 // usage: allocator_calls dlsym LIBRARY NAME... | probe NAME... | deepbind PLUGIN | dlmopen PLUGIN
-//                        | kept | libc
+//                        | kept | libc | mallctl
 // It prints how many blocks were pooled, and aborts at a wrong result.
 
 #define _GNU_SOURCE
@@ -128,6 +128,43 @@ static void try_c_library(void) {
   CHECK(dlsym(RTLD_NEXT, "malloc") == dlsym(RTLD_DEFAULT, "malloc"));
 }
 
+/// Makes one of jemalloc's queries by its name, or by the numbers for that.
+static void query(const char* name, int by_mib, void* answer, Word answer_bytes, Word* blocks,
+                  Word count) {
+  Word mib[8];
+  Word depth = 8;
+  Call* translate = dlsym(RTLD_DEFAULT, "mallctlnametomib");
+  CHECK((int)translate((Word)name, (Word)mib, (Word)&depth, 0, 0, 0) == 0);
+  Call* call = dlsym(RTLD_DEFAULT, by_mib ? "mallctlbymib" : "mallctl");
+  const Word words[] = {(Word)mib,
+                        by_mib ? depth : (Word)name,
+                        (Word)answer,
+                        (Word)&answer_bytes,
+                        (Word)blocks,
+                        count * sizeof(Word),
+                        0};
+  const Word* a = words + !by_mib;
+  CHECK((int)call(a[0], a[1], a[2], a[3], a[4], a[5]) == 0);
+}
+
+static void try_queries(int by_mib) {
+  Word blocks[3] = {new_block(), other_site(kBytes, 0, 0, (Word)malloc, kNoHints), new_block()};
+  unsigned arenas[2] = {77, 88};
+  for (int i = 0; i < 2; ++i)
+    query("arenas.lookup", by_mib, &arenas[i], sizeof *arenas, &blocks[i], 1);
+  CHECK(arenas[0] == arenas[1]);
+  // For each block: how many in its slab are free, how many fit, and the slab's size.
+  Word slabs[3][3] = {0};
+  query("experimental.utilization.batch_query", by_mib, slabs, sizeof slabs, blocks, 3);
+  CHECK(slabs[1][1] > 1 && slabs[0][1] == slabs[1][1] && slabs[2][2] == slabs[1][2]);
+  Word details[6] = {0};
+  query("experimental.utilization.query", by_mib, details, sizeof details, blocks, 1);
+  CHECK(details[2] == slabs[1][1] && is_filled(blocks[0], kBytes, 7));
+  Word allocated = 0;
+  query("thread.allocated", by_mib, &allocated, sizeof allocated, NULL, 0);
+  CHECK(allocated >= kBytes);
+}
+
 int main(int argc, char** argv) {
   CHECK(argc > 1);
   const char* mode = argv[1];
@@ -152,5 +189,6 @@ int main(int argc, char** argv) {
   }
   if (strcmp(mode, "kept") == 0) try_call("free", *(Call**)dlsym(RTLD_DEFAULT, "kept_free"));
   if (strcmp(mode, "libc") == 0) try_c_library();
+  for (int i = 0; i < 2 && strcmp(mode, "mallctl") == 0; ++i) try_queries(i);
   printf("pooled=%d", pooled_count);
 }
