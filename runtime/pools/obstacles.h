@@ -108,6 +108,10 @@ class Obstacle {
   }
 
   Kind kind() const { return kind_; }
+  /// Null unless the file is a script.
+  const char* interpreter() const {
+    return interpreter_[0] != '\0' ? interpreter_.data() : nullptr;
+  }
   /// Whether LD_PRELOAD does the program no harm.
   bool ignores_preloads() const { return kind_ == Kind::static_link || kind_ == Kind::privileges; }
 

@@ -12,7 +12,7 @@
 #include "plan/plan_file.h"
 #include "pools/obstacles.h"
 #include "pools/settings.h"
-#include "symbols/elf_file.h"
+#include "run/wrappers.h"
 #include "symbols/elf_image.h"
 
 namespace refprof {
@@ -53,14 +53,15 @@ std::string name_for_preload(const fs::path& library) {
   fail("{}: LD_PRELOAD cannot hold this path; set TMPDIR to a plain, writable folder", target);
 }
 
-/// Such a program may be a wrapper around the plan's, as `env` and `time` are.
-bool can_start_programs(const fs::path& program) {
-  static constexpr std::array kStarters{"execl",       "execv",  "fexecve",
-                                        "posix_spawn", "system", "popen"};
-  const std::optional<ElfFile> file = ElfFile::open(program);
-  return !file || std::ranges::any_of(file->imports(), [](std::string_view name) {
-    return std::ranges::any_of(kStarters, [&](const char* it) { return name.starts_with(it); });
-  });
+/// A static program ignores the pools, but may pass them on to one that it starts.
+bool is_static_wrapper(const pools::Obstacle& obstacle, const fs::path& file) {
+  return obstacle.kind() == pools::Obstacle::Kind::static_link &&
+         can_start_programs(obstacle.interpreter() != nullptr ? obstacle.interpreter() : file);
+}
+
+bool is_planned(const Plan& plan, const fs::path& file) {
+  const std::optional<ElfImage> image = read_elf_image(file);
+  return image && !plan.modules.empty() && image->identity == plan.modules[0].identity;
 }
 
 /// Fails unless the plan is fit for the program in `file`.
@@ -91,8 +92,10 @@ PooledLaunch prepare_launch(const std::vector<std::string>& program,
   Command command{.arguments = program};
   const fs::path file = find_program(command);
   const std::string others = variable_or_empty("LD_PRELOAD");
+  std::optional<std::string> warning;
   if (const auto obstacle = pools::Obstacle::find(file.c_str(), others)) {
-    return {command, obstacle->describe(program[0].c_str()).data()};
+    warning = obstacle->describe(program[0].c_str()).data();
+    if (!is_static_wrapper(*obstacle, file)) return {command, warning};
   }
   Plan content;
   try {
@@ -101,8 +104,10 @@ PooledLaunch prepare_launch(const std::vector<std::string>& program,
     return {command, error.what()};
   }
   if (plan && content.pools.empty()) return {command, {}, memory_percent_of(content)};
+  // A wrapper needs no pools itself, unless every site is to have one or the plan is its own.
+  if (warning && plan && !is_planned(content, file)) warning.reset();
   const std::string library = name_for_preload(find_libexec_file("librefprof-pools.so"));
-  command.environment[pools::kWarnVariable] = "1";
+  command.environment[pools::kWarnVariable] = warning ? "" : "1";
   command.environment["LD_PRELOAD"] = others.empty() ? library : library + ":" + others;
   if (plan) {
     command.environment[pools::kPlanVariable] = fs::absolute(*plan);
@@ -113,7 +118,7 @@ PooledLaunch prepare_launch(const std::vector<std::string>& program,
       command.environment[pools::kPlanVariable] = "";
     }
   }
-  return {command, {}, memory_percent_of(content)};
+  return {command, warning, memory_percent_of(content)};
 }
 
 void replace_process(const Command& command) {

@@ -12,7 +12,8 @@ namespace refprof {
 
 /// How to start a program with the pool allocator.
 struct PooledLaunch {
-  /// Without any change if the pools cannot apply, or the plan is empty.
+  /// Without any change if the pools can apply neither to it nor to its children, or the plan is
+  /// empty.
   Command command;
   /// Why the pools cannot apply.
   std::optional<std::string> obstacle;

@@ -101,6 +101,21 @@ TEST_F(Unloadable, OtherPreloadsStayAndThePlanStillReachesItsProgram) {
               WarnsOnce("libm.so.6one=1 ", {musl}));
 }
 
+TEST_F(Unloadable, ThePlanPassesThroughWrappersThatMakeBareSystemCalls) {
+  const std::string sources = REFPROF_SOURCE_DIR "/tests/pools/programs/";
+  const Command build_go{{"go", "build", "-o", "in-go", sources + "wrapper.go"},
+                         {{"GOCACHE", here.path("cache")}, {"GOPATH", here.path("go")}},
+                         here.path("")};
+  ASSERT_THAT(run_and_capture(build_go), Prints(""));
+  for (const std::string& wrapper :
+       {here.path("in-go"), compile("dynamic", {"gcc", "-O2"}, sources + "bare_starter.c"),
+        compile("static", {"musl-gcc", "-O2", "-static"}, sources + "bare_starter.c")}) {
+    EXPECT_THAT(run({wrapper, subject, "one"}), Prints("one=1 ")) << wrapper;
+  }
+  EXPECT_THAT(here.run({"run", "--all-sites", "--", "./static", subject, "one"}),
+              WarnsOnce("one=1 ", {"statically linked"}));
+}
+
 TEST_F(Unloadable, TuneNamesTheOtherCLibrary) {
   const CapturedRun tuning = here.run({"tune", "-o", "new", "--", compile("musl", {"musl-gcc"})});
   EXPECT_THAT(tuning, IsRefusal({here.path("musl") + " uses another C library"}));
