@@ -76,12 +76,12 @@ int start_without_pools(Strings environment, std::string_view preloads, Start st
 
 /// Calls `start` with an environment that suits the program in `file`.
 template <typename Start>
-int start_program(const char* file, Strings environment, Start start) {
+int start_program(const char* file, Strings arguments, Strings environment, Start start) {
   const char* preloads = variable_in(environment, kPreloadVariable);
   if (preloads == nullptr || own_entry_in(preloads).empty() || access(file, X_OK) != 0) {
     return start(environment);
   }
-  const std::optional<Obstacle> obstacle = Obstacle::find(file, preloads);
+  const std::optional<Obstacle> obstacle = Obstacle::find(file, preloads, arguments);
   if (!obstacle) return start(environment);
   if (has_warned != nullptr && !has_warned->exchange(true)) {
     print_warning("%s; it runs unchanged", obstacle->describe(file).data());
@@ -124,14 +124,46 @@ Path path_from(int folder, const char* path) {
   return file;
 }
 
+/// One of the actions of `posix_spawn`, as glibc keeps them. It has no function that reads them.
+struct SpawnAction {
+  enum class Kind { close, duplicate, open, enter_path, enter_descriptor };
+
+  Kind kind;
+  /// A path, or a descriptor in its low half.
+  Word operand;
+  std::array<Word, 2> others;
+};
+
+/// A name for the file that the child finds at `path`, once its actions have changed its folder.
+Path after_actions(const posix_spawn_file_actions_t* actions, const char* path) {
+  const auto follow = [](const Path& folder, const char* step) {
+    if (step[0] == '/' || folder[0] == '\0') return path_from(AT_FDCWD, step);
+    Path joined = folder;
+    const size_t size = std::strlen(joined.data());
+    std::snprintf(joined.data() + size, joined.size() - size, "/%s", step);
+    return joined;
+  };
+  Path folder{};
+  if (actions == nullptr || own_module() == nullptr) return follow(folder, path);
+  for (const SpawnAction& action :
+       std::span(reinterpret_cast<const SpawnAction*>(actions->__actions), actions->__used)) {
+    if (action.kind == SpawnAction::Kind::enter_path) {
+      folder = follow(folder, static_cast<const char*>(as_pointer(action.operand)));
+    } else if (action.kind == SpawnAction::Kind::enter_descriptor) {
+      folder = path_from(static_cast<int>(action.operand), "");
+    }
+  }
+  return follow(folder, path);
+}
+
 int execute_file(const char* file, Strings arguments, Strings environment) {
-  return start_program(file, environment, [&](Strings fitting) {
+  return start_program(file, arguments, environment, [&](Strings fitting) {
     return next_execve.get()(file, arguments, fitting);
   });
 }
 
 int execute_name(const char* name, Strings arguments, Strings environment) {
-  return start_program(search_path(name).data(), environment, [&](Strings fitting) {
+  return start_program(search_path(name).data(), arguments, environment, [&](Strings fitting) {
     return next_execvpe.get()(name, arguments, fitting);
   });
 }
@@ -195,26 +227,29 @@ REFPROF_EXECUTE_LIST(execle, execute_file, true)
 REFPROF_EXECUTE_LIST(execlp, execute_name, false)
 
 REFPROF_EXPORT(int, fexecve, (int file, Strings arguments, Strings environment)) {
-  return start_program(path_from(file, "").data(), environment, [&](Strings fitting) {
+  return start_program(path_from(file, "").data(), arguments, environment, [&](Strings fitting) {
     return next_fexecve.get()(file, arguments, fitting);
   });
 }
 REFPROF_EXPORT(int, execveat,
                (int folder, const char* path, Strings arguments, Strings environment, int flags)) {
-  return start_program(path_from(folder, path).data(), environment, [&](Strings fitting) {
-    return next_execveat.get()(folder, path, arguments, fitting, flags);
-  });
+  return start_program(path_from(folder, path).data(), arguments, environment,
+                       [&](Strings fitting) {
+                         return next_execveat.get()(folder, path, arguments, fitting, flags);
+                       });
 }
 
 #define REFPROF_SPAWN(symbol, file)                                                               \
   REFPROF_EXPORT(int, symbol,                                                                     \
                  (pid_t * child, const char* program, const posix_spawn_file_actions_t* actions,  \
                   const posix_spawnattr_t* attributes, Strings arguments, Strings environment)) { \
-    return start_program(file, environment, [&](Strings fitting) {                                \
+    return start_program(file, arguments, environment, [&](Strings fitting) {                     \
       return next_##symbol.get()(child, program, actions, attributes, arguments, fitting);        \
     });                                                                                           \
   }
-REFPROF_SPAWN(posix_spawn, program)
-REFPROF_SPAWN(posix_spawnp, search_path(program).data())
+REFPROF_SPAWN(posix_spawn, after_actions(actions, program).data())
+REFPROF_SPAWN(posix_spawnp, (std::strchr(program, '/') != nullptr ? after_actions(actions, program)
+                                                                  : search_path(program))
+                                .data())
 
 }  // namespace refprof::pools

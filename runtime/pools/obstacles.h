@@ -90,13 +90,23 @@ class Obstacle {
   enum class Kind { other_machine, static_link, privileges, other_c_library, old_glibc, sanitizer };
 
   /// Of the program in `file`, or of its interpreter if it is a script. `preloads` is the value of
-  /// LD_PRELOAD. Nothing if the file cannot be read.
-  static std::optional<Obstacle> find(const char* file, std::string_view preloads) {
+  /// LD_PRELOAD. If the file is the loader, the `arguments` that it gets name the program. Nothing
+  /// if the file cannot be read.
+  static std::optional<Obstacle> find(const char* file, std::string_view preloads,
+                                      const char* const* arguments = nullptr) {
     Obstacle obstacle;
     for (int depth = 0; depth <= kMaxNestedScripts; ++depth) {
       const FileBytes content(file);
       if (content.bytes().starts_with(ELFMAG)) {
-        const std::optional<Kind> kind = kind_in(file, ProgramFile(content.bytes()), preloads);
+        const ProgramFile program(content.bytes());
+        std::optional<Kind> kind = kind_in(file, program, preloads);
+        if (!kind && depth == 0 && program.is_library() && program.loader() == nullptr) {
+          const char* loaded = program_for_loader(arguments);
+          if (loaded != nullptr &&
+              has_sanitizer(ProgramFile(FileBytes(loaded).bytes()), preloads)) {
+            kind = Kind::sanitizer;
+          }
+        }
         if (!kind) break;
         obstacle.kind_ = *kind;
         return obstacle;
@@ -145,6 +155,29 @@ class Obstacle {
     return std::ranges::any_of(kMarks, [&](const char* mark) { return has(text, mark); });
   }
 
+  static bool has_sanitizer(const ProgramFile& program, std::string_view preloads) {
+    return names_sanitizer(program.names()) || names_sanitizer(preloads) ||
+           (has(program.names(), "__sanitizer_") && program.defines_malloc());
+  }
+
+  /// The first argument after the options of glibc's loader, or null.
+  static const char* program_for_loader(const char* const* arguments) {
+    static constexpr std::array kOptionsWithValues{"--library-path",
+                                                   "--glibc-hwcaps-prepend",
+                                                   "--glibc-hwcaps-mask",
+                                                   "--inhibit-rpath",
+                                                   "--audit",
+                                                   "--preload",
+                                                   "--argv0"};
+    if (arguments == nullptr || *arguments == nullptr) return nullptr;
+    for (bool is_value = false; *++arguments != nullptr;) {
+      const std::string_view word = *arguments;
+      if (!is_value && !word.starts_with("--")) break;
+      is_value = !is_value && std::ranges::count(kOptionsWithValues, word) > 0;
+    }
+    return *arguments;
+  }
+
   static std::optional<Kind> kind_of_loader(const ProgramFile& loader) {
     if (!loader.is_whole() || has(loader.names(), "GLIBC_2.35")) return std::nullopt;
     return has(loader.names(), "GLIBC_PRIVATE") ? Kind::old_glibc : Kind::other_c_library;
@@ -160,10 +193,7 @@ class Obstacle {
     if (const auto kind = kind_of_loader(ProgramFile(FileBytes(program.loader()).bytes()))) {
       return kind;
     }
-    if (names_sanitizer(program.names()) || names_sanitizer(preloads) ||
-        (has(program.names(), "__sanitizer_") && program.defines_malloc())) {
-      return Kind::sanitizer;
-    }
+    if (has_sanitizer(program, preloads)) return Kind::sanitizer;
     return is_privileged(file) ? std::optional(Kind::privileges) : std::nullopt;
   }
 

@@ -25,6 +25,14 @@ std::string variable_or_empty(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// Points into the words, and ends with null.
+std::vector<char*> as_argv(const std::vector<std::string>& words) {
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  return argv;
+}
+
 /// LD_PRELOAD splits at spaces and colons, expands `$`, and has no quoting.
 bool fits_in_preload(const std::string& path) {
   return path.starts_with('/') && path.find_first_of(" :$") == std::string::npos;
@@ -93,7 +101,7 @@ PooledLaunch prepare_launch(const std::vector<std::string>& program,
   const fs::path file = find_program(command);
   const std::string others = variable_or_empty("LD_PRELOAD");
   std::optional<std::string> warning;
-  if (const auto obstacle = pools::Obstacle::find(file.c_str(), others)) {
+  if (const auto obstacle = pools::Obstacle::find(file.c_str(), others, as_argv(program).data())) {
     warning = obstacle->describe(program[0].c_str()).data();
     if (!is_static_wrapper(*obstacle, file)) return {command, warning};
   }
@@ -124,9 +132,7 @@ PooledLaunch prepare_launch(const std::vector<std::string>& program,
 void replace_process(const Command& command) {
   for (const auto& [target, source] : command.descriptors) dup2(source, target);
   for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> arguments(command.arguments.size() + 1);
-  std::ranges::transform(command.arguments, arguments.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  const std::vector<char*> arguments = as_argv(command.arguments);
   execvp(arguments[0], arguments.data());
   fail_with_errno("{}: cannot run", command.arguments[0]);
 }

@@ -95,6 +95,18 @@ TEST_F(Unloadable, EveryWayToStartOneLeavesTheLibraryOut) {
   EXPECT_THAT(run({starter, "syscall", musl, "hi"}), WarnsOnce("hi", {"musl: it uses another C"}));
 }
 
+TEST_F(Unloadable, ASanitizerIsFoundBehindTheLoaderAndInAnotherFolder) {
+  std::filesystem::create_directory(here.path("sub"));
+  const std::string asan = compile("sub/asan", {"gcc", "-fsanitize=address"});
+  const std::string loader = "/lib64/ld-linux-x86-64.so.2";
+  for (const Words& program :
+       {Words{loader, asan, "hi"},
+        Words{"env", loader, "--inhibit-cache", "--argv0", "a", asan, "hi"},
+        Words{starter, "chdir", "sub/asan", "hi"}, Words{starter, "fchdir", "sub/asan", "hi"}}) {
+    EXPECT_THAT(run(program), WarnsOnce("hi", {"sanitizer"})) << program[1];
+  }
+}
+
 TEST_F(Unloadable, OtherPreloadsStayAndThePlanStillReachesItsProgram) {
   const std::string musl = compile("musl", {"musl-gcc"});
   EXPECT_THAT(run({"sh", "-c", "$0 preloads; $1 one", musl, subject}, "libm.so.6"),

@@ -27,6 +27,16 @@ int main(int argc, char** argv) {
   pid_t child = 0;
   IF_NAMED(posix_spawn, &child, words[0], NULL, NULL, words, environ);
   IF_NAMED(posix_spawnp, &child, basename(words[0]), NULL, NULL, words, environ);
+  // These two start it from its own folder.
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, 1, 1);
+  const char* name = basename(words[0]);
+  const char* folder = strndup(words[0], name - words[0]);
+  if (strcmp(argv[1], "chdir") == 0) posix_spawn_file_actions_addchdir_np(&actions, folder);
+  if (strcmp(argv[1], "fchdir") == 0)
+    posix_spawn_file_actions_addfchdir_np(&actions, open(folder, O_RDONLY));
+  if (strstr(argv[1], "chdir") != NULL) posix_spawn(&child, name, &actions, NULL, words, environ);
   int status = 0;
   return wait(&status) < 0 || status != 0;
 }
