@@ -73,6 +73,10 @@ void live_one_generation(uint64_t seed, int turns) {
     char*& kept = own[random() % kSlots];
     char* block = allocate_somehow(*mine, random, turn % 2 == 0 ? kept : shared.load());
     check_and_free(mine, random() % 3 == 0 ? shared.exchange(block) : std::exchange(kept, block));
+    if (random() % 2000 == 0) {
+      heap.collect(mine);
+      heap.release_spares();
+    }
   }
   heap.detach_thread(mine);
   for (char* block : own) check_and_free(nullptr, block);

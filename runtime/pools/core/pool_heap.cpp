@@ -91,9 +91,11 @@ void PoolHeap::collect(ThreadPools* mine) {
     mine->release_waiting_blocks();
     mine->leave();
   }
-  // It takes two looks to tell that a thread sleeps.
-  release_waiting_blocks();
-  release_waiting_blocks();
+  // It takes two looks to tell that a thread sleeps, and the caller does not.
+  for (int look = 0; look < 2; ++look) {
+    if (mine != nullptr) mine->is_overdue_ = false;
+    release_waiting_blocks();
+  }
 }
 
 void PoolHeap::notice_growth() {
