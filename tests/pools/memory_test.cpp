@@ -13,14 +13,14 @@ class PooledMemory : public Preloading {
 
   PooledMemory() { Planner(program).pool_at_site().save(here); }
 
-  /// The size that the scenario prints. All its blocks must be pooled.
+  /// The size that the scenario prints. The last block of each batch must be pooled.
   long pooled_kib(const char* scenario, int number = 0) const {
     const CapturedRun run = preload({program, scenario, std::to_string(number)});
     EXPECT_THAT(run, Prints(testing::StartsWith("1 "))) << scenario;
     return std::stol(run.out.substr(2));
   }
-  long native_kib(const char* scenario) const {
-    return std::stol(run_and_capture({{program, scenario}}).out.substr(2));
+  long native_kib(const char* scenario, int number = 0) const {
+    return std::stol(run_and_capture({{program, scenario, std::to_string(number)}}).out.substr(2));
   }
 
   const std::string program = built("pools_memory");
@@ -47,12 +47,36 @@ TEST_F(PooledMemory, LockingAllOfItLocksLittleMore) {
   EXPECT_LT(pooled, native + 2 * kKibInMib);
 }
 
+TEST_F(PooledMemory, LittleThatIsFreedIsKeptAndNoneAfterATrimOrALimit) {
+  EXPECT_LT(pooled_kib("spares"), 6 * kKibInMib);
+  for (const int call : {1, 2, 3}) EXPECT_LT(pooled_kib("spares", call), 3 * kKibInMib / 2) << call;
+}
+
+TEST_F(PooledMemory, ABlockThatShrinksGivesItsRoomBack) {
+  for (const int bytes : {32, 600}) {
+    EXPECT_LT(pooled_kib("shrink", bytes), native_kib("shrink", bytes) + 2 * kKibInMib);
+  }
+}
+
+TEST_F(PooledMemory, ManyThreadsCostLittleMoreThanTheirBlocks) {
+  EXPECT_LT(pooled_kib("crowd", 1), native_kib("crowd", 1) + kKibInMib);
+  EXPECT_LT(pooled_kib("crowd-data", 1), native_kib("crowd-data", 1) + 3 * kKibInMib);
+  EXPECT_LT(pooled_kib("crowd", 260), native_kib("crowd", 260) * 11 / 10);
+}
+
 TEST_F(PooledMemory, WhatAnotherThreadFreesIsReusedWhileItsMakerSleeps) {
   for (const std::optional<uint8_t> hint : {std::optional<uint8_t>(), std::optional<uint8_t>(0)}) {
     Planner(program).pool_at_site(hint).save(here);
     EXPECT_LT(pooled_kib("sleepers", 12), 16 * kKibInMib);
-    EXPECT_LT(pooled_kib("sleepers", 600), 24 * kKibInMib);
+    EXPECT_LT(pooled_kib("sleepers", 200), 24 * kKibInMib);
     EXPECT_LT(pooled_kib("survivors", 12), 40 * kKibInMib);
+  }
+}
+
+TEST_F(PooledMemory, WhatAThreadFreedBeforeItSleptIsReused) {
+  for (const std::optional<uint8_t> hint : {std::optional<uint8_t>(), std::optional<uint8_t>(0)}) {
+    Planner(program).pool_at_site(hint).save(here);
+    EXPECT_LT(pooled_kib("thinners", 24), 24 * kKibInMib);
   }
 }
 

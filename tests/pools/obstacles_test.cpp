@@ -95,10 +95,37 @@ TEST_F(Unloadable, EveryWayToStartOneLeavesTheLibraryOut) {
   EXPECT_THAT(run({starter, "syscall", musl, "hi"}), WarnsOnce("hi", {"musl: it uses another C"}));
 }
 
+TEST_F(Unloadable, ASanitizerIsFoundBehindTheLoaderAndInAnotherFolder) {
+  std::filesystem::create_directory(here.path("sub"));
+  const std::string asan = compile("sub/asan", {"gcc", "-fsanitize=address"});
+  const std::string loader = "/lib64/ld-linux-x86-64.so.2";
+  for (const Words& program :
+       {Words{loader, asan, "hi"},
+        Words{"env", loader, "--inhibit-cache", "--argv0", "a", asan, "hi"},
+        Words{starter, "chdir", "sub/asan", "hi"}, Words{starter, "fchdir", "sub/asan", "hi"}}) {
+    EXPECT_THAT(run(program), WarnsOnce("hi", {"sanitizer"})) << program[1];
+  }
+}
+
 TEST_F(Unloadable, OtherPreloadsStayAndThePlanStillReachesItsProgram) {
   const std::string musl = compile("musl", {"musl-gcc"});
   EXPECT_THAT(run({"sh", "-c", "$0 preloads; $1 one", musl, subject}, "libm.so.6"),
               WarnsOnce("libm.so.6one=1 ", {musl}));
+}
+
+TEST_F(Unloadable, ThePlanPassesThroughWrappersThatMakeBareSystemCalls) {
+  const std::string sources = REFPROF_SOURCE_DIR "/tests/pools/programs/";
+  const Command build_go{{"go", "build", "-o", "in-go", sources + "wrapper.go"},
+                         {{"GOCACHE", here.path("cache")}, {"GOPATH", here.path("go")}},
+                         here.path("")};
+  ASSERT_THAT(run_and_capture(build_go), Prints(""));
+  for (const std::string& wrapper :
+       {here.path("in-go"), compile("dynamic", {"gcc", "-O2"}, sources + "bare_starter.c"),
+        compile("static", {"musl-gcc", "-O2", "-static"}, sources + "bare_starter.c")}) {
+    EXPECT_THAT(run({wrapper, subject, "one"}), Prints("one=1 ")) << wrapper;
+  }
+  EXPECT_THAT(here.run({"run", "--all-sites", "--", "./static", subject, "one"}),
+              WarnsOnce("one=1 ", {"statically linked"}));
 }
 
 TEST_F(Unloadable, TuneNamesTheOtherCLibrary) {

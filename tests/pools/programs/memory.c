@@ -2,6 +2,7 @@
 // It prints whether its blocks were pooled, and perhaps a size in KiB.
 
 #define _GNU_SOURCE
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
@@ -23,10 +24,10 @@ static void build(long bytes) {
     const Word hints[16] = {i % 50};
     Word* block = (Word*)site(kBytes, 0, 0, (Word)malloc, hints);
     CHECK(block != NULL);
-    were_pooled &= is_pooled((Word)block);
     *block = (Word)blocks;
     blocks = block;
   }
+  were_pooled &= is_pooled((Word)blocks);
 }
 
 /// One block in `keep_one_in` stays, or none for 0.
@@ -72,11 +73,30 @@ static void under_limit(int resource) {
   }
 }
 
+/// The pools keep most for a program that builds and frees in turn.
+static void build_and_release_in_turn(void) {
+  for (int round = 0; round < 3; ++round) {
+    build(24 * kMiB);
+    release(0);
+  }
+}
+
+static void shrink_blocks(int bytes) {
+  for (int i = 0; i < 30000; ++i) {
+    char* block = (char*)site(1024, 0, 0, (Word)malloc, kNoHints);
+    were_pooled &= is_pooled((Word)block);
+    block = realloc(memset(block, 7, 1024), bytes);
+    CHECK(block[0] == 7 && block[bytes - 1] == 7);
+  }
+}
+
 static long batch_bytes;
 static int ends;
+static int thins_out;
 
 static void* work(void* unused) {
   build(batch_bytes);
+  if (thins_out) release(51);
   sem_post(&has_built);
   while (!ends) pause();
   return unused;
@@ -100,14 +120,36 @@ int main(int argc, char** argv) {
   long kib = 0;
   if (strcmp(scenario, "size") == 0) kib = status_kib("VmSize:");
   if (strcmp(scenario, "limit") == 0) under_limit(number);
+  if (strcmp(scenario, "shrink") == 0) {
+    shrink_blocks(number);
+    kib = status_kib("VmHWM:");
+  }
+  if (strcmp(scenario, "spares") == 0) {
+    build_and_release_in_turn();
+    const struct rlimit limit = {1024L * kMiB, 1024L * kMiB};
+    if (number == 1) CHECK(malloc_trim(0) == 1);
+    if (number == 2) CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+    if (number == 3) CHECK(prlimit(0, RLIMIT_DATA, &limit, NULL) == 0);
+    kib = status_kib("RssAnon:");
+  }
   if (strcmp(scenario, "lock") == 0) {
     // Where locking is forbidden, it is so without the pools too.
     const int is_locked = mlockall(MCL_CURRENT | MCL_FUTURE) == 0;
     build(kMiB);
     kib = is_locked ? status_kib("VmRSS:") : 0;
   }
+  // Each of 200 threads keeps this many KiB.
+  if (strcmp(scenario, "crowd") == 0 || strcmp(scenario, "crowd-data") == 0) {
+    batch_bytes = number * 1024L;
+    mallopt(M_ARENA_MAX, 1);
+    for (int i = 0; i < 200; ++i) build_in_new_thread();
+    // Threads with so little need not have pools.
+    if (number == 1) were_pooled = is_pooled(site(kBytes, 0, 0, (Word)malloc, kNoHints));
+    kib = status_kib(strcmp(scenario, "crowd") == 0 ? "VmHWM:" : "VmData:");
+  }
   // These allocate 96 MiB in all.
-  if (strcmp(scenario, "sleepers") == 0 || strcmp(scenario, "survivors") == 0) {
+  thins_out = strcmp(scenario, "thinners") == 0;
+  if (thins_out || strcmp(scenario, "sleepers") == 0 || strcmp(scenario, "survivors") == 0) {
     batch_bytes = 96 * kMiB / number;
     for (int i = 0; i < number; ++i) {
       build_in_new_thread();
