@@ -29,9 +29,10 @@ class Analyze final : public Subcommand {
     const Source source = source_.one({});
     Output output(output_.empty() ? default_profile_path(source.trace) : output_, FileKind::profile,
                   {force_, source_.traces()});
-    save_profile(
-        with_progress([&](Progress& shown) { return profile_source(source, options_, shown); }),
-        output, output_.empty());
+    const Profile profile =
+        with_progress([&](Progress& shown) { return profile_source(source, options_, shown); });
+    write_profile(profile, output.file());
+    commit_profile(profile, output, output_.empty());
     return {};
   }
 

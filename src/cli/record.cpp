@@ -90,16 +90,17 @@ class Record final : public Subcommand {
     std::optional<Output> trace;
   };
 
-  void save(const Profile& profile, Outputs& files) const {
+  void commit(const Profile& profile, Outputs& files) const {
     if (files.trace) files.trace->commit(predecessor_after(profile.runs.front(), false));
-    save_profile(profile, files.profile, has_default_name_);
+    commit_profile(profile, files.profile, has_default_name_);
   }
 
   ExitStatus record_one(Outputs& files) {
     source_.copy = files.copy();
     const Profile profile =
         with_progress([&](Progress& shown) { return profile_source(source_, options_, shown); });
-    save(profile, files);
+    write_profile(profile, files.profile.file());
+    commit(profile, files);
     return profile.runs.front().status;
   }
 
@@ -130,6 +131,7 @@ class Record final : public Subcommand {
     if (image.began_in_fork() && image.ended_in_exec() &&
         profile.references() < kLeastReferencesBeforeExec)
       return;
+    write_profile(profile, files.profile.file());
 
     const std::lock_guard guard(naming_);
     // The plain id is left to a process's last program, unless an earlier process had it.
@@ -138,7 +140,7 @@ class Record final : public Subcommand {
     }
     if (files.trace) files.trace->rename_to(name(trace_, process));
     files.profile.rename_to(name(output_, process));
-    save(profile, files);
+    commit(profile, files);
   }
 
   std::string output_;

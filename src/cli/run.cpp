@@ -1,4 +1,3 @@
-#include "base/programs.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "report/verification_report.h"

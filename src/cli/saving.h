@@ -1,6 +1,6 @@
 #pragma once
 
-// How `record` and `analyze` write a profile and tell of it.
+// How `record` and `analyze` put a profile in its place and tell of it.
 
 #include "base/error.h"
 #include "cli/output.h"
@@ -17,8 +17,8 @@ inline Predecessor predecessor_after(const Run& run, bool has_default_name) {
   return has_default_name ? Predecessor::kept : Predecessor::dropped;
 }
 
-inline void save_profile(const Profile& profile, Output& output, bool has_default_name) {
-  write_profile(profile, output.file());
+/// For a profile that has been written to the output.
+inline void commit_profile(const Profile& profile, Output& output, bool has_default_name) {
   output.commit(predecessor_after(profile.runs.front(), has_default_name));
   warn(profile_notes(profile));
   say(fmt::format("wrote {}: {}", output.path() == "-" ? "standard output" : output.path(),
