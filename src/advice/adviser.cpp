@@ -207,19 +207,22 @@ class Adviser {
     return choose_owners({&evidence, 1}, 1).closeness >= kLeastTunableCloseness;
   }
 
-  bool bypasses_preloading(uint32_t traversal) const {
+  bool bypasses_preloading(uint32_t traversal, PrivateCalls& private_calls) const {
     const std::vector<SiteId>& sites = sites_.sites_of_contexts();
     const size_t context = std::ranges::find(sites, survey_.code[traversal].site) - sites.begin();
-    return context < sites.size() && !facts_.objects.contexts()[context].can_be_intercepted();
+    if (context == sites.size()) return false;
+    const AllocationContext& calls = facts_.objects.contexts()[context];
+    return calls.in_pool || private_calls.include(calls, facts_.code);
   }
 
   void mark_tunable() {
     if (why_no_preloading(facts_.code.modules())) return;
+    PrivateCalls private_calls;
     bool lacks_registers = false;
     for (Finding& finding : advice_.findings) {
       const Site& site = advice_.sites[advice_.traversals[finding.traversal].site];
       if (site.layout.size_bytes > pools::kMaxPooledBytes ||
-          bypasses_preloading(finding.traversal)) {
+          bypasses_preloading(finding.traversal, private_calls)) {
         continue;
       }
       if (finding.change == Change{.placement = Placement::by_site}) finding.tune_suffices = true;

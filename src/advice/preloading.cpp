@@ -89,4 +89,19 @@ std::optional<std::string> why_pools_stay_off(const std::vector<Module>& modules
   return call ? std::optional<std::string>(call->describe().data()) : std::nullopt;
 }
 
+bool PrivateCalls::include(const AllocationContext& context, const CodeMap& code) {
+  if (context.by_private_call) return true;
+  if (context.calls.empty()) return false;
+  // The recorder cannot tell if the function is `malloc` under another name, as `mi_malloc` is.
+  const Pc& pc = code.pcs()[context.calls.front()];
+  const Module& module = code.modules()[pc.module];
+  const auto [entry, is_new] = by_identity_.try_emplace(module.identity);
+  std::optional<Callees>& callees = entry->second;
+  if (is_new) {
+    std::optional<ElfFile> file = ElfFile::open(module.path);
+    if (file && file->identity() == module.identity) callees.emplace(*std::move(file));
+  }
+  return callees && callees->allocates_past_pools(pc.offset + 1);
+}
+
 }  // namespace refprof

@@ -25,9 +25,6 @@ struct AllocationContext {
   bool in_pool = false;
   /// See Allocation.
   bool by_private_call = false;
-
-  /// A preloaded allocator would be given its calls.
-  bool can_be_intercepted() const { return !in_pool && !by_private_call; }
 };
 
 /// What an ObjectId stands for.

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "advice/preloading.h"
 #include "pools/contract.h"
-#include "tune/callees.h"
 
 namespace refprof {
 
@@ -39,27 +39,6 @@ std::vector<PlanCall> checkable_calls(const AllocationContext& context, const Co
   }
   return calls;
 }
-
-/// Tells more contexts whose calls the library never sees. The recorder cannot tell them if the
-/// function is `malloc` under another name, as `mi_malloc` and `tc_malloc` are.
-class PrivateCalls {
- public:
-  bool include(const AllocationContext& context, const CodeMap& code) {
-    if (context.calls.empty()) return false;
-    const Pc& pc = code.pcs()[context.calls.front()];
-    const Module& module = code.modules()[pc.module];
-    const auto [entry, is_new] = by_identity_.try_emplace(module.identity);
-    std::optional<Callees>& callees = entry->second;
-    if (is_new) {
-      std::optional<ElfFile> file = ElfFile::open(module.path);
-      if (file && file->identity() == module.identity) callees.emplace(*std::move(file));
-    }
-    return callees && callees->allocates_past_pools(pc.offset + 1);
-  }
-
- private:
-  std::map<std::string, std::optional<Callees>> by_identity_;
-};
 
 struct Gathered {
   CallGroup group;
@@ -110,8 +89,7 @@ CallGroups group_calls(std::span<const RunFacts* const> runs) {
     result.group_of_context.emplace_back(own.size(), kNoGroup);
     for (uint32_t context = 0; context < own.size(); ++context) {
       if (own[context].allocations == 0 || own[context].in_pool) continue;
-      if (!own[context].can_be_intercepted() ||
-          private_calls.include(own[context], runs[run]->code)) {
+      if (private_calls.include(own[context], runs[run]->code)) {
         result.private_allocations += own[context].allocations;
         continue;
       }

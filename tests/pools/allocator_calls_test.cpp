@@ -87,6 +87,20 @@ TEST_F(AllocatorCalls, TunePromisesNothingForCallsThatAreNeverPooled) {
   EXPECT_THAT(tuning.at("notes").dump(), HasAll({"6000 allocations", "only those from malloc"}));
 }
 
+TEST_F(AllocatorCalls, AdviceNamesTuneOnlyForCallsThatItCanPool) {
+  const auto tunable_pools = [&](const std::string& name) {
+    const nlohmann::json advice =
+        here.json({"advise", "--cache", "8k,8,64+32k,8,64", "--", built(name)});
+    std::vector<bool> tunable;
+    for (const nlohmann::json& finding : advice.at("findings")) {
+      if (finding.at("placement") == "by-instance") tunable.push_back(finding.at("tune_suffices"));
+    }
+    return tunable;
+  };
+  EXPECT_THAT(tunable_pools("pools_lists_sdallocx"), testing::ElementsAre(true));
+  EXPECT_THAT(tunable_pools("pools_lists_mi_malloc"), testing::ElementsAre(false));
+}
+
 TEST_F(AllocatorCalls, AnUnknownOneLeavesThePoolsOff) {
   const Words cause{"pools_lists_odd calls odd_header_of of libpools_odd_allocator.so"};
   const nlohmann::json tuning = tune("pools_lists_odd");

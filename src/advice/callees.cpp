@@ -1,4 +1,4 @@
-#include "tune/callees.h"
+#include "advice/callees.h"
 
 #include <algorithm>
 #include <array>
