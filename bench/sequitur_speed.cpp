@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <vector>
 
+#include "analysis/grammar/sequitur.h"
 #include "grammar/invariants.h"
-#include "grammar/sequitur.h"
 
 int main() {
   std::vector<uint32_t> terminals;

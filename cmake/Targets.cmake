@@ -20,10 +20,11 @@ function(refprof_copy_sources copy original)
   set_target_properties(${copy} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# refprof_library(NAME SOURCES ... LINKS ...): the static library refprof_NAME, one for each folder.
-function(refprof_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
-  add_library(refprof_${name} STATIC ${arg_SOURCES})
+# refprof_folder(GROUP/NAME LINK...): the static library refprof_NAME, of all that folder's sources.
+function(refprof_folder folder)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(refprof_${name} STATIC ${sources})
   target_include_directories(refprof_${name} PUBLIC
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   # They go into the shared library too.
@@ -31,7 +32,7 @@ function(refprof_library name)
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(refprof_${name} PRIVATE ${REFPROF_WARNINGS})
   refprof_compile_as_one(refprof_${name})
-  target_link_libraries(refprof_${name} PUBLIC ${arg_LINKS})
+  target_link_libraries(refprof_${name} PUBLIC ${ARGN})
 endfunction()
 
 # refprof_embed(TARGET CONSTANT FILE): lets TARGET include "embedded/CONSTANT.h", which defines

@@ -1,21 +1,57 @@
-# A folder depends only on folders above it.
-add_subdirectory(base)
-add_subdirectory(grammar)
-add_subdirectory(symbols)
-add_subdirectory(trace)
-add_subdirectory(foreign)
-add_subdirectory(record)
-add_subdirectory(objects)
-add_subdirectory(types)
-add_subdirectory(streams)
-add_subdirectory(profile)
-add_subdirectory(simulate)
-add_subdirectory(advice)
-add_subdirectory(plan)
-add_subdirectory(tune)
-add_subdirectory(run)
-add_subdirectory(pipeline)
+# Each folder is one library, and may use only the folders that it links. docs/architecture.md says
+# what each is for.
+
+refprof_folder(base fmt::fmt absl::flat_hash_map absl::flat_hash_set absl::node_hash_map
+               absl::strings absl::cleanup PkgConfig::xxhash PkgConfig::zstd Threads::Threads
+               ${CSV_LIBRARY})
+
+refprof_folder(input/trace refprof_base)
+refprof_folder(input/foreign refprof_trace PkgConfig::libarchive PkgConfig::liblz4
+               PkgConfig::liblzma ZLIB::ZLIB)
+refprof_folder(input/record refprof_trace refprof_symbols PkgConfig::sodium)
+
+refprof_folder(program/symbols refprof_base PkgConfig::libdw ZLIB::ZLIB ${IBERTY_LIBRARY})
+refprof_folder(program/objects refprof_symbols refprof_trace)
+refprof_folder(program/code refprof_objects refprof_pool_core Zydis::Zydis)
+refprof_folder(program/types refprof_code)
+
+refprof_folder(analysis/grammar refprof_base)
+refprof_folder(analysis/streams refprof_grammar refprof_objects)
+refprof_folder(analysis/profile refprof_streams refprof_foreign refprof_record)
+refprof_folder(analysis/machine refprof_base)
+refprof_folder(analysis/replay refprof_machine refprof_profile refprof_types refprof_pool_core)
+
+refprof_folder(features/show refprof_profile nlohmann_json::nlohmann_json)
+refprof_folder(features/report refprof_show ZLIB::ZLIB)
+refprof_folder(features/dump refprof_show refprof_pool_core)
+refprof_folder(features/compare refprof_show)
+refprof_folder(features/simulate refprof_show refprof_machine)
+refprof_folder(features/advise refprof_report refprof_replay)
+refprof_folder(features/run refprof_show refprof_code)
+refprof_folder(features/tune refprof_run refprof_replay)
+refprof_folder(features/study refprof_simulate tomlplusplus::tomlplusplus)
+
 add_subdirectory(api)
-add_subdirectory(study)
-add_subdirectory(report)
 add_subdirectory(cli)
+
+add_dependencies(refprof_record refprof_recorder)
+add_dependencies(refprof_run refprof_pools)
+target_compile_definitions(refprof_foreign PRIVATE ZLIB_CONST)
+target_compile_definitions(refprof_report PRIVATE ZLIB_CONST)
+target_compile_definitions(refprof_study PRIVATE REFPROF_VERSION="${PROJECT_VERSION}")
+# Packing the codec's stores into vectors costs more than it saves.
+target_compile_options(refprof_trace PRIVATE -fno-tree-slp-vectorize)
+# Nothing in these is hot, and the JSON library takes long to optimise.
+foreach(folder show report compare run study)
+  target_compile_options(refprof_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
+refprof_embed(refprof_show kChartLibrary ${CHART_JS})
+refprof_embed(refprof_show kPageScript features/show/page.js)
+refprof_embed(refprof_show kPageStyle features/show/page.css)
+refprof_embed(refprof_report kFindingsScript features/report/findings.js)
+refprof_embed(refprof_report kProfileBody features/report/profile.html)
+refprof_embed(refprof_report kProfileScript features/report/profile.js)
+refprof_embed(refprof_report kProfileStyle features/report/profile.css)
+refprof_embed(refprof_study kStudyBody features/study/study.html)
+refprof_embed(refprof_study kStudyScript features/study/study.js)

@@ -9,7 +9,7 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 add_library(refprof_pools MODULE
   children.cpp contexts.cpp control_calls.cpp detours.cpp entry_points.cpp forks.cpp lifetime.cpp
   loaded_module.cpp modules.cpp next_allocator.cpp pooled_blocks.cpp threads.cpp trimming.cpp
-  warning.cpp ${REFPROF_POOL_CORE_SOURCES} ${PROJECT_SOURCE_DIR}/src/plan/plan_parser.cpp)
+  warning.cpp ${REFPROF_POOL_CORE_SOURCES} ${PROJECT_SOURCE_DIR}/src/features/run/plan_parser.cpp)
 set_target_properties(refprof_pools PROPERTIES
   OUTPUT_NAME refprof-pools
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/refprof

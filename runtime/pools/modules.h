@@ -6,7 +6,7 @@
 #include <atomic>
 #include <climits>
 
-#include "plan/plan_parser.h"
+#include "features/run/plan_parser.h"
 #include "pools/functions.h"
 
 namespace refprof::pools {

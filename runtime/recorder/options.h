@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core.h"
-#include "record/ring_format.h"
+#include "input/record/ring_format.h"
 
 /// Nothing is dropped or coalesced.
 extern Bool keep_stack;

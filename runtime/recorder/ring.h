@@ -5,7 +5,7 @@
 // register meanwhile: call these functions only before or after the accesses of a superblock.
 
 #include "core.h"
-#include "record/ring_format.h"
+#include "input/record/ring_format.h"
 
 /// The room that is left when the cursor has not passed the limit.
 enum { kMaxAccessesPerBlock = 2048 };

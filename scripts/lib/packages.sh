@@ -4,7 +4,7 @@
 build_packages=(
   g++ cmake graphviz ninja-build pkgconf valgrind
   libabsl-dev libcli11-dev libcsv-dev libdw-dev libelf-dev libfmt-dev libiberty-dev
-  libarchive-dev liblz4-dev liblzma-dev libprotozero-dev libsodium-dev
+  libarchive-dev liblz4-dev liblzma-dev libprotozero-dev libsodium-dev libzydis-dev
   libjs-chart.js libtomlplusplus-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 )
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "analysis/grammar/sequitur.h"
 #include "base/error.h"
-#include "grammar/sequitur.h"
 #include "refprof/refprof.h"
 
 namespace refprof::v1 {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "pipeline/source.h"
-#include "profile/compatibility.h"
+#include "analysis/profile/compatibility.h"
+#include "analysis/profile/source.h"
 #include "refprof/refprof.h"
 
 namespace refprof::v1 {

@@ -1,10 +1,10 @@
+#include "analysis/profile/comparison.h"
+#include "analysis/profile/merge.h"
+#include "analysis/profile/profile_file.h"
+#include "analysis/profile/profiling.h"
 #include "api/internals.h"
 #include "base/error.h"
-#include "pipeline/profiling.h"
-#include "pipeline/simulating.h"
-#include "profile/comparison.h"
-#include "profile/merge.h"
-#include "profile/profile_file.h"
+#include "features/simulate/simulating.h"
 
 namespace refprof::v1 {
 

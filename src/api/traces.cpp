@@ -2,8 +2,8 @@
 
 #include "api/internals.h"
 #include "base/error.h"
-#include "foreign/trace_builder.h"
-#include "trace/native.h"
+#include "input/foreign/trace_builder.h"
+#include "input/trace/native.h"
 
 namespace refprof::v1 {
 

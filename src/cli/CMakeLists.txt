@@ -1,8 +1,7 @@
-add_executable(refprof
-  advise.cpp analyze.cpp compare.cpp completion.cpp describe.cpp dump.cpp file_kinds.cpp
-  graphs.cpp help.cpp main.cpp manual.cpp merge.cpp options.cpp output.cpp output_guard.cpp
-  record.cpp report.cpp run.cpp simulate.cpp source_options.cpp study.cpp terminal.cpp tune.cpp)
-target_link_libraries(refprof PRIVATE refprof_report refprof_study CLI11::CLI11 ZLIB::ZLIB)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(refprof ${sources})
+target_link_libraries(refprof PRIVATE refprof_advise refprof_compare refprof_dump refprof_study
+                      refprof_tune CLI11::CLI11)
 target_compile_definitions(refprof PRIVATE REFPROF_VERSION="${PROJECT_VERSION}")
 # Compiling the option parser takes long. But the linker takes this unit's copies of the standard
 # templates for the whole program, so it needs some optimisation.

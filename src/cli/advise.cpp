@@ -1,8 +1,8 @@
 #include "cli/source_options.h"
 #include "cli/terminal.h"
-#include "pipeline/advising.h"
-#include "report/advice_report.h"
-#include "report/profile_notes.h"
+#include "features/advise/advice_report.h"
+#include "features/advise/advising.h"
+#include "features/show/profile_notes.h"
 
 namespace refprof {
 

@@ -1,6 +1,6 @@
+#include "analysis/profile/profiling.h"
 #include "cli/saving.h"
 #include "cli/source_options.h"
-#include "pipeline/profiling.h"
 
 namespace refprof {
 

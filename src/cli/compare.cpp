@@ -1,8 +1,8 @@
+#include "analysis/profile/merge.h"
+#include "analysis/profile/profile_file.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "profile/merge.h"
-#include "profile/profile_file.h"
-#include "report/comparison_report.h"
+#include "features/compare/comparison_report.h"
 
 namespace refprof {
 

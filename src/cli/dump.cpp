@@ -1,8 +1,8 @@
+#include "analysis/profile/source.h"
 #include "cli/source_options.h"
 #include "cli/terminal.h"
-#include "pipeline/source.h"
-#include "report/event_printer.h"
-#include "report/trace_printer.h"
+#include "features/dump/event_printer.h"
+#include "features/dump/trace_printer.h"
 
 namespace refprof {
 

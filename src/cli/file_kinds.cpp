@@ -11,7 +11,7 @@
 #include <array>
 
 #include "base/chunk_file.h"
-#include "foreign/recognition.h"
+#include "input/foreign/recognition.h"
 
 namespace refprof {
 

@@ -1,12 +1,12 @@
 // `grammar` and `flow`, the paper's two other views of a run.
 
+#include "analysis/profile/profile_file.h"
+#include "analysis/profile/profiling.h"
 #include "cli/source_options.h"
 #include "cli/terminal.h"
-#include "pipeline/profiling.h"
-#include "profile/profile_file.h"
-#include "report/flow_report.h"
-#include "report/grammar_report.h"
-#include "report/profile_notes.h"
+#include "features/report/flow_report.h"
+#include "features/report/grammar_report.h"
+#include "features/show/profile_notes.h"
 
 namespace refprof {
 

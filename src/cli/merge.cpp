@@ -1,12 +1,12 @@
-#include "profile/merge.h"
+#include "analysis/profile/merge.h"
 
 #include <absl/strings/match.h>
 
+#include "analysis/profile/event_counts.h"
+#include "analysis/profile/profile_file.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "profile/event_counts.h"
-#include "profile/profile_file.h"
-#include "report/words.h"
+#include "features/show/words.h"
 
 namespace refprof {
 

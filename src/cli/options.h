@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "analysis/machine/shapes.h"
+#include "analysis/profile/compatibility.h"
+#include "analysis/profile/source.h"
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "pipeline/source.h"
-#include "profile/compatibility.h"
-#include "simulate/shapes.h"
 
 namespace refprof {
 

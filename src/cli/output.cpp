@@ -1,9 +1,9 @@
 #include "cli/output.h"
 
+#include "analysis/profile/profile_file.h"
 #include "base/error.h"
 #include "cli/terminal.h"
-#include "profile/profile_file.h"
-#include "trace/native.h"
+#include "input/trace/native.h"
 
 namespace refprof {
 

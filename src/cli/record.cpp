@@ -4,9 +4,9 @@
 #include <mutex>
 #include <set>
 
+#include "analysis/profile/profiling.h"
 #include "cli/saving.h"
 #include "cli/source_options.h"
-#include "pipeline/profiling.h"
 
 namespace refprof {
 

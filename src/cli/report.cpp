@@ -1,8 +1,8 @@
+#include "analysis/profile/profile_file.h"
 #include "cli/options.h"
-#include "profile/profile_file.h"
-#include "report/flow_report.h"
-#include "report/profile_exports.h"
-#include "report/profile_report.h"
+#include "features/report/flow_report.h"
+#include "features/report/profile_exports.h"
+#include "features/report/profile_report.h"
 
 namespace refprof {
 

@@ -1,7 +1,7 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "report/verification_report.h"
-#include "run/launch.h"
+#include "features/run/launch.h"
+#include "features/run/verification_report.h"
 
 namespace refprof {
 

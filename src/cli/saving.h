@@ -2,12 +2,12 @@
 
 // How `record` and `analyze` put a profile in its place and tell of it.
 
+#include "analysis/profile/profile_file.h"
 #include "base/error.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "profile/profile_file.h"
-#include "report/profile_notes.h"
-#include "report/profile_report.h"
+#include "features/report/profile_report.h"
+#include "features/show/profile_notes.h"
 
 namespace refprof {
 

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
+#include "analysis/profile/merge.h"
 #include "cli/source_options.h"
 #include "cli/terminal.h"
-#include "pipeline/simulating.h"
-#include "profile/merge.h"
-#include "report/simulation_report.h"
+#include "features/simulate/simulating.h"
+#include "features/simulate/simulation_report.h"
 
 namespace refprof {
 

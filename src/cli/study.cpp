@@ -1,10 +1,10 @@
-#include "study/study.h"
+#include "features/study/study.h"
 
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "report/study_report.h"
-#include "report/words.h"
-#include "study/worker.h"
+#include "features/show/words.h"
+#include "features/study/study_report.h"
+#include "features/study/worker.h"
 
 namespace refprof {
 

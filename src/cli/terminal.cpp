@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <mutex>
 
-#include "report/words.h"
+#include "features/show/words.h"
 
 namespace refprof {
 

@@ -1,10 +1,10 @@
-#include "advice/cost_model.h"
+#include "analysis/replay/cost_model.h"
 #include "cli/source_options.h"
 #include "cli/terminal.h"
-#include "pipeline/tuning.h"
-#include "plan/plan_file.h"
-#include "report/profile_notes.h"
-#include "report/tuning_report.h"
+#include "features/run/plan_file.h"
+#include "features/show/profile_notes.h"
+#include "features/tune/training.h"
+#include "features/tune/tuning_report.h"
 
 namespace refprof {
 

@@ -7,7 +7,7 @@
 #include <random>
 #include <set>
 
-#include "advice/layouts.h"
+#include "features/advise/layouts.h"
 #include "support/properties.h"
 
 namespace refprof {

@@ -1,10 +1,10 @@
-#include "profile/comparison.h"
+#include "analysis/profile/comparison.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "profile/merge.h"
+#include "analysis/profile/merge.h"
 #include "support/errors.h"
 #include "support/properties.h"
 #include "support/test_trace.h"

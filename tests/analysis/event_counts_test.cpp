@@ -1,4 +1,4 @@
-#include "profile/event_counts.h"
+#include "analysis/profile/event_counts.h"
 
 #include <map>
 

@@ -4,13 +4,13 @@
 #include <functional>
 #include <random>
 
+#include "analysis/profile/profile_file.h"
 #include "base/chunk_file.h"
-#include "profile/profile_file.h"
+#include "input/trace/native.h"
 #include "support/errors.h"
 #include "support/memory_files.h"
 #include "support/properties.h"
 #include "support/test_trace.h"
-#include "trace/native.h"
 
 namespace refprof {
 namespace {

@@ -5,11 +5,11 @@
 #include <map>
 #include <random>
 
+#include "analysis/profile/comparison.h"
+#include "analysis/profile/profile_draft.h"
 #include "analysis/resolved.h"
-#include "profile/comparison.h"
-#include "profile/profile_draft.h"
-#include "report/profile_notes.h"
-#include "streams/anchored.h"
+#include "analysis/streams/anchored.h"
+#include "features/show/profile_notes.h"
 #include "support/properties.h"
 
 namespace refprof {

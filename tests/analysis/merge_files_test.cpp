@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "profile/merge.h"
-#include "profile/profile_file.h"
+#include "analysis/profile/merge.h"
+#include "analysis/profile/profile_file.h"
 #include "support/errors.h"
 #include "support/test_trace.h"
 #include "support/workspace.h"

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "report/profile_notes.h"
-#include "report/profile_report.h"
-#include "report/words.h"
+#include "features/report/profile_report.h"
+#include "features/show/profile_notes.h"
+#include "features/show/words.h"
 #include "support/properties.h"
 #include "support/test_trace.h"
 #include "support/workspace.h"

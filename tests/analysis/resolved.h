@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "objects/resolver.h"
+#include "program/objects/resolver.h"
 #include "support/test_trace.h"
 
 namespace refprof {

@@ -7,9 +7,9 @@
 #include <random>
 #include <set>
 
+#include "analysis/grammar/sequitur.h"
 #include "analysis/resolved.h"
-#include "grammar/sequitur.h"
-#include "streams/ranks.h"
+#include "analysis/streams/ranks.h"
 #include "support/errors.h"
 #include "support/properties.h"
 

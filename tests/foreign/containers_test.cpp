@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "foreign/read_back.h"
-#include "trace/native.h"
+#include "input/trace/native.h"
 
 namespace refprof {
 namespace {

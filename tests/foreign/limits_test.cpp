@@ -2,7 +2,7 @@
 
 #include "base/chunk_file.h"
 #include "foreign/read_back.h"
-#include "trace/native.h"
+#include "input/trace/native.h"
 
 namespace refprof {
 namespace {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "foreign/samples.h"
-#include "foreign/trace_file.h"
+#include "input/foreign/trace_file.h"
 #include "support/errors.h"
 #include "support/memory_files.h"
 

@@ -13,7 +13,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "foreign/any_trace.h"
+#include "input/foreign/any_trace.h"
 
 namespace refprof {
 

@@ -1,7 +1,7 @@
+#include "analysis/profile/event_counts.h"
 #include "foreign/read_back.h"
 #include "fuzz/targets.h"
-#include "profile/event_counts.h"
-#include "record/chunk_decoder.h"
+#include "input/record/chunk_decoder.h"
 
 namespace refprof {
 namespace {

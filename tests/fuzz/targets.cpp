@@ -2,18 +2,18 @@
 
 #include <sys/mman.h>
 
+#include "analysis/profile/event_counts.h"
+#include "analysis/profile/profile_file.h"
 #include "base/chunk_file.h"
-#include "foreign/drmemtrace.h"
+#include "features/run/plan_file.h"
 #include "foreign/samples.h"
-#include "foreign/trace_file.h"
-#include "objects/resolver.h"
-#include "plan/plan_file.h"
-#include "profile/event_counts.h"
-#include "profile/profile_file.h"
-#include "record/chunk_decoder.h"
-#include "record/ring_format.h"
+#include "input/foreign/drmemtrace.h"
+#include "input/foreign/trace_file.h"
+#include "input/record/chunk_decoder.h"
+#include "input/record/ring_format.h"
+#include "input/trace/native.h"
+#include "program/objects/resolver.h"
 #include "support/memory_files.h"
-#include "trace/native.h"
 
 namespace refprof {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "grammar/grammar.h"
+#include "analysis/grammar/grammar.h"
 
 namespace refprof {
 

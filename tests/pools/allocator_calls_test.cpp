@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "plan/memory_budget.h"
+#include "features/run/memory_budget.h"
 #include "pools/planned.h"
 
 namespace refprof {

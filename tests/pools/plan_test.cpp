@@ -1,8 +1,8 @@
-#include "plan/plan_file.h"
+#include "features/run/plan_file.h"
 
 #include <absl/strings/str_replace.h>
 
-#include "plan/plan_parser.h"
+#include "features/run/plan_parser.h"
 #include "support/errors.h"
 #include "support/properties.h"
 

@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "base/error.h"
-#include "plan/plan_file.h"
+#include "features/run/plan_file.h"
+#include "program/symbols/elf_image.h"
 #include "support/workspace.h"
-#include "symbols/elf_image.h"
 
 namespace refprof {
 

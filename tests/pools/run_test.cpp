@@ -1,8 +1,8 @@
 #include <cmath>
 #include <csignal>
 
+#include "features/run/verification.h"
 #include "pools/planned.h"
-#include "run/verification.h"
 
 namespace refprof {
 namespace {

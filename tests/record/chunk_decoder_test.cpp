@@ -1,11 +1,11 @@
-#include "record/chunk_decoder.h"
+#include "input/record/chunk_decoder.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "record/diagnosis.h"
+#include "input/record/diagnosis.h"
+#include "input/record/ring_format.h"
 #include "record/recording.h"
-#include "record/ring_format.h"
 #include "support/errors.h"
 
 namespace refprof {

@@ -1,4 +1,4 @@
-#include "record/record.h"
+#include "input/record/record.h"
 
 #include <gmock/gmock.h>
 #include <unistd.h>

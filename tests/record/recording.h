@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/event.h"
+#include "input/trace/event.h"
 
 namespace refprof {
 

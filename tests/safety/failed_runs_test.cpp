@@ -4,7 +4,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "pipeline/profiling.h"
+#include "analysis/profile/profiling.h"
 #include "safety/walks.h"
 #include "support/errors.h"
 

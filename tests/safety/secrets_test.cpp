@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/bytes.h"
+#include "input/trace/native.h"
 #include "support/test_trace.h"
 #include "support/workspace.h"
-#include "trace/native.h"
 
 namespace refprof {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "simulate/hierarchy.h"
+#include "analysis/machine/hierarchy.h"
 
 namespace refprof {
 

@@ -1,8 +1,8 @@
 #include <random>
 #include <set>
 
+#include "features/simulate/simulator.h"
 #include "simulate/naive_memory.h"
-#include "simulate/simulator.h"
 #include "support/errors.h"
 #include "support/properties.h"
 #include "support/test_trace.h"

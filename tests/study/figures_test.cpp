@@ -1,4 +1,4 @@
-#include "study/figures.h"
+#include "features/study/figures.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -6,7 +6,7 @@
 #include <bit>
 #include <map>
 
-#include "profile/merge.h"
+#include "analysis/profile/merge.h"
 #include "support/properties.h"
 
 namespace refprof {

@@ -1,11 +1,11 @@
-#include "study/manifest.h"
+#include "features/study/manifest.h"
 
 #include <absl/strings/str_replace.h>
 
 #include <set>
 
-#include "study/job_planning.h"
-#include "study/launch.h"
+#include "features/study/job_planning.h"
+#include "features/study/launch.h"
 #include "support/errors.h"
 #include "support/workspace.h"
 

@@ -1,5 +1,5 @@
 #include "base/csv.h"
-#include "report/html.h"
+#include "features/show/html.h"
 #include "study/study_workspace.h"
 #include "support/browser.h"
 #include "support/test_trace.h"

@@ -11,5 +11,6 @@ add_library(refprof_test_kit STATIC browser.cpp test_trace.cpp workspace.cpp)
 refprof_compile_as_one(refprof_test_kit)
 target_compile_options(refprof_test_kit PRIVATE ${REFPROF_WARNINGS} -O1)
 target_compile_definitions(refprof_test_kit PRIVATE REFPROF_PROGRAM="$<TARGET_FILE:refprof>")
-target_link_libraries(refprof_test_kit PUBLIC refprof_pipeline refprof_report refprof_test_support)
+target_link_libraries(refprof_test_kit PUBLIC refprof_advise refprof_compare refprof_dump
+                      refprof_study refprof_tune refprof_test_support)
 add_dependencies(refprof_test_kit refprof)

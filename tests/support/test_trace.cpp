@@ -1,8 +1,8 @@
 #include "support/test_trace.h"
 
-#include "pipeline/profiling.h"
+#include "analysis/profile/profiling.h"
+#include "input/trace/native.h"
 #include "support/memory_files.h"
-#include "trace/native.h"
 
 namespace refprof {
 

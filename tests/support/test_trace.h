@@ -6,9 +6,9 @@
 #include <variant>
 #include <vector>
 
+#include "analysis/profile/profile.h"
 #include "base/file.h"
-#include "profile/profile.h"
-#include "trace/event.h"
+#include "input/trace/event.h"
 
 namespace refprof {
 

@@ -1,4 +1,4 @@
-#include "symbols/module_symbols.h"
+#include "program/symbols/module_symbols.h"
 
 #include <absl/strings/str_split.h>
 #include <dlfcn.h>
@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "symbols/elf_image.h"
+#include "program/symbols/elf_image.h"
 
 namespace refprof {
 

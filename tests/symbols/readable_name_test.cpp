@@ -1,4 +1,4 @@
-#include "symbols/readable_name.h"
+#include "program/symbols/readable_name.h"
 
 #include <gtest/gtest.h>
 

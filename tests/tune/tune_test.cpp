@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "plan/plan_file.h"
-#include "record/record.h"
+#include "features/run/plan_file.h"
+#include "input/record/record.h"
 #include "support/test_trace.h"
 #include "support/workspace.h"
 

@@ -3,9 +3,9 @@
 #include <map>
 #include <numeric>
 
-#include "objects/namer.h"
-#include "record/record.h"
-#include "types/type_finder.h"
+#include "input/record/record.h"
+#include "program/objects/namer.h"
+#include "program/types/type_finder.h"
 
 namespace refprof {
 

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "objects/namer.h"
+#include "program/objects/namer.h"
 
 namespace refprof {
 namespace {

@@ -1,4 +1,4 @@
-#include "types/x86.h"
+#include "program/code/x86.h"
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>

@@ -4,8 +4,8 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include "report/advice_report.h"
-#include "report/advice_sketch.h"
+#include "features/advise/advice_report.h"
+#include "features/advise/advice_sketch.h"
 #include "viewers/book_advice.h"
 
 namespace refprof {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "advice/advice.h"
 #include "base/bytes.h"
+#include "features/advise/advice.h"
 #include "support/workspace.h"
 
 namespace refprof {

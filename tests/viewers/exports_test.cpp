@@ -4,9 +4,9 @@
 
 #include "base/csv.h"
 #include "base/error.h"
-#include "report/advice_report.h"
-#include "report/profile_exports.h"
-#include "report/words.h"
+#include "features/advise/advice_report.h"
+#include "features/report/profile_exports.h"
+#include "features/show/words.h"
 #include "viewers/book_advice.h"
 
 namespace refprof {

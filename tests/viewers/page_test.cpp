@@ -2,9 +2,9 @@
 
 #include <absl/strings/str_replace.h>
 
-#include "profile/profile_file.h"
-#include "report/advice_report.h"
-#include "report/profile_exports.h"
+#include "analysis/profile/profile_file.h"
+#include "features/advise/advice_report.h"
+#include "features/report/profile_exports.h"
 #include "support/browser.h"
 #include "viewers/book_advice.h"
 

@@ -1,0 +1,54 @@
+#include "analysis/profile/arena_use.h"
+
+#include <numeric>
+
+namespace refprof {
+
+namespace {
+
+constexpr uint64_t kHugeBlockBytes = 16 << 10;
+constexpr uint64_t kHugeVariableBytes = 1 << 20;
+
+bool is_huge(const Origin& origin) {
+  return origin.allocated_bytes >= (origin.kind == RegionKind::heap
+                                        ? origin.allocations * kHugeBlockBytes
+                                        : kHugeVariableBytes);
+}
+
+ArenaUse arena_use_in(const Catalog& catalog, std::vector<double> by_origin, double unnamed,
+                      double all) {
+  // A trace of another tool has no modules, and names all its data by address.
+  if (unnamed > all / 2 && catalog.modules.size() > 1) return {unnamed / all};
+  for (size_t origin = 0; origin < by_origin.size(); ++origin) {
+    if (!is_huge(catalog.origins[origin])) by_origin[origin] = 0;
+  }
+  const double in_huge = std::reduce(by_origin.begin(), by_origin.end());
+  if (in_huge <= all / 2) return {};
+  return {in_huge / all,
+          catalog.origins[std::ranges::max_element(by_origin) - by_origin.begin()],
+          {catalog.modules}};
+}
+
+}  // namespace
+
+ArenaUse arena_use_of(const Profile& profile) {
+  if (profile.options.references.granularity == Granularity::line) return {};
+  std::vector<double> heats(profile.catalog.origins.size());
+  for (const Signature& signature : profile.signatures) {
+    for (const Touch& touch : signature.touches) heats[touch.origin] += touch.heat;
+  }
+  return arena_use_in(profile.catalog, std::move(heats),
+                      static_cast<double>(profile.unnamed_references),
+                      static_cast<double>(profile.references()));
+}
+
+ArenaUse arena_use_of(const OriginCounter& counter, Namer& namer) {
+  const std::vector<double> counts = counter.counts(namer);
+  double unnamed = 0;
+  for (size_t origin = 0; origin < counts.size(); ++origin) {
+    if (namer.catalog().origins[origin].kind == RegionKind::none) unnamed += counts[origin];
+  }
+  return arena_use_in(namer.catalog(), counts, unnamed, std::reduce(counts.begin(), counts.end()));
+}
+
+}  // namespace refprof

@@ -1,0 +1,122 @@
+#include "analysis/profile/comparison.h"
+
+#include <algorithm>
+
+#include "analysis/profile/catalog_union.h"
+
+namespace refprof {
+
+namespace {
+
+/// Events named by lists of PCs, in the order of their first mention.
+class EventTable {
+ public:
+  size_t add(const std::vector<PcId>& pcs, const EventWeights& weights) {
+    const size_t index = indices_.try_emplace(pcs, events.size()).first->second;
+    if (index == events.size()) events.emplace_back();
+    events[index].test += weights.test;
+    events[index].train += weights.train;
+    return index;
+  }
+
+  std::vector<EventWeights> events;
+
+ private:
+  absl::flat_hash_map<std::vector<PcId>, size_t> indices_;
+};
+
+std::vector<PcId> distinct(std::vector<PcId> pcs) {
+  std::ranges::sort(pcs);
+  pcs.erase(std::unique(pcs.begin(), pcs.end()), pcs.end());
+  return pcs;
+}
+
+bool in_both(const EventWeights& event) { return event.test > 0 && event.train > 0; }
+
+void match_by_sets(const std::vector<EventWeights>& exact, Comparison& comparison) {
+  EventTable sets;
+  std::vector<size_t> set_of;
+  for (size_t index = 0; index < exact.size(); ++index) {
+    set_of.push_back(sets.add(distinct(comparison.signatures[index].pcs), exact[index]));
+  }
+  std::vector<EventWeights> hybrid(sets.events.size());
+  for (size_t index = 0; index < exact.size(); ++index) {
+    comparison.signatures[index].set_is_shared = in_both(sets.events[set_of[index]]);
+    if (in_both(exact[index])) {
+      hybrid.push_back(exact[index]);
+    } else {
+      hybrid[set_of[index]].test += exact[index].test;
+      hybrid[set_of[index]].train += exact[index].train;
+    }
+  }
+  comparison.set = measure(sets.events);
+  comparison.hybrid = measure(hybrid);
+}
+
+}  // namespace
+
+std::string_view name_of(Match match) {
+  return match == Match::exact ? "exact" : match == Match::set ? "set" : "hybrid";
+}
+
+std::string_view name_of(Fate fate) {
+  return std::array{"matched", "reordered", "lost", "new"}[static_cast<size_t>(fate)];
+}
+
+Fate ComparedSignature::fate() const {
+  if (in_both(share)) return Fate::matched;
+  if (set_is_shared) return Fate::reordered;
+  return share.test > 0 ? Fate::added : Fate::lost;
+}
+
+FateGroup Comparison::group(Fate fate) const {
+  FateGroup group;
+  for (const ComparedSignature& signature : signatures) {
+    if (signature.fate() != fate) continue;
+    group.signatures.push_back(&signature);
+    group.share.test += signature.share.test;
+    group.share.train += signature.share.train;
+  }
+  std::ranges::stable_sort(group.signatures, std::greater(), [](const ComparedSignature* it) {
+    return std::max(it->share.test, it->share.train);
+  });
+  return group;
+}
+
+LostOverlap Comparison::lost(Match match) const {
+  const double all = 100 - under(match).overlap;
+  const double proportions = std::min(all, 100 - instruction.overlap);
+  return {proportions, all - proportions};
+}
+
+Comparison compare(const Profile& test, const Profile& train) {
+  Comparison comparison;
+  CatalogUnion catalogs;
+  EventTable exact;
+  std::vector<EventWeights> by_pc;
+  const auto add_side = [&](const Profile& profile, double EventWeights::*side) {
+    const CatalogUnion::Mapping mapping = catalogs.add(profile.catalog);
+    by_pc.resize(catalogs.catalog().instructions.size());
+    for (size_t pc = 0; pc < mapping.pcs.size(); ++pc) {
+      by_pc[mapping.pcs[pc]].*side += profile.references_by_pc[pc];
+    }
+    const double hot_heat = profile.hot_heat();
+    for (const Signature& signature : profile.signatures) {
+      std::vector<PcId> pcs = mapping.translate(signature.pcs);
+      EventWeights weights;
+      weights.*side = signature.heat;
+      const size_t index = exact.add(pcs, weights);
+      if (index == comparison.signatures.size()) comparison.signatures.push_back({std::move(pcs)});
+      comparison.signatures[index].share.*side += 100 * signature.heat / hot_heat;
+    }
+  };
+  add_side(test, &EventWeights::test);
+  add_side(train, &EventWeights::train);
+  comparison.exact = measure(exact.events);
+  comparison.instruction = measure(by_pc);
+  match_by_sets(exact.events, comparison);
+  comparison.catalog = std::move(catalogs.catalog());
+  return comparison;
+}
+
+}  // namespace refprof

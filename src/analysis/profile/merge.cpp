@@ -1,0 +1,161 @@
+#include "analysis/profile/merge.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "analysis/profile/catalog_union.h"
+#include "analysis/profile/profile_file.h"
+#include "base/error.h"
+
+namespace refprof {
+
+namespace {
+
+/// What to multiply each profile's counts by, given their totals. The sum of the totals is kept.
+std::vector<double> factors_for(const std::vector<double>& totals, const MergeOptions& options) {
+  std::vector<double> factors = options.weights;
+  factors.resize(totals.size(), 1);
+  if (!options.scaled && options.weights.empty()) return factors;
+  double weighted = 0;
+  for (size_t index = 0; index < totals.size(); ++index) {
+    if (options.scaled && totals[index] > 0) factors[index] /= totals[index];
+    weighted += factors[index] * totals[index];
+  }
+  const double sum = std::accumulate(totals.begin(), totals.end(), 0.0);
+  for (double& factor : factors) factor = weighted > 0 ? factor * sum / weighted : 1;
+  return factors;
+}
+
+double references_of_pcs(const Profile& profile) {
+  return std::accumulate(profile.references_by_pc.begin(), profile.references_by_pc.end(), 0.0);
+}
+
+class Merger {
+ public:
+  void add(const Profile& profile, double heat_factor, double reference_factor) {
+    if (merged_.runs.empty())
+      merged_ = {.options = profile.options, .threshold = profile.threshold};
+    merged_.runs.insert(merged_.runs.end(), profile.runs.begin(), profile.runs.end());
+    merged_.loads += profile.loads;
+    merged_.stores += profile.stores;
+    merged_.unnamed_references += profile.unnamed_references;
+    merged_.threshold = std::min(merged_.threshold, profile.threshold);
+    const CatalogUnion::Mapping mapping = catalogs_.add(profile.catalog);
+    merged_.references_by_pc.resize(catalogs_.catalog().instructions.size());
+    for (size_t pc = 0; pc < mapping.pcs.size(); ++pc) {
+      merged_.references_by_pc[mapping.pcs[pc]] += reference_factor * profile.references_by_pc[pc];
+    }
+    std::vector<uint32_t> indices;
+    indices.reserve(profile.signatures.size());
+    for (const Signature& signature : profile.signatures) {
+      indices.push_back(add_signature(signature, mapping, heat_factor));
+    }
+    for (const FlowEdge& edge : profile.signature_flow) {
+      const double count = std::max(1.0, heat_factor * static_cast<double>(edge.count));
+      flow_.add(indices[edge.from], indices[edge.to], std::llround(count));
+    }
+  }
+
+  Profile finish() {
+    merged_.catalog = std::move(catalogs_.catalog());
+    std::ranges::for_each(merged_.signatures, sort_touches);
+    const std::vector<uint32_t> new_index = sort_signatures(merged_.signatures);
+    FlowCounter flow;
+    for (const FlowEdge& edge : std::exchange(flow_, {}).edges()) {
+      flow.add(new_index[edge.from], new_index[edge.to], edge.count);
+    }
+    merged_.signature_flow = flow.edges();
+    return std::move(merged_);
+  }
+
+ private:
+  uint32_t add_signature(const Signature& added, const CatalogUnion::Mapping& mapping,
+                         double factor) {
+    const auto [known, is_new] =
+        indices_.try_emplace(mapping.translate(added.pcs), merged_.signatures.size());
+    if (is_new) merged_.signatures.push_back({.pcs = known->first, .runs = 0});
+    Signature& signature = merged_.signatures[known->second];
+    signature.heat += factor * added.heat;
+    signature.streams += added.streams;
+    signature.runs += added.runs;
+    for (const Touch& touch : added.touches) {
+      add_touch(signature, {mapping.origins[touch.origin], factor * touch.heat});
+    }
+    return known->second;
+  }
+
+  Profile merged_;
+  CatalogUnion catalogs_;
+  absl::flat_hash_map<std::vector<PcId>, uint32_t> indices_;
+  FlowCounter flow_;
+};
+
+}  // namespace
+
+Profile merge(size_t count, const std::function<const NamedProfile&(size_t)>& profile_at,
+              const MergeOptions& options) {
+  if (!options.weights.empty() && options.weights.size() != count) {
+    fail("there are {} weights for {} profiles; give one for each", options.weights.size(), count);
+  }
+  for (const double weight : options.weights) {
+    if (!(weight >= 1e-12 && weight <= 1e12)) {
+      fail("the weight {} is not a positive number from 1e-12 to 1e12", weight);
+    }
+  }
+  // Each factor depends on the totals of all, so those come first.
+  ComparableProfiles checked;
+  std::vector<double> heats;
+  std::vector<double> references;
+  for (size_t index = 0; index < count; ++index) {
+    const NamedProfile& input = profile_at(index);
+    checked.add(input);
+    heats.push_back(input.profile.hot_heat());
+    references.push_back(references_of_pcs(input.profile));
+  }
+  const std::vector<double> heat_factors = factors_for(heats, options);
+  const std::vector<double> reference_factors = factors_for(references, options);
+  Merger merger;
+  for (size_t index = 0; index < count; ++index) {
+    const auto& [name, profile] = profile_at(index);
+    if (profile.hot_heat() != heats[index] || references_of_pcs(profile) != references[index]) {
+      fail("{}: it changed during the merge; merge again", name);
+    }
+    merger.add(profile, heat_factors[index], reference_factors[index]);
+  }
+  return merger.finish();
+}
+
+Profile merge(std::span<const NamedProfile> profiles, const MergeOptions& options) {
+  return merge(
+      profiles.size(), [&](size_t index) -> const NamedProfile& { return profiles[index]; },
+      options);
+}
+
+Profile merge_files(const std::vector<std::string>& paths, const MergeOptions& options,
+                    const std::function<void(const NamedProfile&)>& inspect) {
+  // For each input that was read: a copy, if it is a pipe and cannot be read again.
+  std::vector<std::optional<File>> copies;
+  NamedProfile current;
+  const auto read = [&](size_t index) -> const NamedProfile& {
+    const std::string& path = paths[index];
+    current = {path};
+    if (index < copies.size()) {
+      std::optional<File>& copy = copies[index];
+      current.profile = copy ? read_profile(*copy) : read_profile(path);
+      inspect(current);
+      return current;
+    }
+    current.profile = read_profile(path);
+    std::optional<File>& copy = copies.emplace_back();
+    std::error_code ignored;
+    if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) {
+      copy = File::scratch();
+      write_profile(current.profile, *copy);
+      copy->rewind();
+    }
+    return current;
+  };
+  return merge(paths.size(), read, options);
+}
+
+}  // namespace refprof

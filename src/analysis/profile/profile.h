@@ -1,0 +1,164 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "analysis/streams/hot_streams.h"
+#include "base/process.h"
+#include "program/objects/catalog.h"
+
+namespace refprof {
+
+struct AnalysisOptions {
+  ReferenceOptions references;
+  StreamOptions streams;
+  /// In bytes; 0 stands for the default. A profile does not keep it.
+  uint64_t memory_limit = 0;
+};
+
+/// What staying within the memory limit did to a run's profile. All is 0 if it was not reached.
+struct Shedding {
+  uint64_t limit_bytes = 0;
+  uint64_t times = 0;
+  /// Without a limit, the streams at the same threshold could have had at most this much more heat.
+  uint64_t lost_heat_bound = 0;
+  bool operator==(const Shedding&) const = default;
+};
+
+/// A run that a profile describes.
+struct Run {
+  std::vector<std::string> command;
+  ExitStatus status;
+  /// References were lost.
+  bool truncated = false;
+  std::vector<std::string> warnings;
+  uint64_t allocations = 0;
+  /// For each thread.
+  std::vector<uint64_t> references;
+  /// Those between the bursts of sampling.
+  uint64_t unsampled_accesses = 0;
+  Shedding shedding;
+  /// These three are as in TraceEnd.
+  std::vector<SourceStamp> sources;
+  int child_signal = 0;
+  bool has_sanitizer = false;
+
+  bool crashed() const { return status.crashed() || ExitStatus{.signal = child_signal}.crashed(); }
+  /// The program did not succeed, or the end of its trace is missing.
+  bool failed() const { return !status.succeeded() || truncated; }
+  bool has_references() const {
+    return std::ranges::any_of(references, [](uint64_t count) { return count > 0; });
+  }
+  /// The program succeeded and nothing is missing, so that finding nothing in it means something.
+  bool is_flawless() const { return !failed() && has_references() && warnings.empty(); }
+  bool operator==(const Run&) const = default;
+};
+
+/// The part of a signature's heat that falls on the objects of one origin.
+struct Touch {
+  uint32_t origin = 0;
+  double heat = 0;
+  bool operator==(const Touch&) const = default;
+};
+
+struct ThreadHeat {
+  uint32_t thread = 0;
+  uint64_t heat = 0;
+  bool operator==(const ThreadHeat&) const = default;
+};
+
+/// The hot data streams that have one list of PCs.
+struct Signature {
+  std::vector<PcId> pcs;
+  /// A whole number, except after a scaled merge.
+  double heat = 0;
+  uint64_t streams = 0;
+  /// How many of the profile's runs have it.
+  uint32_t runs = 1;
+  /// Hottest first.
+  std::vector<Touch> touches;
+  /// In the order of threads. Empty if only one thread made references, and after a merge.
+  std::vector<ThreadHeat> threads;
+  bool operator==(const Signature&) const = default;
+};
+
+struct StreamObject {
+  uint32_t origin = 0;
+  /// A heap object's start, a global's offset in its module, or else the address.
+  uint64_t address = 0;
+  /// A heap object's place among the run's allocations, from 1; else 0.
+  uint64_t counter = 0;
+  bool operator==(const StreamObject&) const = default;
+};
+
+struct Stream {
+  uint32_t signature = 0;
+  uint64_t count = 0;
+  /// One for each PC of the signature.
+  std::vector<StreamObject> objects;
+  bool operator==(const Stream&) const = default;
+};
+
+struct Profile {
+  AnalysisOptions options;
+  /// More than one after a merge.
+  std::vector<Run> runs;
+  Catalog catalog;
+  uint64_t loads = 0;
+  uint64_t stores = 0;
+  /// For each instruction of the catalog.
+  std::vector<double> references_by_pc;
+  /// The lowest among the runs.
+  uint64_t threshold = 0;
+  /// Hottest first.
+  std::vector<Signature> signatures;
+  std::vector<FlowEdge> signature_flow;
+  /// The hottest streams, hottest first, and the edges among them. A merge keeps neither.
+  std::vector<Stream> streams;
+  std::vector<FlowEdge> stream_flow;
+  /// The references to memory that is no heap block, stack or module.
+  uint64_t unnamed_references = 0;
+
+  uint64_t references() const { return loads + stores; }
+  double hot_heat() const;
+  /// In percent.
+  double coverage() const;
+  uint64_t stream_count() const;
+  uint64_t allocations() const;
+  /// Those that made a reference.
+  uint64_t threads() const;
+  bool truncated() const;
+  bool sampled() const;
+  uint64_t lost_heat_bound() const;
+};
+
+/// Puts the hottest first, and returns the new index of each.
+std::vector<uint32_t> sort_signatures(std::vector<Signature>& signatures);
+
+/// Adds to the touch of that origin.
+inline void add_touch(Signature& signature, const Touch& touch) {
+  const auto known = std::ranges::find(signature.touches, touch.origin, &Touch::origin);
+  if (known == signature.touches.end()) {
+    signature.touches.push_back(touch);
+  } else {
+    known->heat += touch.heat;
+  }
+}
+void sort_touches(Signature& signature);
+
+/// Sums the counts of equal edges.
+class FlowCounter {
+ public:
+  void add(uint32_t from, uint32_t to, uint64_t count) {
+    counts_[uint64_t{from} << 32 | to] += count;
+  }
+  size_t size() const { return counts_.size(); }
+  /// Most frequent first.
+  std::vector<FlowEdge> edges() const;
+
+ private:
+  absl::flat_hash_map<uint64_t, uint64_t> counts_;
+};
+
+}  // namespace refprof

@@ -1,0 +1,175 @@
+#include "analysis/profile/profile_builder.h"
+
+#include <unistd.h>
+
+#include <future>
+
+#include "base/cgroup.h"
+#include "program/objects/changed_files.h"
+
+namespace refprof {
+
+namespace {
+
+/// The program itself, the recorder's ring or a reader's buffers, and the feed.
+constexpr uint64_t kBaseBytes = 42 << 20;
+/// With less, the engines would shed at every checkpoint.
+constexpr uint64_t kLeastRoomBytes = 16 << 20;
+constexpr size_t kFeedLag = 6;
+/// About the most that an engine grows by in that many blocks.
+constexpr uint64_t kLagBytes = 80 << 20;
+/// This much holds fewer than 2^31 elements and 2^30 nodes, so that no index of theirs wraps.
+constexpr uint64_t kMaxRoomBytes = uint64_t{16} << 30;
+
+}  // namespace
+
+Run describe_run(const RunFacts& facts, const TraceEnd& end) {
+  Run run{facts.command,           end.status,        end.truncated,
+          facts.warnings,          facts.allocations, facts.thread_references,
+          facts.unsampled_accesses};
+  run.warnings.insert(run.warnings.end(), end.warnings.begin(), end.warnings.end());
+  std::ranges::move(notes_on_changed_modules(facts.code), std::back_inserter(run.warnings));
+  run.sources = end.sources;
+  run.child_signal = end.child_signal;
+  run.has_sanitizer = end.has_sanitizer;
+  return run;
+}
+
+uint64_t default_memory_limit() {
+  const uint64_t machine_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const uint64_t bytes = std::min(machine_bytes, cgroup_memory_limit().value_or(machine_bytes));
+  return std::clamp(bytes / 2, kLeastRoomBytes, uint64_t{4} << 30);
+}
+
+ProfileBuilder::ProfileBuilder(const AnalysisOptions& options,
+                               const std::vector<StreamOptions>& variants, RunFacts& facts)
+    : references_(options.references),
+      limit_bytes_(options.memory_limit != 0 ? std::max(options.memory_limit, kLeastRoomBytes)
+                                             : default_memory_limit()),
+      facts_(facts),
+      namer_(facts) {
+  for (const StreamOptions& streams : variants) {
+    validate(streams);
+    variants_.push_back({{streams, ranks_, facts}});
+    if (streams.engine == Engine::anchored) {
+      variants_.back().anchored.emplace(streams, ranks_);
+    } else {
+      sequitur_.emplace();
+    }
+  }
+}
+
+void ProfileBuilder::on_elements(uint32_t thread, std::span<const Element> elements,
+                                 uint64_t stores) {
+  ranks_.update(facts_.code);
+  namer_.read_ahead();
+  total_ += elements.size();
+  stores_ += stores;
+  if (facts_.has_pcs) feed_.add(thread, elements);
+}
+
+void ProfileBuilder::feed_engines(uint32_t thread, std::span<const Element> elements) {
+  const auto feed = [&](auto& engine) {
+    if (engine) elements.empty() ? engine->add_gap(thread) : engine->add(thread, elements);
+  };
+  for (Variant& variant : variants_) feed(variant.anchored);
+  feed(sequitur_);
+}
+
+void ProfileBuilder::on_checkpoint(const AddressSpace& space) {
+  // A long lag rides out the engines' pauses, but makes their size old news.
+  const uint64_t bytes =
+      feed_.hand_over(is_near_limit_ ? 1 : kFeedLag).value_or(last_engine_bytes_);
+  const uint64_t growth = bytes - std::min(bytes, std::exchange(last_engine_bytes_, bytes));
+  const uint64_t coming_bytes = bytes + growth;
+  const uint64_t least_room = std::clamp(limit_bytes_ / 8, kLeastRoomBytes, kMaxRoomBytes);
+  // Far from the limit, the size of the debug info is not worth a wait.
+  const uint64_t others =
+      lasting_bytes(space) + (coming_bytes < least_room ? 0 : namer_.memory_bytes());
+  if (others + std::min(coming_bytes, least_room) > limit_bytes_) {
+    excess_bytes_ = std::max(excess_bytes_, others);
+  }
+  const uint64_t room_bytes =
+      std::clamp(limit_bytes_ - std::min(limit_bytes_, others), least_room, kMaxRoomBytes);
+  is_near_limit_ = coming_bytes + kLagBytes * variants_.size() >= room_bytes;
+  if (coming_bytes < room_bytes) return;
+  feed_.hand_over(0);
+  shed(space, room_bytes);
+  last_engine_bytes_ = engine_bytes();
+}
+
+uint64_t ProfileBuilder::engine_bytes() const {
+  uint64_t held = 0;
+  // A grammar's tables double as they grow, and are gone before the selection begins.
+  uint64_t passing = sequitur_ ? sequitur_->memory_bytes() * 3 / 2 : 0;
+  for (const Variant& variant : variants_) {
+    const StreamOptions& options = variant.draft.options();
+    const PieceLoad own = variant.anchored ? variant.anchored->load() : variant.carried.load();
+    const PieceLoad cut = variant.anchored ? PieceLoad() : sequitur_->load(options.max_length);
+    held += own.held_bytes();
+    passing = std::max(passing, own.selection_bytes(options.min_length) + cut.held_bytes() +
+                                    cut.selection_bytes(options.min_length));
+  }
+  return held + passing;
+}
+
+uint64_t ProfileBuilder::lasting_bytes(const AddressSpace& space) const {
+  uint64_t bytes = kBaseBytes + space.memory_bytes() + facts_.objects.memory_bytes();
+  for (const Variant& variant : variants_) bytes += variant.draft.memory_bytes();
+  return bytes;
+}
+
+void ProfileBuilder::shed(const AddressSpace& space, uint64_t room_bytes) {
+  namer_.name_code();
+  Lifetimes lifetimes(facts_.objects, std::exchange(ids_at_last_shed_, facts_.objects.next_ids()));
+  for (const ObjectId object : space.heap_objects()) lifetimes.set_live(object);
+  for (const Variant& variant : variants_) {
+    if (!variant.anchored) continue;
+    for (const Element it : variant.anchored->uncut_elements()) lifetimes.set_live(object_of(it));
+  }
+  const WholeProgramStreams grammars = sequitur_ ? sequitur_->finish() : WholeProgramStreams();
+  for (Variant& variant : variants_) {
+    const auto shed_pieces = [&](Pieces pieces) {
+      return variant.draft.shed(std::move(pieces), room_bytes / 2 / variants_.size(),
+                                limit_bytes_ / 4 / variants_.size(), lifetimes, namer_);
+    };
+    if (variant.anchored) {
+      variant.anchored->replace_pieces(shed_pieces);
+    } else {
+      variant.carried = shed_pieces(
+          grammars.cut(variant.draft.options().max_length, std::exchange(variant.carried, {})));
+    }
+  }
+}
+
+void ProfileBuilder::finish(const TraceEnd& end, const std::function<void(Profile)>& receive) {
+  const std::shared_future<void> naming =
+      std::async(std::launch::async, [this] { namer_.name_code(); });
+  const auto namer = [&]() -> Namer& { return naming.get(), namer_; };
+  feed_.hand_over(0);
+  const WholeProgramStreams grammars = sequitur_ ? sequitur_->finish() : WholeProgramStreams();
+  const Lifetimes lifetimes(facts_.objects, ids_at_last_shed_);
+  for (Variant& variant : variants_) {
+    const StreamOptions& options = variant.draft.options();
+    Profile profile{.options = {references_, options},
+                    .runs = {describe_run(facts_, end)},
+                    .loads = total_ - stores_,
+                    .stores = stores_};
+    variant.draft.finish(variant.anchored
+                             ? variant.anchored->finish()
+                             : grammars.cut(options.max_length, std::move(variant.carried)),
+                         lifetimes, namer, profile);
+    Run& run = profile.runs.front();
+    if (run.shedding.times > 0) run.shedding.limit_bytes = limit_bytes_;
+    if (excess_bytes_ > 0) {
+      run.warnings.push_back(fmt::format(
+          "--memory-limit may have been passed: what cannot be shed, such as the map of the live "
+          "heap and the debug info, took {} MiB",
+          excess_bytes_ >> 20));
+    }
+    profile.catalog = namer_.catalog();
+    receive(std::move(profile));
+  }
+}
+
+}  // namespace refprof

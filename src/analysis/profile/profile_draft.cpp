@@ -1,0 +1,107 @@
+#include "analysis/profile/profile_draft.h"
+
+#include "base/parallel.h"
+
+namespace refprof {
+
+namespace {
+
+uint64_t count_unsure(std::span<const Element> elements, const Lifetimes& lifetimes) {
+  return std::ranges::count_if(elements,
+                               [&](Element it) { return !lifetimes.came_and_went(object_of(it)); });
+}
+
+}  // namespace
+
+Pieces ProfileDraft::shed(Pieces pieces, uint64_t kept_bytes, size_t own_bytes,
+                          const Lifetimes& lifetimes, Namer& namer) {
+  const HeatTotals earlier = totals();
+  Dropped dropped;
+  count(pieces, 1, &lifetimes, dropped);
+  HotStreams hot(std::move(pieces), ranks_, options_, earlier);
+  hot.withhold(kept_bytes, lifetimes);
+  tally_.add(hot, facts_.thread_references, [&]() -> Namer& { return namer; });
+  note_dropped(hot, lifetimes, dropped);
+  if (options_.threshold == 0) tally_.add_revisions(hot, namer);
+  Pieces kept = hot.take_withheld();
+  count(kept, -1, &lifetimes, dropped_.back());
+
+  tally_.shrink_to(own_bytes);
+  memory_bytes_ = tally_.memory_bytes();
+  return kept;
+}
+
+void ProfileDraft::finish(Pieces pieces, const Lifetimes& lifetimes,
+                          const std::function<Namer&()>& namer, Profile& profile) {
+  const size_t sheds = dropped_.size();
+  const Lifetimes* for_bound = sheds > 0 ? &lifetimes : nullptr;
+  const HeatTotals earlier = totals();
+  {
+    HotStreams hot(std::move(pieces), ranks_, options_, earlier);
+    Dropped dropped;
+    run_in_parallel({[&] { tally_.add(hot, facts_.thread_references, namer); },
+                     [&] { count(hot.pieces(), 1, for_bound, dropped); }});
+    if (sheds > 0) note_dropped(hot, lifetimes, dropped);
+    profile.threshold = hot.threshold();
+  }
+  tally_.move_into(profile, facts_.objects, namer());
+  profile.references_by_pc.assign(references_by_pc_.begin(), references_by_pc_.end());
+  if (profile.options.references.granularity == Granularity::object) {
+    profile.unnamed_references = unnamed_references_;
+  }
+  if (sheds > 0) {
+    profile.runs.front().shedding = {.times = sheds, .lost_heat_bound = lost_heat_bound(profile)};
+  }
+}
+
+HeatTotals ProfileDraft::totals() const {
+  return {references_, [this](uint64_t threshold) { return tally_.heat_at(threshold); }};
+}
+
+void ProfileDraft::count(const Pieces& pieces, int sign, const Lifetimes* lifetimes,
+                         Dropped& dropped) {
+  references_by_pc_.resize(facts_.code.pcs().size());
+  uint64_t references = 0;
+  uint64_t unnamed = 0;
+  for (const Piece& piece : pieces.all()) {
+    const uint64_t count = piece.count * sign;
+    const std::span<const Element> elements = pieces.elements_of(piece);
+    for (const Element element : elements) {
+      references_by_pc_[pc_of(element)] += count;
+      unnamed += ObjectNames::is_plain_address(object_of(element)) ? count : 0;
+    }
+    references += count * piece.length;
+    if (lifetimes != nullptr) dropped.unsure += count * count_unsure(elements, *lifetimes);
+  }
+  references_ += references;
+  dropped.references += references;
+  unnamed_references_ += unnamed;
+}
+
+void ProfileDraft::note_dropped(const HotStreams& hot, const Lifetimes& lifetimes,
+                                Dropped dropped) {
+  dropped.threshold = hot.threshold();
+  hot.for_each_stream([&](const Piece& stream, std::span<const Element> elements) {
+    taken_heat_ += heat_of(stream);
+    dropped.references -= heat_of(stream);
+    dropped.unsure -= stream.count * count_unsure(elements, lifetimes);
+  });
+  dropped_.push_back(dropped);
+}
+
+/// Every sequence with an object that came and went between two selections was counted in full, so
+/// a cold reference to it is no loss. That does not hold if the threshold fell afterwards, nor for
+/// SEQUITUR, which would have cut otherwise without starting anew. Heat that was taken but is not
+/// in the profile was revised away, or had no room.
+uint64_t ProfileDraft::lost_heat_bound(const Profile& profile) const {
+  const auto heat = static_cast<uint64_t>(profile.hot_heat());
+  uint64_t bound = taken_heat_ - std::min(taken_heat_, heat);
+  for (const Dropped& dropped : dropped_) {
+    const bool is_alike =
+        options_.engine == Engine::anchored && dropped.threshold <= profile.threshold;
+    bound += is_alike ? dropped.unsure : dropped.references;
+  }
+  return bound;
+}
+
+}  // namespace refprof

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+
+#include "analysis/profile/revisions.h"
+#include "program/objects/namer.h"
+
+namespace refprof {
+
+/// The object of each element, as a profile keeps it.
+std::vector<StreamObject> identify_objects(std::span<const Element> elements, ObjectNames& objects,
+                                           Namer& namer);
+
+/// Adds hot streams up by signature. They come all at once, or in parts at the memory limit.
+class StreamTally {
+ public:
+  /// `namer` is called as late as possible, and must have named the streams' code by its return.
+  void add(HotStreams& hot, std::span<const uint64_t> thread_references,
+           const std::function<Namer&()>& namer);
+
+  /// For streams that were added while the threshold could still rise.
+  void add_revisions(HotStreams& hot, Namer& namer);
+
+  uint64_t heat_at(uint64_t threshold) const { return heat_ + revisions_.heat_at(threshold); }
+  size_t memory_bytes() const;
+  /// Drops the coldest signatures and the rarest edges until they fit.
+  void shrink_to(size_t bytes);
+  /// Ends the tally, at the threshold of the profile.
+  void move_into(Profile& profile, ObjectNames& objects, Namer& namer);
+
+ private:
+  /// What a hot stream became.
+  struct Label {
+    uint32_t signature;
+    uint32_t listed;
+  };
+  /// One of the hottest streams.
+  struct Listed {
+    std::vector<Element> elements;
+    uint32_t signature = 0;
+    uint64_t count = 0;
+    /// Its count that is still in the engine.
+    uint64_t withheld = 0;
+  };
+
+  uint32_t signature_of(std::span<const Element> elements);
+  std::vector<Label> add_signatures(const HotStreams& hot);
+  void add_touches(const HotStreams& hot, const std::vector<Label>& labels, Namer& namer);
+  void list(const HotStreams& hot, const std::vector<uint32_t>& hottest,
+            std::vector<Label>& labels);
+  void add_flow(HotStreams& hot, const std::vector<Label>& labels);
+  void add_thread_heats(HotStreams& hot, const std::vector<Label>& labels);
+  size_t signature_bytes() const;
+  void keep_hottest_signatures(size_t count, size_t edge_count);
+  void keep_hottest_listed();
+
+  uint64_t heat_ = 0;
+  std::vector<Signature> signatures_;
+  FingerprintIndex index_;
+  std::vector<PcId> pcs_;
+  Revisions revisions_;
+  FlowCounter signature_flow_;
+  std::vector<Listed> listed_;
+  FlowCounter listed_flow_;
+  /// Its heat is not counted, but is what the other threads leave.
+  std::optional<uint32_t> main_thread_;
+};
+
+}  // namespace refprof

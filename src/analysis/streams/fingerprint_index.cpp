@@ -1,0 +1,16 @@
+#include "analysis/streams/fingerprint_index.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace refprof {
+
+[[gnu::flatten]] uint64_t fingerprint(std::span<const Element> elements) {
+  return XXH3_64bits(elements.data(), elements.size_bytes());
+}
+
+uint64_t fingerprint(std::span<const PcId> pcs) {
+  return XXH3_64bits(pcs.data(), pcs.size_bytes());
+}
+
+}  // namespace refprof

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/bytes.h"
+#include "base/large_vector.h"
+#include "base/numbers.h"
+#include "program/objects/code_map.h"
+
+namespace refprof {
+
+/// Orders elements by a fixed hash of their PC, then of their object. Sequences are cut before
+/// low ranks, so two runs cut the same code alike. Stored profiles are only comparable with new
+/// ones while this order stays as it is.
+class Ranks {
+ public:
+  /// Takes in the PCs that the map has gained. Other threads may rank earlier ones meanwhile.
+  void update(const CodeMap& code) {
+    for (; known_ < code.pcs().size(); ++known_) {
+      const Pc& pc = code.pcs()[known_];
+      of_pc_[known_] = hash_bytes(code.modules()[pc.module].identity, pc.offset) & kPcPart;
+    }
+  }
+
+  uint64_t of(Element element) const {
+    return of_pc_[pc_of(element)] | (object_of(element) * kGoldenRatio >> 32 & kObjectPart);
+  }
+
+  /// The position of the lowest rank from `first` to `last` inclusive; the last one on a tie.
+  uint32_t lowest(const Element* elements, uint32_t first, uint32_t last) const {
+    // The position rides in the rank's spare bits, so that the search is a plain minimum.
+    uint64_t least = UINT64_MAX;
+#pragma GCC unroll 4
+    for (uint32_t position = first; position <= last; ++position) {
+      least = std::min(least, of(elements[position]) | (last - position));
+    }
+    return last - static_cast<uint32_t>(least & kPositionPart);
+  }
+
+ private:
+  static constexpr uint64_t kPcPart = 0xffffffff00000000;
+  static constexpr uint64_t kPositionPart = 0x3ff;
+  static constexpr uint64_t kObjectPart = ~kPcPart & ~kPositionPart;
+
+  LargeVector<uint64_t> of_pc_{kMaxPcs};
+  size_t known_ = 0;
+};
+
+}  // namespace refprof

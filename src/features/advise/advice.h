@@ -1,0 +1,153 @@
+#pragma once
+
+// The result of `advise`. Times are those of the cost model, in nanoseconds.
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/machine/shapes.h"
+#include "analysis/profile/arena_use.h"
+#include "analysis/profile/profile.h"
+#include "program/types/type_layout.h"
+
+namespace refprof {
+
+/// The objects of one allocation site, or one global variable.
+struct Site {
+  /// An index into the catalog's origins.
+  uint32_t origin = 0;
+  uint64_t objects = 0;
+  /// Each object holds several elements.
+  bool is_array = false;
+  /// The layout of an object or element. If the type is unsure it has no name, and its fields are
+  /// the ranges that were accessed, named by offset ("+0x18") and without declarations.
+  TypeLayout layout;
+  /// How the type is known, or why it is not.
+  std::string type_basis;
+  /// The references to each field.
+  std::vector<uint64_t> field_references;
+  double stall_share = 0;
+};
+
+enum class WalkKind : uint8_t { pointer_chain, stride, indexed };
+
+constexpr std::string_view name_of(WalkKind kind) {
+  return std::array{"pointer-chain", "stride", "indexed"}[static_cast<size_t>(kind)];
+}
+
+/// A loop's way through the objects or elements (the nodes) of one site.
+struct Traversal {
+  WalkKind kind = WalkKind::indexed;
+  /// An index into the sites.
+  uint32_t site = 0;
+  /// The instruction that stands for it: the load of the link, or else the one that waits longest.
+  PcId pc = 0;
+  /// Indices of the site's fields: those whose loaded values were seen to lead to the next node,
+  /// and all that it uses at a tenth of its nodes or more, most used first.
+  std::vector<uint32_t> link_fields;
+  std::vector<uint32_t> hot_fields;
+  int64_t stride_bytes = 0;
+  /// Indices of the profile's signatures that it is joined from, hottest first.
+  std::vector<uint32_t> signatures;
+
+  uint64_t visits = 0;
+  uint64_t walks = 0;
+  uint64_t nodes = 0;
+  /// The separate structures, such as lists, that it walks.
+  uint64_t instances = 0;
+  /// Of the nodes allocated one after the other, the share that belong to different instances.
+  double interleaving = 0;
+  /// Of the visits to a node that was seen before, the share that the same node followed.
+  double stability = 0;
+  double lines_per_visit = 0;
+  double bytes_used_per_line = 0;
+  /// Of the run's memory stall time, from 0 to 1.
+  double stall_share = 0;
+
+  double length() const { return static_cast<double>(visits) / static_cast<double>(walks); }
+  double repetitions() const { return static_cast<double>(visits) / static_cast<double>(nodes); }
+};
+
+/// This and Placement go from least work to most, and are compared by that.
+enum class FieldChange : uint8_t { none, reorder, split };
+
+enum class Placement : uint8_t {
+  unchanged,
+  /// One pool for the site.
+  by_site,
+  /// A pool for each instance, filled in the order of allocation.
+  by_instance,
+  /// The nodes are put in the order in which the traversal first visits them.
+  by_visit
+};
+
+/// What to do to one site, for the sake of one traversal.
+struct Change {
+  FieldChange fields = FieldChange::none;
+  Placement placement = Placement::unchanged;
+  /// How many nodes ahead to prefetch; 0 for no prefetching.
+  uint32_t prefetch_distance = 0;
+  bool huge_pages = false;
+  bool operator==(const Change&) const = default;
+
+  /// One or more of split, reorder, co-allocate, prefetch and huge-pages, in that order.
+  std::vector<std::string_view> kinds() const;
+};
+
+struct Finding {
+  /// An index into the traversals.
+  uint32_t traversal = 0;
+  Change change;
+  /// Indices of the site's fields: those that go first or stay in the hot part, in their new order;
+  /// for other changes, the traversal's hot fields.
+  std::vector<uint32_t> fields;
+  /// The size of a node, or of its hot part, afterwards.
+  uint64_t node_bytes = 0;
+  /// Predicted: how many times faster the traversal's loop gets, and the whole run's references.
+  double loop_gain = 1;
+  double run_gain = 1;
+  /// The share of the run's memory stall time that goes; negative if it grows.
+  double stall_removed = 0;
+  /// For each input, its `run_gain`, or nothing if the change was not called for there.
+  std::vector<std::optional<double>> run_gain_by_input;
+  bool holds_on_all = true;
+  /// `tune` can make this change, so the source may stay as it is.
+  bool tune_suffices = false;
+};
+
+/// What one instruction did to the objects of one origin. Together these are all the references.
+struct Use {
+  PcId pc = 0;
+  uint32_t origin = 0;
+  /// Such as "Order::next" or "+0x18"; empty unless it keeps to one field of one of the sites.
+  std::string field;
+  uint64_t references = 0;
+  double stall_ns = 0;
+};
+
+struct Advice {
+  /// That of the first input. All PCs, origins and signatures refer to it.
+  Profile profile;
+  std::vector<std::string> inputs;
+  /// For each input.
+  std::vector<Run> runs;
+  std::vector<ArenaUse> arenas;
+  HierarchyShape machine;
+  /// The time of the run's references, and the part of it that a perfect cache would save.
+  double run_ns = 0;
+  double stall_ns = 0;
+  /// Most stall time first.
+  std::vector<Site> sites;
+  std::vector<Traversal> traversals;
+  std::vector<Use> uses;
+  /// Best first.
+  std::vector<Finding> findings;
+  /// The changes that were replayed and are not worth making.
+  std::vector<Finding> rejected;
+  /// Sentences for the user, such as that the run fits in the cache.
+  std::vector<std::string> notes;
+};
+
+}  // namespace refprof

@@ -1,0 +1,129 @@
+#include "features/advise/loops.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <map>
+
+#include "analysis/replay/disjoint_sets.h"
+
+namespace refprof {
+
+namespace {
+
+/// One use follows another in a loop if it does so this often, measured by the busier of the two.
+constexpr double kLoopShare = 0.1;
+/// A use depends on a producer that gives this share of its addresses.
+constexpr double kProducerShare = 0.05;
+
+bool is_share(uint64_t part, uint64_t whole, double share) {
+  return static_cast<double>(part) >= share * static_cast<double>(whole);
+}
+
+DisjointSets join_loops(std::span<const UseKey> keys, std::span<const UseCounts> uses) {
+  DisjointSets loops;
+  for (UseId use = 1; use < uses.size(); ++use) {
+    for (const auto& [next, count] : uses[use].successors.entries()) {
+      if (is_share(count, std::max(uses[use].count(), uses[next].count()), kLoopShare)) {
+        loops.join(keys[use].pc, keys[next].pc);
+      }
+    }
+  }
+  return loops;
+}
+
+/// Whether a search among its producers, and theirs, comes back to it.
+bool feeds_itself(UseId link, std::span<const UseCounts> uses) {
+  constexpr size_t kMaxSearched = 256;
+  std::vector<UseId> open{link};
+  absl::flat_hash_set<UseId> seen;
+  for (size_t at = 0; at < std::min(open.size(), kMaxSearched); ++at) {
+    const UseCounts& use = uses[open[at]];
+    for (const auto& [producer, count] : use.producers.entries()) {
+      if (!is_share(count, use.count(), kProducerShare)) break;
+      if (producer == link) return true;
+      if (seen.insert(producer).second) open.push_back(producer);
+    }
+  }
+  return false;
+}
+
+bool is_link(UseId id, std::span<const UseCounts> uses) {
+  const UseCounts& use = uses[id];
+  return use.offsets.pointer_loads > 0 && is_share(use.moves, use.count(), kProducerShare) &&
+         feeds_itself(id, uses);
+}
+
+bool is_fed_by(const WalkCode& code, const WalkCode& chain, std::span<const UseCounts> uses) {
+  const UseCounts& use = uses[code.members.front()];
+  uint64_t fed = 0;
+  for (const auto& [producer, count] : use.producers.entries()) {
+    if (std::ranges::count(chain.links, producer) > 0) fed += count;
+  }
+  return is_share(fed, use.count(), 0.5);
+}
+
+std::string_view function_of(const Catalog& catalog, PcId pc) {
+  const Instruction& instruction = catalog.instructions[pc];
+  return instruction.frames.empty() ? catalog.modules[instruction.pc.module].path
+                                    : instruction.frames.back().function;
+}
+
+void settle(WalkCode& code, std::span<const UseCounts> uses) {
+  std::ranges::stable_sort(code.members, std::greater(),
+                           [&](UseId use) { return uses[use].stall_ns(); });
+  std::ranges::stable_sort(code.links, std::greater(),
+                           [&](UseId use) { return uses[use].count(); });
+  code.stall_ns = 0;
+  for (const UseId use : code.members) code.stall_ns += uses[use].stall_ns();
+  code.kind = !code.links.empty()                       ? WalkKind::pointer_chain
+              : uses[code.members.front()].is_regular() ? WalkKind::stride
+                                                        : WalkKind::indexed;
+}
+
+/// What a loop's other functions do to the nodes that a chain leads them to is part of its walk.
+void absorb_into_chains(std::vector<WalkCode>& codes, std::span<const UseCounts> uses) {
+  for (WalkCode& code : codes) {
+    if (!code.links.empty()) continue;
+    const auto chain = std::ranges::find_if(codes, [&](const WalkCode& other) {
+      return !other.links.empty() && is_fed_by(code, other, uses);
+    });
+    if (chain == codes.end()) continue;
+    chain->members.insert(chain->members.end(), code.members.begin(), code.members.end());
+    std::ranges::copy(std::exchange(code.members, {}), std::back_inserter(chain->loop));
+    settle(*chain, uses);
+  }
+}
+
+}  // namespace
+
+std::vector<WalkCode> find_walk_code(std::span<const UseKey> keys, std::span<const UseCounts> uses,
+                                     const Catalog& catalog) {
+  DisjointSets loops = join_loops(keys, uses);
+  std::map<std::pair<PcId, std::string_view>, std::vector<UseId>> loop_uses;
+  std::map<std::pair<PcId, SiteId>, std::map<std::string_view, WalkCode>> by_loop_and_site;
+  for (UseId use = 1; use < uses.size(); ++use) {
+    const auto [pc, site] = keys[use];
+    loop_uses[{loops.find(pc), function_of(catalog, pc)}].push_back(use);
+    WalkCode& code = by_loop_and_site[{loops.find(pc), site}][function_of(catalog, pc)];
+    code.site = site;
+    code.members.push_back(use);
+    if (is_link(use, uses)) code.links.push_back(use);
+  }
+
+  std::vector<WalkCode> all;
+  for (auto& [key, by_function] : by_loop_and_site) {
+    std::vector<WalkCode> codes;
+    for (auto& [function, code] : by_function) {
+      code.loop = loop_uses[{key.first, function}];
+      settle(codes.emplace_back(std::move(code)), uses);
+    }
+    absorb_into_chains(codes, uses);
+    for (WalkCode& code : codes) {
+      if (!code.members.empty()) all.push_back(std::move(code));
+    }
+  }
+  std::ranges::stable_sort(all, std::greater(), &WalkCode::stall_ns);
+  return all;
+}
+
+}  // namespace refprof

@@ -1,0 +1,109 @@
+#include "features/advise/ranking.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace refprof {
+
+namespace {
+
+/// Smaller gains are within the model's error, and within the noise of most measurements.
+constexpr double kLeastLoopGain = 1.1;
+constexpr double kLeastRunGain = 1.03;
+/// More work has to gain this much more than less work does.
+constexpr double kWorthMoreWork = 1.02;
+
+bool is_worthwhile(const Finding& finding) {
+  return finding.loop_gain >= kLeastLoopGain && finding.run_gain >= kLeastRunGain;
+}
+
+bool is_no_more_work(const Change& lesser, const Change& change) {
+  return lesser.prefetch_distance == change.prefetch_distance &&
+         lesser.huge_pages == change.huge_pages && lesser.fields <= change.fields &&
+         lesser.placement <= change.placement;
+}
+
+/// Names the code and the data of a finding in a way that holds for any input.
+auto subject_of(const Advice& advice, const Finding& finding) {
+  const Catalog& catalog = advice.profile.catalog;
+  const Traversal& traversal = advice.traversals[finding.traversal];
+  const Site& site = advice.sites[traversal.site];
+  const Origin& origin = catalog.origins[site.origin];
+  const InlineChain& frames = catalog.instructions[traversal.pc].frames;
+  const Change& change = finding.change;
+  const bool is_for_traversal =
+      change.placement > Placement::by_site || change.prefetch_distance != 0;
+  return std::tuple(change.huge_pages
+                        ? std::string()
+                        : fmt::format("{} {} {} {}", catalog.modules[origin.pc.module].identity,
+                                      origin.place.line != 0 ? origin.place.line : origin.pc.offset,
+                                      origin.place.file, site.layout.name),
+                    is_for_traversal && !frames.empty() ? frames.back().function : "", change);
+}
+
+void add_input(const Advice& first, Finding& finding, const Advice& input) {
+  const auto subject = subject_of(first, finding);
+  const Finding* found = nullptr;
+  for (const std::vector<Finding>* list : {&input.rejected, &input.findings}) {
+    const auto same =
+        std::ranges::find(*list, subject, [&](const Finding& it) { return subject_of(input, it); });
+    if (same != list->end()) found = &*same;
+  }
+  if (&input == &first) found = &finding;
+  finding.run_gain_by_input.push_back(found != nullptr ? std::optional(found->run_gain)
+                                                       : std::nullopt);
+  finding.holds_on_all &= found != nullptr && is_worthwhile(*found);
+}
+
+double log_gain(const Finding& finding) {
+  double sum = 0;
+  for (const std::optional<double>& gain : finding.run_gain_by_input)
+    sum += std::log(gain.value_or(1));
+  return sum;
+}
+
+}  // namespace
+
+void rank_findings(std::vector<Finding> tried, Advice& advice) {
+  // Rounded, so that a change which two traversals call for is told for the first.
+  std::ranges::stable_sort(tried, std::greater(),
+                           [](const Finding& it) { return std::round(100 * it.run_gain); });
+  for (const Finding& finding : tried) {
+    const bool is_outdone = std::ranges::any_of(tried, [&](const Finding& other) {
+      return advice.traversals[other.traversal].site == advice.traversals[finding.traversal].site &&
+             is_worthwhile(other) && is_no_more_work(other.change, finding.change) &&
+             (other.change != finding.change || &other < &finding) &&
+             other.run_gain * kWorthMoreWork >= finding.run_gain;
+    });
+    (is_worthwhile(finding) && !is_outdone ? advice.findings : advice.rejected).push_back(finding);
+  }
+}
+
+Advice across_inputs(std::vector<Advice> inputs) {
+  Advice& first = inputs.front();
+  for (const Advice& input : inputs) {
+    for (std::vector<Finding>* list : {&first.findings, &first.rejected}) {
+      for (Finding& finding : *list) add_input(first, finding, input);
+    }
+    if (&input == &first) continue;
+    const std::string& name = input.inputs.front();
+    first.inputs.push_back(name);
+    first.runs.push_back(input.runs.front());
+    first.arenas.push_back(input.arenas.front());
+    for (const std::string& note : input.notes)
+      first.notes.push_back(fmt::format("{}: {}", name, note));
+    const auto is_shared = [&](const Finding& own) {
+      return subject_of(first, own) == subject_of(input, input.findings.front());
+    };
+    if (!input.findings.empty() && std::ranges::none_of(first.findings, is_shared)) {
+      first.notes.push_back(name + " has a better finding of its own; name it first to see that");
+    }
+  }
+  std::ranges::stable_sort(first.findings, std::greater(), [](const Finding& finding) {
+    return std::pair(finding.holds_on_all, log_gain(finding));
+  });
+  return std::move(first);
+}
+
+}  // namespace refprof

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/replay/use_counts.h"
+#include "features/advise/advice.h"
+
+namespace refprof {
+
+/// The user's word on the type of a site: SITE is FILE:LINE, a function, a global, or
+/// MODULE+OFFSET, as results print them.
+struct TypeOverride {
+  std::string site;
+  std::string type;
+
+  bool names(const Catalog& catalog, const Origin& origin) const;
+};
+
+/// The index of the one field that a use keeps to, if it does.
+std::optional<uint32_t> field_of(const Site& site, const UseCounts& use);
+/// The indices of all the fields that it can touch.
+std::vector<uint32_t> fields_under(const Site& site, const UseCounts& use);
+
+/// Works out what a site's objects look like.
+class SiteDescriber {
+ public:
+  /// Fails if an override names no site of the run, or no type.
+  SiteDescriber(const Catalog& catalog, SiteTable& sites, const StepTables& tables,
+                std::span<UseCounts> uses, std::span<const TypeOverride> overrides);
+
+  /// If its blocks have a header, the offsets of its uses and of later steps then leave that out.
+  Site describe(SiteId id);
+
+ private:
+  FoundType find_type(const Origin& origin, const HeapEvidence& evidence);
+
+  const Catalog& catalog_;
+  SiteTable& sites_;
+  const StepTables& tables_;
+  std::span<UseCounts> uses_;
+  TypeFinder types_;
+  std::vector<std::pair<TypeOverride, TypeLayout>> overrides_;
+};
+
+}  // namespace refprof

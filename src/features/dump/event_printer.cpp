@@ -1,0 +1,173 @@
+#include "features/dump/event_printer.h"
+
+#include "features/show/words.h"
+#include "input/trace/refusals.h"
+#include "pools/contract.h"
+
+namespace refprof {
+
+namespace {
+
+std::string_view access_name(AccessKind kind) {
+  return kind == AccessKind::load ? "load" : kind == AccessKind::store ? "store" : "value";
+}
+
+Json hex_list(std::span<const uint64_t> values) {
+  Json list = Json::array();
+  for (const uint64_t value : values) list.push_back(hex(value));
+  return list;
+}
+
+// Each of these takes its event apart, so that a field added there cannot be forgotten here.
+
+Json record_of(const RunStart& event) {
+  const auto& [command, unfiltered, has_values] = event;
+  return {{"record", "start"},
+          {"command", command},
+          {"keeps_stack", unfiltered},
+          {"has_values", has_values}};
+}
+
+Json record_of(const AccessSite& event) {
+  const auto& [pc, size_bytes, kind, stack_relative] = event;
+  return {{"record", "site"},
+          {"pc", hex(pc)},
+          {"size", size_bytes},
+          {"kind", access_name(kind)},
+          {"stack_relative", stack_relative}};
+}
+
+Json record_of(const CallStack& event) {
+  const auto& [calls, stack_offsets] = event;
+  return {{"record", "call_stack"}, {"calls", hex_list(calls)}, {"stack_offsets", stack_offsets}};
+}
+
+Json record_of(const ThreadSwitch& event) {
+  const auto& [thread] = event;
+  return {{"record", "thread"}, {"thread", thread}};
+}
+
+Json record_of(const Allocation& event) {
+  const auto& [start, size_bytes, call_stack, hints, in_pool, inherited, pool, replaces,
+               by_private_call] = event;
+  Json registers = Json::object();
+  for (size_t index = 0; index < hints.size(); ++index) {
+    registers[index < pools::kHintNames.size() ? std::string(pools::kHintNames[index])
+                                               : std::to_string(index)] = hex(hints[index]);
+  }
+  return {{"record", "allocation"},    {"address", hex(start)},  {"size", size_bytes},
+          {"call_stack", call_stack},  {"in_pool", in_pool},     {"pool", pool},
+          {"replaces", hex(replaces)}, {"inherited", inherited}, {"private_call", by_private_call},
+          {"registers", registers}};
+}
+
+Json record_of(const Free& event) {
+  const auto& [start, in_pool, pool, keeps_inner] = event;
+  return {{"record", "free"},
+          {"address", hex(start)},
+          {"in_pool", in_pool},
+          {"pool", pool},
+          {"keeps_inner", keeps_inner}};
+}
+
+Json record_of(const AllocatorCall& event) {
+  const auto& [inside] = event;
+  return {{"record", "allocator"}, {"inside", inside}};
+}
+
+Json record_of(const StackBegin& event) {
+  const auto& [start, size_bytes] = event;
+  return {{"record", "stack"}, {"address", hex(start)}, {"size", size_bytes}};
+}
+
+Json record_of(const StackEnd& event) {
+  const auto& [start] = event;
+  return {{"record", "stack_end"}, {"address", hex(start)}};
+}
+
+Json record_of(const ModuleLoad& event) {
+  const auto& [path, identity, start, size_bytes, bias, file_bytes] = event;
+  return {{"record", "module"},     {"path", path},       {"identity", identity},
+          {"address", hex(start)},  {"size", size_bytes}, {"bias", hex(bias)},
+          {"file_size", file_bytes}};
+}
+
+Json record_of(const ModuleUnload& event) {
+  const auto& [start] = event;
+  return {{"record", "module_end"}, {"address", hex(start)}};
+}
+
+Json record_of(const Gap& /*event*/) { return {{"record", "gap"}}; }
+
+/// Numbers in hex and single words stand bare; all else is as in JSON.
+std::string value_as_text(const Json& value) {
+  const auto* text = value.get_ptr<const std::string*>();
+  const auto is_plain = [](char c) { return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z'); };
+  return text != nullptr && !text->empty() && std::ranges::all_of(*text, is_plain)
+             ? *text
+             : json_line(value);
+}
+
+}  // namespace
+
+EventPrinter::EventPrinter(bool as_json, uint64_t skip, uint64_t limit, File& out)
+    : as_json_(as_json), skip_(skip), limit_(limit), out_(out), text_(as_json ? "[" : "") {}
+
+void EventPrinter::on_accesses(std::span<const Access> accesses) {
+  for (const Access access : accesses) {
+    if (satisfied()) return;
+    if (access.site >= sites_.size()) refuse_site(access.site);
+    if (skip_ > 0) {
+      --skip_;
+      continue;
+    }
+    const AccessSite& site = sites_[access.site];
+    print({{"record", access_name(site.kind)},
+           {"address", hex(access.address)},
+           {"size", site.size_bytes},
+           {"pc", hex(site.pc)},
+           {"site", uint32_t{access.site}}});
+    --limit_;
+  }
+}
+
+void EventPrinter::on_event(const Event& event) {
+  Json record = std::visit([](const auto& kind) { return record_of(kind); }, event);
+  if (const auto* site = std::get_if<AccessSite>(&event)) {
+    record["number"] = sites_.size();
+    sites_.push_back(*site);
+  }
+  if (std::holds_alternative<CallStack>(event)) record["number"] = call_stacks_++;
+  if (skip_ == 0 && !satisfied()) print(record);
+}
+
+void EventPrinter::print(const Json& record) {
+  constexpr size_t kFlushBytes = 1 << 16;
+  if (as_json_) {
+    text_ += (rows_++ == 0 ? "\n" : ",\n") + json_line(record);
+  } else {
+    std::string line = record.front();
+    for (auto field = std::next(record.begin()); field != record.end(); ++field) {
+      line += fmt::format(" {}={}", field.key(), value_as_text(field.value()));
+    }
+    add_line(text_, "{}", line);
+  }
+  if (text_.size() >= kFlushBytes) out_.write(std::exchange(text_, {}));
+}
+
+void EventPrinter::finish(const TraceEnd& end) {
+  const auto& [truncated, status, warnings, sources, child_signal, has_sanitizer] = end;
+  for (const auto& [path, hash] : sources) {
+    print({{"record", "source"}, {"path", path}, {"hash", hex(hash)}});
+  }
+  print({{"record", "end"},
+         {"exit_status", status.code},
+         {"signal", status.signal},
+         {"child_signal", child_signal},
+         {"sanitizer", has_sanitizer},
+         {"truncated", truncated},
+         {"warnings", warnings}});
+  out_.write(as_json_ ? text_ + "\n]\n" : text_);
+}
+
+}  // namespace refprof

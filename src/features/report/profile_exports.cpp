@@ -1,0 +1,42 @@
+#include "features/report/profile_exports.h"
+
+#include "base/csv.h"
+#include "features/report/samples.h"
+#include "features/show/words.h"
+
+namespace refprof {
+
+std::string profile_as_csv(const Profile& profile, size_t top) {
+  const Catalog& catalog = profile.catalog;
+  const double total =
+      catalog.has_plain_events() ? profile.hot_heat() : static_cast<double>(profile.references());
+  std::string text = "rank,heat,percent,length,streams,function,file,line,site,pcs\n";
+  for (size_t index = 0; index < std::min(top, profile.signatures.size()); ++index) {
+    const Signature& signature = profile.signatures[index];
+    const Frame start = user_frame(catalog, signature.pcs.front());
+    const std::string site = signature.touches.empty()
+                                 ? ""
+                                 : describe(catalog, catalog.origins[signature.touches[0].origin]);
+    std::vector<std::string> pcs;
+    pcs.reserve(signature.pcs.size());
+    for (const PcId pc : signature.pcs) {
+      pcs.push_back(describe(catalog.modules, catalog.instructions[pc].pc));
+    }
+    text += fmt::format("{},{},{:.6g},{},{},{},{},{},{},{}\n", index + 1, signature.heat,
+                        percent(signature.heat, total), signature.pcs.size(), signature.streams,
+                        csv_text_cell(start.function), csv_text_cell(start.file),
+                        start.line == 0 ? "" : std::to_string(start.line), csv_text_cell(site),
+                        csv_text_cell(fmt::format("{}", fmt::join(pcs, " "))));
+  }
+  return text;
+}
+
+std::string profile_as_pprof(const Profile& profile) {
+  return samples_as_pprof(profile, samples_of(profile));
+}
+
+std::string profile_as_callgrind(const Profile& profile) {
+  return samples_as_callgrind(profile, samples_of(profile));
+}
+
+}  // namespace refprof

@@ -1,0 +1,133 @@
+#include "analysis/profile/thread_view.h"
+#include "features/report/profile_report.h"
+#include "features/show/json.h"
+#include "features/show/profile_notes.h"
+
+namespace refprof {
+
+namespace {
+
+Json options_to_json(const AnalysisOptions& options) {
+  const ReferenceOptions& references = options.references;
+  const StreamOptions& streams = options.streams;
+  return {{"engine", name_of(streams.engine)},
+          {"min_length", streams.min_length},
+          {"max_length", streams.max_length},
+          {"coverage", streams.coverage},
+          {"threshold", streams.threshold == 0 ? Json() : Json(streams.threshold)},
+          {"granularity", name_of(references.granularity)},
+          {"skip", references.skip},
+          {"limit", references.limit == UINT64_MAX ? Json() : Json(references.limit)},
+          {"keep_stack", references.keep_stack},
+          {"thread", references.thread == kAllThreads ? Json() : Json(references.thread)},
+          {"sample", references.sample_percent},
+          {"burst", references.sample_percent < 100 ? Json(references.burst) : Json()}};
+}
+
+Json signature_to_json(const Catalog& catalog, const Signature& signature) {
+  Json touches = Json::array();
+  for (const Touch& touch : signature.touches) {
+    touches.push_back(to_json(catalog, catalog.origins[touch.origin]));
+    touches.back()["heat"] = amount(touch.heat);
+  }
+  Json json{{"heat", amount(signature.heat)},
+            {"length", signature.pcs.size()},
+            {"streams", signature.streams},
+            {"runs", signature.runs}};
+  add_signature_name(json, catalog, signature.pcs);
+  json["touches"] = std::move(touches);
+  for (const auto& [thread, heat] : signature.threads) {
+    json["by_thread"].push_back({{"thread", thread}, {"heat", heat}});
+  }
+  return json;
+}
+
+Json stream_to_json(const Stream& stream) {
+  return {{"signature", stream.signature},
+          {"count", stream.count},
+          {"heat", stream.count * stream.objects.size()},
+          {"objects", to_json(stream.objects)}};
+}
+
+Json totals_to_json(const Profile& profile) {
+  return {
+      {"references", profile.references()},
+      {"loads", profile.loads},
+      {"stores", profile.stores},
+      {"allocations", profile.allocations()},
+      {"threads", profile.threads()},
+      {"hot_references", amount(profile.hot_heat())},
+      {"cold_references", amount(static_cast<double>(profile.references()) - profile.hot_heat())},
+      {"coverage", profile.coverage()},
+      {"threshold", profile.threshold},
+      {"truncated", profile.truncated()},
+      {"sampled", profile.sampled()},
+      {"lost_heat_bound", profile.lost_heat_bound()},
+      {"stream_count", profile.stream_count()},
+      {"signature_count", profile.signatures.size()},
+      {"notes", profile_notes(profile)},
+      {"parameters", options_to_json(profile.options)}};
+}
+
+}  // namespace
+
+std::string profile_as_json(const Profile& profile, size_t top) {
+  const Catalog& catalog = profile.catalog;
+  Json json = totals_to_json(profile);
+  for (const char* list :
+       {"runs", "by_thread", "modules", "signatures", "streams", "origins", "instructions"}) {
+    json[list] = Json::array();
+  }
+  for (const Run& run : profile.runs) {
+    json["runs"].push_back({{"command", run.command},
+                            {"exit_status", run.status.code},
+                            {"signal", run.status.signal},
+                            {"truncated", run.truncated},
+                            {"thread_references", run.references},
+                            {"unsampled_accesses", run.unsampled_accesses},
+                            {"sheds", run.shedding.times}});
+  }
+  for (const ThreadSummary& it : summarize_threads(profile)) {
+    json["by_thread"].push_back(
+        {{"thread", it.thread}, {"references", it.references}, {"hot_references", it.hot_heat}});
+  }
+  for (const Module& module : catalog.modules) {
+    if (module.identity.empty()) continue;
+    json["modules"].push_back({{"path", module.path}, {"identity", module.identity}});
+  }
+  for (size_t index = 0; index < std::min(top, profile.signatures.size()); ++index) {
+    json["signatures"].push_back(signature_to_json(catalog, profile.signatures[index]));
+  }
+  for (const Stream& stream : profile.streams) {
+    if (stream.signature < top && json["streams"].size() < top) {
+      json["streams"].push_back(stream_to_json(stream));
+    }
+  }
+  json["origins"] = origins_to_json(catalog);
+
+  std::vector<std::pair<double, PcId>> busiest;
+  for (PcId pc = 0; pc < catalog.instructions.size(); ++pc) {
+    if (profile.references_by_pc[pc] > 0) busiest.emplace_back(-profile.references_by_pc[pc], pc);
+  }
+  std::ranges::sort(busiest);
+  busiest.resize(std::min(top, busiest.size()));
+  for (const auto& [negative_count, pc] : busiest) {
+    json["instructions"].push_back(to_json(catalog, catalog.instructions[pc]));
+    json["instructions"].back()["references"] = amount(-negative_count);
+  }
+  return json_text(json);
+}
+
+std::string thread_as_json(const Profile& profile, uint64_t thread, size_t top) {
+  const auto signatures = signatures_of_thread(profile, thread);
+  Json json{{"thread", thread},
+            {"references", profile.runs.front().references[thread]},
+            {"signatures", Json::array()}};
+  for (const auto& [index, heat] : std::span(signatures).first(std::min(top, signatures.size()))) {
+    json["signatures"].push_back({{"heat", heat}});
+    add_signature_name(json["signatures"].back(), profile.catalog, profile.signatures[index].pcs);
+  }
+  return json_text(json);
+}
+
+}  // namespace refprof

@@ -1,0 +1,81 @@
+#pragma once
+
+// The one parser of plan files (docs/formats.md). The preloaded library uses it too, so it
+// allocates nothing, throws nothing and needs no C++ run-time library.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "features/run/plan.h"
+#include "pools/contract.h"
+
+namespace refprof {
+
+inline constexpr uint32_t kPlanVersion = 1;
+inline constexpr size_t kMaxPlanBytes = 16 << 20;
+inline constexpr uint32_t kMaxPlanModules = 256;
+inline constexpr uint32_t kMaxPlanContexts = 8192;
+inline constexpr size_t kMaxIdentityDigits = 128;
+inline constexpr const char* kPlanTooLarge = "it is larger than a plan may be, 16 MiB";
+
+/// What stands between a pair of quotes, with its escapes.
+struct QuotedText {
+  std::string_view escaped;
+
+  bool empty() const { return escaped.empty(); }
+  /// Removes the first byte that it stands for.
+  char take();
+};
+
+struct PlanLine {
+  enum class Kind { note, module, pool, why, context };
+
+  Kind kind = Kind::note;
+  /// A sentence, a module's path or a context's place.
+  QuotedText text;
+  /// Of a module: hex digits in either case.
+  std::string_view identity;
+  /// Of a context.
+  std::array<PlanCall, pools::kMaxContextCalls> calls{};
+  size_t call_count = 0;
+  std::optional<uint8_t> owner_hint;
+};
+
+/// The checksum of the words in `text`, which is the part of a plan before its `end`.
+uint64_t plan_checksum(std::string_view text);
+
+class PlanParser {
+ public:
+  explicit PlanParser(std::string_view text);
+
+  /// False at the end or at an error. The lines can be trusted only if no error follows them.
+  bool next(PlanLine& line);
+  /// The cause, or null.
+  const char* error() const { return error_; }
+  uint32_t line_number() const { return line_number_; }
+
+ private:
+  bool advance();
+  bool refuse(const char* cause);
+  bool read_header();
+  bool read_line(std::string_view keyword, PlanLine& line);
+  bool read_text(QuotedText& text);
+  bool read_module(PlanLine& line);
+  bool read_context(PlanLine& line);
+  bool read_call(PlanLine& line);
+  bool read_end(std::string_view keyword);
+
+  std::string_view text_;
+  std::string_view unread_;
+  std::string_view words_;  // What is left of the current line.
+  const char* error_ = nullptr;
+  uint32_t line_number_ = 0;
+  uint32_t modules_ = 0;
+  uint32_t pools_ = 0;
+  uint32_t contexts_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace refprof

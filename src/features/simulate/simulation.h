@@ -1,0 +1,111 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "analysis/machine/hierarchy.h"
+#include "analysis/profile/arena_use.h"
+#include "analysis/profile/profile.h"
+#include "features/simulate/prefetch_arrays.h"
+#include "features/simulate/tally.h"
+
+namespace refprof {
+
+enum class Prefetcher : uint8_t {
+  base,
+  stride,
+  temporal,
+  /// From the train profile if there is one, else from the run's own.
+  streams,
+  /// From the run's own profile, beside `streams` from a train profile.
+  ideal
+};
+
+constexpr std::string_view name_of(Prefetcher prefetcher) {
+  constexpr std::array<std::string_view, 5> kNames{"base", "stride", "temporal", "streams",
+                                                   "ideal"};
+  return kNames[static_cast<size_t>(prefetcher)];
+}
+
+struct SimulationOptions {
+  /// Each is simulated with each prefetcher.
+  std::vector<HierarchyShape> caches{HierarchyShape()};
+  /// Besides `base`, which is always simulated.
+  std::vector<Prefetcher> prefetchers{Prefetcher::stride, Prefetcher::temporal,
+                                      Prefetcher::streams};
+  ArrayOptions arrays;
+  /// A prefetch is late if its line is used fewer than this many accesses after it.
+  uint64_t lead = 10;
+};
+
+/// What a stream prefetcher was given, and what it needed.
+struct StreamFacts {
+  size_t signatures = 0;
+  size_t watched_pcs = 0;
+  size_t arrays = 0;
+  uint64_t array_bytes = 0;
+};
+
+struct PrefetcherResult {
+  Prefetcher prefetcher = Prefetcher::base;
+  MemoryCounts counts;
+  std::optional<StreamFacts> streams;
+
+  /// The formulas are in docs/simulate.md. Each is a fraction.
+  double relative_misses(const PrefetcherResult& base) const {
+    return base.counts.misses == 0 ? 1 : share(counts.misses, base.counts.misses);
+  }
+  double coverage(const PrefetcherResult& base) const { return 1 - relative_misses(base); }
+  double accuracy() const { return share(counts.useful, counts.issued); }
+  double late_share() const { return share(counts.late, counts.useful); }
+  double extra_traffic(const PrefetcherResult& base) const {
+    if (base.counts.missed_lines == 0) return 0;
+    return share(counts.missed_lines + counts.issued, base.counts.missed_lines) - 1;
+  }
+
+ private:
+  static double share(uint64_t part, uint64_t whole) {
+    return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+  }
+};
+
+struct CacheResult {
+  HierarchyShape shape;
+  /// The base comes first.
+  std::vector<PrefetcherResult> prefetchers;
+};
+
+template <typename Place>
+struct Attributed {
+  Place place;
+  Tally tally;
+};
+
+/// Where the first cache's misses are. Each list has the most base misses first, and leaves out
+/// places that have none with or without prefetching.
+struct MissPlaces {
+  Catalog catalog;
+  Tally total;
+  std::vector<Attributed<std::vector<PcId>>> signatures;
+  /// An instruction stands for its source line, or for itself if it has none.
+  std::vector<Attributed<PcId>> lines;
+  /// Indices of the catalog's origins.
+  std::vector<Attributed<uint32_t>> origins;
+  ArenaUse arena;
+};
+
+struct Simulation {
+  SimulationOptions options;
+  Run run;
+  bool keep_stack = false;
+  /// The runs that the train profile describes; 0 if the run's own profile was used.
+  size_t train_runs = 0;
+  std::vector<CacheResult> caches;
+  MissPlaces places;
+
+  uint64_t accesses() const { return places.total.accesses; }
+};
+
+}  // namespace refprof

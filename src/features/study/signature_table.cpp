@@ -1,0 +1,49 @@
+#include "features/study/signature_table.h"
+
+#include <map>
+#include <set>
+
+#include "analysis/profile/catalog_union.h"
+
+namespace refprof {
+
+std::vector<uint32_t> ShareTable::count_inputs() const {
+  std::vector<uint32_t> counts(events);
+  for (const std::vector<Share>& shares : inputs) {
+    for (const Share& share : shares) ++counts[share.event];
+  }
+  return counts;
+}
+
+SignatureTable::SignatureTable(std::span<const NamedProfile> profiles) {
+  CatalogUnion catalogs;
+  absl::flat_hash_map<std::vector<PcId>, uint32_t> signature_events;
+  absl::flat_hash_map<std::vector<PcId>, uint32_t> set_events;
+  for (const auto& [name, profile] : profiles) {
+    const CatalogUnion::Mapping mapping = catalogs.add(profile.catalog);
+    const double hot_heat = profile.hot_heat();
+    std::map<uint32_t, double> by_signature;
+    std::map<uint32_t, double> by_set;
+    for (const Signature& signature : profile.signatures) {
+      const auto [known, is_new] =
+          signature_events.try_emplace(mapping.translate(signature.pcs), signatures.size());
+      if (is_new) {
+        signatures.push_back(known->first);
+        const std::set<PcId> pcs(known->first.begin(), known->first.end());
+        set_of.push_back(
+            set_events.try_emplace({pcs.begin(), pcs.end()}, set_events.size()).first->second);
+      }
+      by_signature[known->second] += 100 * signature.heat / hot_heat;
+      by_set[set_of[known->second]] += 100 * signature.heat / hot_heat;
+    }
+    exact.inputs.emplace_back();
+    sets.inputs.emplace_back();
+    for (const auto& [event, share] : by_signature) exact.inputs.back().push_back({event, share});
+    for (const auto& [event, share] : by_set) sets.inputs.back().push_back({event, share});
+  }
+  exact.events = signatures.size();
+  sets.events = set_events.size();
+  catalog = std::move(catalogs.catalog());
+}
+
+}  // namespace refprof

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "analysis/profile/arena_use.h"
+#include "analysis/profile/source.h"
+#include "features/tune/tuner.h"
+
+namespace refprof {
+
+struct TunedRuns {
+  /// For each source that was read.
+  std::vector<std::string> inputs;
+  std::vector<Run> runs;
+  std::vector<ArenaUse> arenas;
+  /// Nothing if the last of those runs crashed, or has no references.
+  std::optional<Tuning> tuning;
+};
+
+/// The sources are runs of one program.
+TunedRuns tune_sources(std::span<const Source> sources, const ReferenceOptions& references,
+                       const TuneOptions& options, Progress& progress);
+
+}  // namespace refprof

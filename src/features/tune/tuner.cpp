@@ -1,0 +1,366 @@
+#include "features/tune/tuner.h"
+
+#include <cmath>
+#include <deque>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "program/code/preloading.h"
+
+namespace refprof {
+
+namespace {
+
+/// Each busy group gets replays of its own. The minor ones are tried all at once.
+constexpr size_t kMaxBusyGroups = 8;
+constexpr double kLeastBusyShare = 0.02;
+constexpr size_t kMaxMinorGroups = 64;
+constexpr uint64_t kLeastAllocations = 500;
+
+constexpr size_t kMaxSharedPools = 3;
+constexpr size_t kMaxMembers = 3;
+constexpr double kLeastAffinity = 0.3;
+
+/// Smaller gains are within the model's error. Owners and sharing must beat the simpler choice.
+constexpr double kLeastPlanGain = 1.04;
+constexpr double kWorthComplexity = 1.01;
+/// A very small training input gains no time from order, so closeness counts as a gain by itself.
+constexpr double kWorthOfCloseness = 0.05;
+constexpr double kToleratedGain = 0.995;
+/// Whatever the budget: a pool's first slabs are large beside the heap of a training run.
+constexpr double kFreeBytes = 1 << 20;
+
+struct Gains {
+  double mean = 1;
+  double worst = 1;
+};
+
+struct PoolCandidate {
+  PoolMembers members;
+  OwnerChoice owners;
+  /// Of this pool alone.
+  std::optional<Gains> gains;
+
+  bool has(GroupId group) const {
+    return std::ranges::count(members, group, &PoolMember::group) > 0;
+  }
+};
+using Selection = std::vector<const PoolCandidate*>;
+
+bool has_pool_for(const Selection& selection, GroupId group) {
+  return std::ranges::any_of(selection, [&](const PoolCandidate* it) { return it->has(group); });
+}
+
+bool overlaps(const Selection& selection, const PoolCandidate& candidate) {
+  return std::ranges::any_of(candidate.members, [&](const PoolMember& member) {
+    return has_pool_for(selection, member.group);
+  });
+}
+
+Design design_of(const Selection& selection, bool at_true_scale = false) {
+  Design design{.at_true_scale = at_true_scale};
+  for (const PoolCandidate* candidate : selection) design.pools.push_back(candidate->members);
+  return design;
+}
+
+class Tuner {
+ public:
+  Tuner(std::span<const TrainingInput> inputs, const TuneOptions& options)
+      : inputs_(inputs), options_(options) {
+    std::vector<const RunFacts*> facts;
+    for (const TrainingInput& input : inputs) facts.push_back(input.facts);
+    calls_ = group_calls(facts);
+    for (size_t run = 0; run < inputs.size(); ++run) {
+      runs_.emplace_back(inputs[run], calls_.group_of_context[run], calls_.groups.size(),
+                         options.machine);
+    }
+  }
+
+  Tuning run() {
+    sort_groups();
+    for (const GroupId group : busy_) propose({group});
+    for (const std::vector<GroupId>& members : groups_visited_together()) propose(members);
+    try_alone();
+    Selection chosen = try_together();
+    Tuning tuning = without_pools();
+    if (!confirm(chosen, tuning)) chosen.clear();
+    list_pools(chosen, tuning);
+    list_left_alone(chosen, tuning);
+    return tuning;
+  }
+
+  Tuning without_pools() const {
+    Tuning tuning{.modules = calls_.modules,
+                  .catalog = {{Module()}},
+                  .memory_percent = options_.memory_percent};
+    list_inputs(tuning);
+    return tuning;
+  }
+
+ private:
+  template <typename Measure>
+  double mean_over_runs(Measure measure) const {
+    double sum = 0;
+    for (const TrainingRun& run : runs_) sum += measure(run);
+    return sum / static_cast<double>(runs_.size());
+  }
+  double time_share(GroupId group) const {
+    return mean_over_runs(
+        [&](const TrainingRun& run) { return run.group_ns(group) / run.base_ns(); });
+  }
+
+  void sort_groups() {
+    std::vector<GroupId> groups;
+    for (GroupId id = 0; id < calls_.groups.size(); ++id) {
+      if (calls_.groups[id].allocations >= kLeastAllocations) groups.push_back(id);
+    }
+    std::ranges::stable_sort(groups, std::greater(), [&](GroupId id) { return time_share(id); });
+    for (const GroupId id : groups) {
+      if (busy_.size() < kMaxBusyGroups && time_share(id) >= kLeastBusyShare) {
+        busy_.push_back(id);
+      } else if (minor_.size() < kMaxMinorGroups) {
+        minor_.push_back({{{id}}});
+      }
+    }
+  }
+
+  /// Joins the busy groups, those with the most visits from one to the other first.
+  std::vector<std::vector<GroupId>> groups_visited_together() const {
+    std::vector<std::tuple<double, GroupId, GroupId>> edges;
+    for (const GroupId from : busy_) {
+      for (const GroupId to : busy_) {
+        const double affinity =
+            mean_over_runs([&](const TrainingRun& run) { return run.affinity(from, to); });
+        if (from != to && affinity >= kLeastAffinity)
+          edges.emplace_back(affinity * time_share(to), from, to);
+      }
+    }
+    std::ranges::sort(edges, std::greater());
+    std::map<GroupId, std::set<GroupId>> joined;
+    for (const GroupId group : busy_) joined[group] = {group};
+    std::vector<std::vector<GroupId>> found;
+    for (const auto& [weight, from, to] : edges) {
+      std::set<GroupId> both = joined[from];
+      if (both.contains(to)) continue;
+      both.insert(joined[to].begin(), joined[to].end());
+      if (both.size() > kMaxMembers || found.size() == kMaxSharedPools) continue;
+      for (const GroupId group : both) joined[group] = both;
+      found.emplace_back(both.begin(), both.end());
+    }
+    return found;
+  }
+
+  /// Adds a plain pool for the groups and, if a hint predicts their visits, one with owners.
+  void propose(const std::vector<GroupId>& groups) {
+    std::vector<VisitEvidence> evidence;
+    for (const TrainingRun& run : runs_) evidence.push_back(run.evidence_for(groups));
+    PoolCandidate owned{.owners = choose_owners(evidence, groups.size())};
+    PoolCandidate plain{.owners = {{}, owned.owners.plain_closeness, owned.owners.plain_closeness}};
+    for (size_t member = 0; member < groups.size(); ++member) {
+      plain.members.push_back({groups[member]});
+      owned.members.push_back({groups[member], owned.owners.hints[member]});
+    }
+    candidates_.push_back(plain);
+    if (owned.members != plain.members) candidates_.push_back(owned);
+  }
+
+  /// Designs at the true scale are measured against the first design.
+  std::vector<Gains> replay(const std::vector<Design>& designs) {
+    std::vector<Gains> gains(designs.size(), {1, HUGE_VAL});
+    if (designs.empty()) return gains;
+    for (TrainingRun& run : runs_) {
+      const std::vector<double> ns = run.time(designs);
+      for (size_t at = 0; at < designs.size(); ++at) {
+        const double gain = (designs[at].at_true_scale ? ns.front() : run.base_ns()) / ns[at];
+        gains[at].mean *= std::pow(gain, 1 / static_cast<double>(runs_.size()));
+        gains[at].worst = std::min(gains[at].worst, gain);
+      }
+    }
+    return gains;
+  }
+
+  bool fits_memory(const Selection& selection) const {
+    return std::ranges::all_of(runs_, [&](const TrainingRun& run) {
+      const auto base = static_cast<double>(run.base_peak_bytes());
+      return static_cast<double>(run.peak_bytes(design_of(selection))) <=
+             base + std::max(base * options_.memory_percent / 100, kFreeBytes);
+    });
+  }
+
+  void try_alone() {
+    std::vector<Design> designs;
+    designs.reserve(candidates_.size());
+    for (const PoolCandidate& candidate : candidates_) designs.push_back(design_of({&candidate}));
+    const std::vector<Gains> gains = replay(designs);
+    for (size_t at = 0; at < gains.size(); ++at) candidates_[at].gains = gains[at];
+  }
+
+  /// Adds those of the offers, in turn, that are for other groups and keep within the budget.
+  Selection extended(Selection selection, const Selection& offers) const {
+    for (const PoolCandidate* offer : offers) {
+      if (overlaps(selection, *offer)) continue;
+      selection.push_back(offer);
+      if (!fits_memory(selection)) selection.pop_back();
+    }
+    return selection;
+  }
+
+  /// The candidates that lose on no input, best first.
+  Selection promising(bool shared) const {
+    Selection found;
+    for (const PoolCandidate& it : candidates_) {
+      if ((it.members.size() > 1) == shared && it.gains->mean > 1 &&
+          it.gains->worst >= kToleratedGain) {
+        found.push_back(&it);
+      }
+    }
+    std::ranges::stable_sort(found, std::greater(), [](const PoolCandidate* it) {
+      const double closer = it->owners.closeness - it->owners.plain_closeness;
+      return it->gains->mean * (1 + kWorthOfCloseness * closer) /
+             (closer > 0 ? kWorthComplexity : 1);
+    });
+    return found;
+  }
+
+  /// Gains do not add up, so whole plans are replayed: the best pool for each busy group, that with
+  /// pools for all other groups, and that with each shared pool.
+  Selection try_together() {
+    Selection others;
+    for (const PoolCandidate& it : candidates_) {
+      if (it.members.size() == 1 && !it.members.front().hint) others.push_back(&it);
+    }
+    Selection minor;
+    for (const PoolCandidate& it : minor_) minor.push_back(&it);
+    const Selection separate = promising(false);
+    std::vector<Selection> plans{extended({}, separate)};
+    plans.push_back(extended(plans.back(), minor));
+    plans.push_back(extended(plans.back(), others));
+    const size_t simple_count = plans.size();
+    const Selection shared = promising(true);
+    for (const PoolCandidate* it : shared) {
+      plans.push_back(extended(extended(extended(extended({}, {it}), shared), separate), minor));
+    }
+    std::vector<Design> designs;
+    designs.reserve(plans.size());
+    for (const Selection& plan : plans) designs.push_back(design_of(plan));
+    const std::vector<Gains> gains = replay(designs);
+    Selection best;
+    double best_gain = 1;
+    for (size_t at = 0; at < plans.size(); ++at) {
+      const double gain = gains[at].mean / (at < simple_count ? 1 : kWorthComplexity);
+      if (gain <= best_gain || gains[at].worst < kToleratedGain) continue;
+      best = plans[at];
+      best_gain = gain;
+    }
+    return best;
+  }
+
+  /// Whether the plan gains enough and harms no input as it is. If so, `tuning` gets its figures.
+  bool confirm(const Selection& chosen, Tuning& tuning) {
+    if (chosen.empty()) return false;
+    const std::vector<Gains> gains =
+        replay({design_of({}, true), design_of(chosen, true), design_of(chosen)});
+    const Gains& at_true_scale = gains[1];
+    const Gains& when_larger = gains[2];
+    if (when_larger.mean < kLeastPlanGain || at_true_scale.worst < kToleratedGain) return false;
+    tuning.training_gain = at_true_scale.mean;
+    tuning.gain = when_larger.mean;
+    tuning.memory_ratio = 0;
+    for (const TrainingRun& run : runs_) {
+      tuning.memory_ratio =
+          std::max(tuning.memory_ratio, static_cast<double>(run.peak_bytes(design_of(chosen))) /
+                                            static_cast<double>(run.base_peak_bytes()));
+    }
+    return true;
+  }
+
+  TunedContext context_of(const PoolMember& member, Catalog& catalog) const {
+    const CallGroup& group = calls_.groups[member.group];
+    Namer& namer = *inputs_[group.run].namer;
+    Origin origin = namer.catalog().origins[namer.origin_of_context(group.context)];
+    origin.allocations = group.allocations;
+    const Module& module = namer.catalog().modules[origin.pc.module];
+    origin.pc.module =
+        static_cast<uint32_t>(std::ranges::find(catalog.modules, module) - catalog.modules.begin());
+    if (origin.pc.module == catalog.modules.size()) catalog.modules.push_back(module);
+    return {{group.calls, member.hint},
+            origin,
+            group.least_bytes,
+            group.most_bytes,
+            time_share(member.group)};
+  }
+
+  void list_pools(const Selection& chosen, Tuning& tuning) const {
+    for (const PoolCandidate* candidate : chosen) {
+      TunedPool pool{.closeness = candidate->owners.closeness,
+                     .plain_closeness = candidate->owners.plain_closeness};
+      if (candidate->gains) pool.gain = candidate->gains->mean;
+      for (const PoolMember& member : candidate->members)
+        pool.contexts.push_back(context_of(member, tuning.catalog));
+      tuning.pools.push_back(std::move(pool));
+    }
+  }
+
+  void list_left_alone(const Selection& chosen, Tuning& tuning) const {
+    for (const GroupId group : busy_) {
+      if (has_pool_for(chosen, group)) continue;
+      const PoolCandidate* best = nullptr;
+      for (const PoolCandidate& it : candidates_) {
+        if (it.members.size() > 1 || !it.has(group)) continue;
+        if (best == nullptr || it.gains->mean > best->gains->mean) best = &it;
+      }
+      Selection with_it = chosen;
+      with_it.push_back(best);
+      const bool is_too_large = best->gains->mean >= kWorthComplexity && !fits_memory(with_it);
+      tuning.left_alone.push_back({context_of({group}, tuning.catalog),
+                                   is_too_large ? Refusal::Cause::memory : Refusal::Cause::no_gain,
+                                   best->gains->mean});
+    }
+  }
+
+  void list_inputs(Tuning& tuning) const {
+    for (size_t run = 0; run < runs_.size(); ++run) {
+      const TrainingInput& input = inputs_[run];
+      tuning.inputs.push_back(input.name);
+      tuning.allocations += input.facts->allocations;
+      if (input.facts->allocations > 0 && (!runs_[run].has_hints() || !input.facts->has_pointers)) {
+        tuning.notes.push_back(input.name +
+                               " lacks registers or loaded values, so pools by owner cannot be "
+                               "judged; record it with --registers and without --no-values");
+      }
+    }
+    if (calls_.private_allocations >= kLeastAllocations) {
+      tuning.notes.push_back(
+          fmt::format("{} allocations come from calls such as mi_malloc or mallocx and stay where "
+                      "they are; only those from malloc and new can be pooled",
+                      calls_.private_allocations));
+    }
+  }
+
+  std::span<const TrainingInput> inputs_;
+  const TuneOptions& options_;
+  CallGroups calls_;
+  std::deque<TrainingRun> runs_;
+  /// Most time first.
+  std::vector<GroupId> busy_;
+  std::vector<PoolCandidate> candidates_;
+  std::vector<PoolCandidate> minor_;
+};
+
+}  // namespace
+
+Tuning tune(std::span<const TrainingInput> inputs, const TuneOptions& options) {
+  const std::vector<Module>& modules = inputs.front().facts->code.modules();
+  for (const TrainingInput& input : inputs) {
+    if (std::optional<std::string> cause = why_pools_stay_off(input.facts->code.modules())) {
+      Tuning tuning = Tuner(inputs, options).without_pools();
+      tuning.obstacle = std::move(cause);
+      return tuning;
+    }
+  }
+  if (const auto cause = why_no_preloading(modules)) fail("{}", *cause);
+  return Tuner(inputs, options).run();
+}
+
+}  // namespace refprof

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+
+#include "base/process.h"
+#include "input/trace/event.h"
+
+namespace refprof {
+
+/// Which part of a run is recorded. With none of these set, the program's annotations decide.
+struct RegionOptions {
+  /// Names of functions: recording goes on at each entry of one, and off at each of the other.
+  std::string start_at;
+  std::string stop_at;
+  /// A thread is recorded only while it is in a call of this function.
+  std::string inside;
+  bool whole_run = false;
+
+  bool obeys_annotations() const {
+    return start_at.empty() && stop_at.empty() && inside.empty() && !whole_run;
+  }
+};
+
+struct RecordOptions {
+  Command command;
+  /// Leave nothing out: see RunStart::unfiltered.
+  bool keep_stack = false;
+  /// See RunStart::has_values.
+  bool keep_values = false;
+  /// See Allocation::hints.
+  bool keep_registers = false;
+  RegionOptions regions;
+};
+
+/// Runs the program under the recorder, delivers its trace on the calling thread as it runs, and
+/// waits for it. If the sink throws or is satisfied, the program first runs on to its end;
+/// only RunTooLarge sends it SIGTERM.
+///
+/// Meanwhile this process outlives SIGINT and SIGQUIT, and passes SIGTERM and SIGHUP on to the
+/// program; so record one program at a time.
+TraceEnd record_program(const RecordOptions& options, EventSink& sink);
+
+/// One program in one process: from a start, fork or exec to the next exec or the end.
+class Image {
+ public:
+  virtual ~Image() = default;
+  virtual pid_t process_id() const = 0;
+  /// Counts the images that have had this process id, from 1.
+  virtual int ordinal() const = 0;
+  virtual const std::vector<std::string>& command() const = 0;
+  /// Call it once. The process waits until then.
+  virtual TraceEnd play(EventSink& sink) = 0;
+  /// These two are known after `play`.
+  virtual bool began_in_fork() const = 0;
+  virtual bool ended_in_exec() const = 0;
+};
+
+struct FamilyReceiver {
+  /// Is called on a thread of its own for each image.
+  std::function<void(Image&)> on_image;
+  /// The program has ended, and processes that it started have not. A signal now ends the wait.
+  std::function<void()> on_waiting;
+};
+
+/// Like record_program, but also follows forks and execs. Returns the first process's status.
+/// If receivers throw, the first exception surfaces after all have ended.
+ExitStatus record_family(const RecordOptions& options, const FamilyReceiver& receiver);
+
+}  // namespace refprof

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/large_vector.h"
+#include "program/objects/reference.h"
+#include "program/objects/shadow_map.h"
+
+namespace refprof {
+
+enum class RegionKind : uint8_t { none, heap, stack, module };
+
+/// A live heap block, stack or module.
+struct Region {
+  /// A heap block's id; for the others, what to add to an address to get its object's id.
+  ObjectId base;
+  uint64_t start;
+  uint64_t size_bytes;
+  uint32_t parent;
+  RegionKind kind;
+  /// See Allocation::in_pool.
+  bool in_pool;
+  /// All bits set if so, else none. They follow from the kind, and spare each access a comparison.
+  int8_t is_one_object;
+  int8_t is_stack;
+
+  ObjectId object_at(uint64_t address) const { return base + (address & ~int64_t{is_one_object}); }
+};
+
+/// Which allocator a heap block is from: see Allocation.
+struct BlockSource {
+  bool in_pool = false;
+  uint32_t pool = 0;
+  bool operator==(const BlockSource&) const = default;
+};
+
+/// Finds the innermost region at an address. A region may lie inside another, as a pool's object
+/// does in its arena, or a thread's stack in a heap block.
+class AddressSpace {
+ public:
+  static constexpr uint64_t kMaxRegionBytes = uint64_t{1} << 38;
+
+  AddressSpace();
+
+  /// The same as `find`, for a loop: it holds the tables' addresses until a region is added.
+  struct Finder {
+    ShadowMap::Near shadow;
+    const Region* regions;
+
+    /// The address must be below ShadowMap::kNearLimit.
+    const Region& find(uint64_t address) const { return regions[shadow.find(address)]; }
+  };
+  Finder finder() const { return {shadow_.near(), regions_.begin()}; }
+
+  /// Outside every region, the one of kind `none`, which names an object by its address.
+  const Region& find(uint64_t address) const { return regions_[shadow_.find(address)]; }
+
+  /// Regions that hold `start` but not all of the new one were never reported gone: they go now.
+  void add(RegionKind kind, uint64_t start, uint64_t size_bytes, ObjectId base,
+           BlockSource source = {});
+  /// The innermost region of that kind which begins at `start`, or null.
+  const Region* starting_at(RegionKind kind, uint64_t start, BlockSource source = {}) const;
+  BlockSource source_of(const Region& region) const {
+    return {region.in_pool, links_[&region - regions_.begin()].pool};
+  }
+  /// Calls `visit` for the region and all inside it, inner ones first.
+  template <typename Visit>
+  void visit_outwards(const Region& region, const Visit& visit) const {
+    for (uint32_t child = links_[&region - regions_.begin()].first_child; child != 0;
+         child = links_[child].next) {
+      visit_outwards(regions_[child], visit);
+    }
+    visit(region);
+  }
+  /// Removes all inside it too.
+  void remove(const Region& region);
+
+  std::vector<ObjectId> heap_objects() const;
+  size_t memory_bytes() const {
+    return shadow_.memory_bytes() + regions_.memory_bytes() + links_.memory_bytes();
+  }
+
+ private:
+  /// The list of the regions directly inside one. Outermost regions are not listed.
+  struct Links {
+    uint32_t first_child, next, previous;
+    /// It is here to keep a Region, which every access reads, small.
+    uint32_t pool;
+  };
+
+  void retire(uint32_t index);
+
+  ShadowMap shadow_;
+  /// What the shadow may take. A small block far from all others costs it 66 KiB, and a small trace
+  /// of such blocks must not fill the memory.
+  uint64_t shadow_room_bytes_ = 128 << 20;
+  LargeVector<Region> regions_;
+  LargeVector<Links> links_;
+  std::vector<uint32_t> unused_;
+};
+
+}  // namespace refprof

@@ -1,0 +1,27 @@
+#pragma once
+
+// Tells whether a run's binaries and source files are still what they were at the recording. Each
+// answer is the start of a sentence that names the file, or nothing if all is well.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "program/objects/catalog.h"
+
+namespace refprof {
+
+std::optional<std::string> change_of(const Module& module);
+std::optional<std::string> change_of(const SourceStamp& source);
+
+/// A whole sentence for each of the run's binaries that has changed.
+std::vector<std::string> notes_on_changed_modules(const CodeMap& code);
+
+/// For a source file without a stamp, which only its time can vouch for. A missing one raises no
+/// doubt, as the sources of libraries are seldom there.
+std::optional<std::string> doubt_about_source(const std::string& path, const Module& module);
+
+/// Stamps the catalog's source files that exist and raise no doubt.
+std::vector<SourceStamp> stamp_sources(const Catalog& catalog);
+
+}  // namespace refprof

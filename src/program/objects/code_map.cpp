@@ -1,0 +1,42 @@
+#include "program/objects/code_map.h"
+
+#include "base/error.h"
+
+namespace refprof {
+
+Module program_of(const std::vector<Module>& modules) {
+  // The program and its dynamic loader are mapped before all else, in either order.
+  for (const Module& module : modules) {
+    if (!module.identity.empty() && !module.is_dynamic_loader()) return module;
+  }
+  return {"a trace that names no program"};
+}
+
+uint32_t CodeMap::load(const ModuleLoad& load) {
+  const auto [known, added] = module_by_identity_.try_emplace(load.identity, modules_.size());
+  if (added) {
+    modules_.push_back({load.path, load.identity});
+    file_bytes_.push_back(load.file_bytes);
+  }
+  loaded_[load.start] = {load.size_bytes, load.bias, known->second};
+  return known->second;
+}
+
+PcId CodeMap::intern(uint64_t address) {
+  Pc pc{0, address};
+  const auto below = loaded_.lower_bound(address);
+  if (below != loaded_.end() && address - below->first < below->second.size_bytes) {
+    pc = {below->second.module, address - below->second.bias};
+  }
+  const auto [known, added] = pc_ids_.try_emplace({pc.module, pc.offset}, pcs_.size());
+  if (added) {
+    if (pcs_.size() == kMaxPcs) {
+      fail("more than {} distinct instructions touch memory, which is the limit", kMaxPcs);
+    }
+    pcs_.push_back(pc);
+    addresses_.push_back(address);
+  }
+  return known->second;
+}
+
+}  // namespace refprof

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "input/trace/event.h"
+#include "program/objects/reference.h"
+
+namespace refprof {
+
+struct Module {
+  std::string path;
+  /// The build-id in hex, else a hash of the file. Both are empty for code outside any file.
+  std::string identity;
+
+  /// Stands for an event of a plain frequency profile.
+  static Module for_event(const std::string& name) { return {name, "event:" + name}; }
+  bool is_event() const { return identity.starts_with("event:"); }
+
+  std::string file_name() const { return path.substr(path.rfind('/') + 1); }
+  bool is_dynamic_loader() const {
+    const std::string name = file_name();
+    return name.starts_with("ld-linux") || name.starts_with("ld-musl") || name.starts_with("ld-2.");
+  }
+  bool operator==(const Module&) const = default;
+};
+
+/// The executable among a run's modules. It has no identity if there is none.
+Module program_of(const std::vector<Module>& modules);
+
+/// An instruction, named so that it is the same in every run.
+struct Pc {
+  uint32_t module = 0;
+  /// The ELF virtual address, as `addr2line` and `objdump` take it.
+  uint64_t offset = 0;
+  bool operator==(const Pc&) const = default;
+};
+
+/// Turns run-time code addresses into PCs, by the modules that are loaded at the time.
+class CodeMap {
+ public:
+  /// Returns the module's index, which a file keeps when it is loaded again.
+  uint32_t load(const ModuleLoad& load);
+  void unload(uint64_t start) { loaded_.erase(start); }
+  PcId intern(uint64_t address);
+
+  /// Module 0 stands for code outside any file, whose offsets are its addresses.
+  const std::vector<Module>& modules() const { return modules_; }
+  /// See ModuleLoad.
+  uint64_t file_bytes(size_t module) const { return file_bytes_[module]; }
+  const std::vector<Pc>& pcs() const { return pcs_; }
+  /// Where the instruction first lay at run time.
+  uint64_t address_of(PcId pc) const { return addresses_[pc]; }
+
+ private:
+  struct Mapping {
+    uint64_t size_bytes;
+    uint64_t bias;
+    uint32_t module;
+  };
+
+  std::vector<Module> modules_{1};
+  std::vector<uint64_t> file_bytes_{0};
+  absl::flat_hash_map<std::string, uint32_t> module_by_identity_;
+  std::map<uint64_t, Mapping, std::greater<>> loaded_;
+  std::vector<Pc> pcs_;
+  std::vector<uint64_t> addresses_;
+  absl::flat_hash_map<std::pair<uint32_t, uint64_t>, PcId> pc_ids_;
+};
+
+}  // namespace refprof

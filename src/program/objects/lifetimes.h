@@ -1,0 +1,58 @@
+#pragma once
+
+#include <bitset>
+#include <span>
+#include <vector>
+
+#include "program/objects/object_names.h"
+
+namespace refprof {
+
+/// Which objects can still be referenced at one moment of a run, and which came and went since an
+/// earlier moment. All but heap objects live for ever.
+class Lifetimes {
+ public:
+  /// `earlier_ids` is what `names.next_ids()` was at the earlier moment.
+  Lifetimes(const ObjectNames& names, std::vector<ObjectId> earlier_ids)
+      : names_(names), earlier_ids_(std::move(earlier_ids)) {}
+
+  void set_live(ObjectId object) {
+    if (!ObjectNames::is_heap(object)) return;
+    const uint64_t index = ObjectNames::heap_index(object);
+    if (index / kGroup >= bits_of_group_.size()) bits_of_group_.resize(index / kGroup + 1);
+    uint32_t& bits = bits_of_group_[index / kGroup];
+    if (bits == 0) {
+      bits = static_cast<uint32_t>(bits_.size());
+      bits_.emplace_back();
+    }
+    bits_[bits][index % kGroup] = true;
+  }
+
+  bool is_live(ObjectId object) const {
+    if (!ObjectNames::is_heap(object)) return true;
+    const uint64_t index = ObjectNames::heap_index(object);
+    return index / kGroup < bits_of_group_.size() &&
+           bits_[bits_of_group_[index / kGroup]][index % kGroup];
+  }
+
+  bool can_recur(std::span<const Element> elements) const {
+    return std::ranges::all_of(elements, [&](Element it) { return is_live(object_of(it)); });
+  }
+
+  bool came_and_went(ObjectId object) const {
+    if (is_live(object)) return false;
+    const uint32_t context = names_.context_of(object);
+    return context >= earlier_ids_.size() || object >= earlier_ids_[context];
+  }
+
+ private:
+  static constexpr size_t kGroup = 1024;
+
+  const ObjectNames& names_;
+  std::vector<ObjectId> earlier_ids_;
+  /// Groups without a live object share the first, empty set.
+  std::vector<uint32_t> bits_of_group_;
+  std::vector<std::bitset<kGroup>> bits_{1};
+};
+
+}  // namespace refprof

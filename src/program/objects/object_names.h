@@ -1,0 +1,116 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <map>
+#include <vector>
+
+#include "base/spool.h"
+#include "input/trace/event.h"
+#include "program/objects/address_space.h"
+
+namespace refprof {
+
+/// A call stack that allocates.
+struct AllocationContext {
+  /// From the call of the allocator outwards.
+  std::vector<PcId> calls;
+  /// See CallStack.
+  std::vector<uint64_t> stack_offsets;
+  uint64_t allocations = 0;
+  uint64_t allocated_bytes = 0;
+  uint64_t least_bytes = UINT64_MAX;
+  uint64_t most_bytes = 0;
+  /// It is an annotation in the program's own pool, and no call of the allocator.
+  bool in_pool = false;
+  /// See Allocation.
+  bool by_private_call = false;
+};
+
+/// What an ObjectId stands for.
+struct ObjectPlace {
+  RegionKind kind = RegionKind::none;
+  /// The context of a heap object, or the module of a global.
+  uint32_t owner = 0;
+  /// The offset of a global; the address of anything else that is not on the heap.
+  uint64_t address = 0;
+};
+
+struct HeapObject {
+  uint64_t start = 0;
+  /// Counts the run's allocations from 1.
+  uint64_t counter = 0;
+};
+
+/// Hands out object ids and explains them, also after the object has gone. A heap id tells its
+/// context by the batch that it came from, so a freed object leaves nothing in memory.
+class ObjectNames {
+ public:
+  void add_context(AllocationContext context);
+  ObjectId name_allocation(const Allocation& block);
+  /// The id of the first byte of a stack or module; `first` is the place of that byte.
+  ObjectId name_area(const ObjectPlace& first, uint64_t size_bytes);
+  /// For an address outside every region. A near address is its own id.
+  ObjectId name_address(uint64_t address);
+  /// The id of the cache line at `address`, where `owner` lies.
+  ObjectId name_line(uint64_t address, ObjectId owner);
+
+  /// For a line, the object that was first touched in it; else the object itself.
+  ObjectId owner_of(ObjectId object) const {
+    if (line_owners_.empty()) return object;
+    const auto line = line_owners_.find(object);
+    return line == line_owners_.end() ? object : line->second;
+  }
+  static bool is_heap(ObjectId object) { return object >= kHeapIds; }
+  /// It lies in no heap block, stack or module.
+  static bool is_plain_address(ObjectId object) { return object < kAreaIds; }
+  /// Small and nearly dense, to index a table by.
+  static uint64_t heap_index(ObjectId heap_object) { return heap_object - kHeapIds; }
+  uint32_t context_of(ObjectId heap_object) const {
+    return context_of_batch_[(heap_object - kHeapIds) / kBatchIds];
+  }
+  /// One id for many objects that have one origin, so that a table of them stays small.
+  ObjectId stand_in_for(ObjectId object) const {
+    object = owner_of(object);
+    if (is_heap(object)) return object - object % kBatchIds;
+    return object >= kAreaIds ? object : kFarIds - 1;
+  }
+  ObjectPlace place_of(ObjectId object) const;
+  /// Fills in the values for the heap ids that are its keys, in one pass over the allocations.
+  void find_heap_objects(absl::flat_hash_map<ObjectId, HeapObject>& objects);
+
+  const std::vector<AllocationContext>& contexts() const { return contexts_; }
+  /// For each context, an id above those that it has had, and not above any that it will have.
+  const std::vector<ObjectId>& next_ids() const { return next_in_context_; }
+  size_t memory_bytes() const;
+
+ private:
+  // The four quarters of the ids.
+  static constexpr ObjectId kQuarter = ObjectId{1} << (kObjectBits - 2);
+  static constexpr ObjectId kFarIds = kQuarter;
+  static constexpr ObjectId kAreaIds = 2 * kQuarter;
+  static constexpr ObjectId kHeapIds = 3 * kQuarter;
+  static constexpr ObjectId kBatchIds = 1024;
+
+  static void check_room(uint64_t used_ids, const char* what);
+
+  struct Logged {
+    ObjectId object;
+    uint64_t start;
+  };
+
+  std::vector<AllocationContext> contexts_;
+  std::vector<ObjectId> next_in_context_;
+  std::vector<uint32_t> context_of_batch_;
+  Spool<Logged> allocation_log_;
+
+  std::map<ObjectId, ObjectPlace, std::greater<>> areas_;
+  absl::flat_hash_map<std::tuple<RegionKind, uint32_t, uint64_t, uint64_t>, ObjectId> area_ids_;
+  uint64_t area_bytes_ = 0;
+
+  absl::flat_hash_map<uint64_t, uint64_t> far_page_ids_;
+  std::vector<uint64_t> far_pages_;
+  absl::flat_hash_map<ObjectId, ObjectId> line_owners_;
+};
+
+}  // namespace refprof

@@ -1,0 +1,281 @@
+#include "program/objects/resolver.h"
+
+#include "base/error.h"
+#include "input/trace/refusals.h"
+
+namespace refprof {
+
+namespace {
+
+/// Small enough to stay in the first-level cache until the sink has read it.
+constexpr size_t kBatchReferences = 768;
+constexpr uint64_t kCheckpointReferences = 1 << 18;
+constexpr uint32_t kTallyMask = 1023;
+static_assert(kBatchReferences <= kTallyMask);
+constexpr size_t kAccessesAhead = 256;
+constexpr uint32_t kMaxThreads = 1 << 20;
+
+}  // namespace
+
+Resolver::Resolver(const ReferenceOptions& options, RunFacts& facts, ReferenceSink& sink)
+    : options_(options), facts_(facts), sink_(sink), to_checkpoint_(kCheckpointReferences) {
+  if (sink.needs_only_elements()) {
+    elements_.resize(kBatchReferences);
+  } else {
+    references_.resize(kBatchReferences);
+  }
+  if (options.sample_percent < 100) bursts_.emplace(options.sample_percent, options.burst);
+}
+
+void Resolver::on_accesses(std::span<const Access> accesses) {
+  if (!threads_in_allocator_.empty() && threads_in_allocator_.contains(thread_)) return;
+  if (options_.thread != kAllThreads && options_.thread != thread_) return;
+  while (!accesses.empty() && !satisfied()) {
+    // No part crosses a checkpoint or an edge of the window.
+    const uint64_t to_edge =
+        options_.skip > 0 ? options_.skip : std::min(options_.limit, to_checkpoint_);
+    const size_t most = std::min({accesses.size(), kBatchReferences - batch_size_, to_edge});
+    const bool samples = bursts_ && options_.skip == 0;
+    const auto part = samples ? take_sample(accesses, most) : accesses.first(most);
+    if (!samples) accesses = accesses.subspan(most);
+    if (part.empty()) continue;
+    count(resolve(part));
+    if (samples && !bursts_->is_on()) handle(Gap());
+  }
+}
+
+std::span<const Access> Resolver::take_sample(std::span<const Access>& accesses, size_t most) {
+  const bool is_on = bursts_->is_on();
+  if (!is_on) most = accesses.size();
+  size_t size = std::min(most, bursts_->left());
+  uint64_t counted = size;
+  // Whether a source gives the other sites' accesses must not move the bursts.
+  if (!all_sites_count_) {
+    for (size = 0, counted = 0; size < most && counted < bursts_->left(); ++size) {
+      const uint32_t site = accesses[size].site;
+      if (site >= sites_.size()) refuse_site(site);
+      counted += static_cast<uint64_t>((sites_[site].tally & (kKept | kPointer)) == kKept);
+    }
+  }
+  bursts_->advance(counted);
+  if (!is_on) facts_.unsampled_accesses += counted;
+  return std::exchange(accesses, accesses.subspan(size)).first(is_on ? size : 0);
+}
+
+void Resolver::count(size_t added) {
+  if (options_.skip > 0) {
+    options_.skip -= added;
+    batch_size_ = batch_stores_ = 0;
+    return;
+  }
+  options_.limit -= added;
+  facts_.thread_references[thread_] += added;
+  to_checkpoint_ -= added;
+  if (batch_size_ > kBatchReferences * 7 / 8 || to_checkpoint_ == 0) flush();
+  if (to_checkpoint_ == 0) {
+    to_checkpoint_ = kCheckpointReferences;
+    sink_.on_checkpoint(space_);
+  }
+}
+
+/// Calls `put(position, site, address, element)` for each access; the next one overwrites one that
+/// is left out. No branch depends on a look-up, so their misses overlap.
+template <bool kKeepsStack, typename Put>
+[[gnu::noinline]] uint32_t Resolver::resolve_each(std::span<const Access> accesses, Put put) {
+  const std::span<const Site> sites = sites_;
+  const AddressSpace::Finder finder = space_.finder();
+  const uint64_t plain_limit =
+      options_.granularity == Granularity::line ? 0 : ShadowMap::kNearLimit;
+  uint32_t tally = 0;
+#pragma GCC unroll 2
+  for (const Access& access : accesses) {
+    // Accesses usually come from the other core.
+    __builtin_prefetch(&access + kAccessesAhead);
+    // Read once: the program can write over a live trace.
+    const uint32_t site_number = access.site;
+    const uint64_t address = access.address;
+    if (site_number >= sites.size()) refuse_site(site_number);
+    const Site& site = sites[site_number];
+    const auto put_object = [&](ObjectId object) {
+      put(tally & kTallyMask, site, address, Element{static_cast<uint64_t>(site.element) | object});
+    };
+    if (address < plain_limit) [[likely]] {
+      const Region& region = finder.find(address);
+      put_object(region.object_at(address));
+      tally += kKeepsStack ? site.tally : site.tally & ~int32_t{region.is_stack};
+    } else if (const std::optional<ObjectId> object = name_object(site, address)) {
+      put_object(*object);
+      tally += site.tally;
+    }
+  }
+  return tally;
+}
+
+size_t Resolver::resolve(std::span<const Access> accesses) {
+  const auto resolve_into = [&](auto put) {
+    return options_.keep_stack ? resolve_each<true>(accesses, put)
+                               : resolve_each<false>(accesses, put);
+  };
+  uint32_t tally = 0;
+  if (elements_.empty()) {
+    tally = resolve_into([out = &references_[batch_size_]](size_t at, const Site& site,
+                                                           uint64_t address, Element element) {
+      out[at] = {address, element, site.size_bytes, (site.tally & kStore) != 0,
+                 (site.tally & kPointer) != 0};
+    });
+  } else {
+    tally = resolve_into([out = &elements_[batch_size_]](size_t at, const Site&, uint64_t,
+                                                         Element element) { out[at] = element; });
+  }
+  batch_size_ += tally & kTallyMask;
+  batch_stores_ += tally / kStore & kTallyMask;
+  return (tally & kTallyMask) - tally / kPointer;
+}
+
+std::optional<ObjectId> Resolver::name_object(const Site& site, uint64_t address) {
+  const Region& region = space_.find(address);
+  if (site.tally == 0 || (region.kind == RegionKind::stack && !options_.keep_stack)) return {};
+  const ObjectId object = region.kind == RegionKind::none ? facts_.objects.name_address(address)
+                                                          : region.object_at(address);
+  return options_.granularity == Granularity::line ? facts_.objects.name_line(address, object)
+                                                   : object;
+}
+
+void Resolver::flush() {
+  const size_t size = std::exchange(batch_size_, 0);
+  if (size == 0) return;
+  if (elements_.empty()) {
+    sink_.on_references(thread_, std::span(references_).first(size));
+  } else {
+    sink_.on_elements(thread_, std::span(elements_).first(size), std::exchange(batch_stores_, 0));
+  }
+}
+
+void Resolver::on_event(const Event& event) {
+  if (!satisfied()) std::visit([this](const auto& kind) { handle(kind); }, event);
+}
+
+void Resolver::handle(const RunStart& start) {
+  facts_.command = start.command;
+  facts_.has_pointers = start.has_values;
+  if (options_.keep_stack && !start.unfiltered) {
+    facts_.warnings.emplace_back(
+        "the trace lacks most stack references and the allocator's own; record it with "
+        "--keep-stack to have them");
+  }
+}
+
+void Resolver::handle(const AccessSite& site) {
+  if (site.size_bytes > kMaxAccessBytes) refuse_size(site.size_bytes);
+  if (site.kind > AccessKind::value) fail("an access is of no known kind");
+  facts_.has_pcs |= site.pc != 0;
+  const bool is_pointer = site.kind == AccessKind::value;
+  const bool kept =
+      is_pointer ? sink_.follows_pointers() : options_.keep_stack || !site.stack_relative;
+  const uint32_t kind = is_pointer ? kPointer : site.kind == AccessKind::store ? kStore : 0;
+  sites_.push_back({make_element(facts_.code.intern(site.pc), 0), kept ? kKept | kind : 0,
+                    std::max(site.size_bytes, 1U)});
+  all_sites_count_ &= kept && !is_pointer;
+}
+
+void Resolver::handle(const CallStack& stack) {
+  std::vector<PcId> calls;
+  calls.reserve(stack.calls.size());
+  for (const uint64_t call : stack.calls) calls.push_back(facts_.code.intern(call));
+  facts_.objects.add_context({std::move(calls), stack.stack_offsets});
+}
+
+void Resolver::handle(const ThreadSwitch& change) {
+  if (change.thread >= kMaxThreads) {
+    fail("there is a thread {}, and the limit is {} threads", change.thread, kMaxThreads);
+  }
+  flush();
+  thread_ = change.thread;
+  if (thread_ >= facts_.thread_references.size()) facts_.thread_references.resize(thread_ + 1);
+}
+
+void Resolver::handle(const Allocation& block) {
+  hints_.clear();
+  for (const uint64_t value : block.hints) {
+    const Region& region = space_.find(value);
+    hints_.push_back({value, region.kind == RegionKind::heap ? region.base : 0});
+  }
+  const ObjectId object = facts_.objects.name_allocation(block);
+  const std::vector<Survivor> inner =
+      block.replaces != 0 ? end_block({block.replaces, block.in_pool, block.pool, true})
+                          : std::vector<Survivor>();
+  space_.add(RegionKind::heap, block.start, block.size_bytes, object, {block.in_pool, block.pool});
+  restore(inner);
+  if (options_.skip == 0 && !block.inherited) ++facts_.allocations;
+  if (!block.in_pool) heap_bytes_ += block.size_bytes;
+  facts_.peak_heap_bytes = std::max(facts_.peak_heap_bytes, heap_bytes_);
+  if (sink_.follows_heap()) {
+    flush();
+    sink_.on_allocation(thread_, {object, block.start, block.size_bytes, hints_});
+  }
+}
+
+std::vector<Resolver::Survivor> Resolver::end_block(const Free& block) {
+  const Region* region =
+      space_.starting_at(RegionKind::heap, block.start, {block.in_pool, block.pool});
+  std::vector<Survivor> survivors;
+  if (region == nullptr) return survivors;
+  const bool tells_sink = sink_.follows_heap();
+  if (tells_sink) flush();
+  if (tells_sink || block.keeps_inner) {
+    space_.visit_outwards(*region, [&](const Region& it) {
+      if (block.keeps_inner && &it != region) {
+        survivors.push_back({it, space_.source_of(it)});
+      } else if (tells_sink && it.kind == RegionKind::heap) {
+        sink_.on_free(thread_, {it.base, it.start, it.size_bytes});
+      }
+    });
+  }
+  if (!block.in_pool) heap_bytes_ -= std::min(heap_bytes_, region->size_bytes);
+  space_.remove(*region);
+  std::ranges::reverse(survivors);
+  return survivors;
+}
+
+void Resolver::restore(const std::vector<Survivor>& survivors) {
+  for (const auto& [region, source] : survivors) {
+    space_.add(region.kind, region.start, region.size_bytes, region.base, source);
+  }
+}
+
+void Resolver::handle(const AllocatorCall& call) {
+  if (call.inside && !options_.keep_stack) {
+    threads_in_allocator_.insert(thread_);
+  } else {
+    threads_in_allocator_.erase(thread_);
+  }
+}
+
+void Resolver::handle(const StackBegin& stack) {
+  add_area({RegionKind::stack, 0, stack.start}, stack.start, stack.size_bytes);
+}
+
+void Resolver::handle(const ModuleLoad& module) {
+  add_area({RegionKind::module, facts_.code.load(module), module.start - module.bias}, module.start,
+           module.size_bytes);
+}
+
+void Resolver::handle(const ModuleUnload& module) {
+  facts_.code.unload(module.start);
+  remove(RegionKind::module, module.start);
+}
+
+void Resolver::handle(const Gap& /*gap*/) {
+  flush();
+  sink_.on_gap();
+}
+
+void Resolver::add_area(const ObjectPlace& first, uint64_t start, uint64_t size_bytes) {
+  space_.add(first.kind, start, size_bytes, facts_.objects.name_area(first, size_bytes) - start);
+}
+
+void Resolver::remove(RegionKind kind, uint64_t start) {
+  if (const Region* region = space_.starting_at(kind, start)) space_.remove(*region);
+}
+
+}  // namespace refprof

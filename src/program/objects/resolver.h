@@ -1,0 +1,116 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "input/trace/event.h"
+#include "program/objects/address_space.h"
+#include "program/objects/bursts.h"
+#include "program/objects/code_map.h"
+#include "program/objects/object_names.h"
+
+namespace refprof {
+
+/// What is known of a run, apart from its references.
+struct RunFacts {
+  std::vector<std::string> command;
+  CodeMap code;
+  ObjectNames objects;
+  /// Those made in the window.
+  uint64_t allocations = 0;
+  uint64_t peak_heap_bytes = 0;
+  /// Those between the bursts of sampling.
+  uint64_t unsampled_accesses = 0;
+  /// The references of each thread in the window.
+  std::vector<uint64_t> thread_references{0};
+  std::vector<std::string> warnings;
+  bool has_pointers = false;
+  /// Without instructions there are no signatures.
+  bool has_pcs = false;
+};
+
+/// Turns a trace into references: filters, takes the window, and names PCs and objects.
+class Resolver final : public EventSink {
+ public:
+  /// `facts` grows as the trace goes by, and always explains the references given so far.
+  Resolver(const ReferenceOptions& options, RunFacts& facts, ReferenceSink& sink);
+
+  void on_accesses(std::span<const Access> accesses) override;
+  void on_event(const Event& event) override;
+  bool needs_values() const override { return sink_.follows_pointers(); }
+  bool satisfied() const override { return options_.limit == 0; }
+  /// Hands over the references that are still held.
+  void flush();
+
+ private:
+  /// Three counts within a batch share one word, so that an access costs one addition.
+  static constexpr uint32_t kKept = 1;
+  static constexpr uint32_t kStore = 1 << 10;
+  static constexpr uint32_t kPointer = 1 << 20;
+
+  struct Site {
+    Element element;
+    /// What an access adds to a tally: nothing if it is left out, else kKept and maybe more.
+    uint32_t tally;
+    uint32_t size_bytes;
+  };
+
+  /// A region that outlives the block around it.
+  struct Survivor {
+    Region region;
+    BlockSource source;
+  };
+
+  /// Takes from the front what lies in the current burst or pause, and at most `most` of a burst.
+  /// Returns it if it is to be resolved.
+  std::span<const Access> take_sample(std::span<const Access>& accesses, size_t most);
+  /// Adds to the batch, and returns how many references that was.
+  size_t resolve(std::span<const Access> accesses);
+  template <bool kKeepsStack, typename Put>
+  uint32_t resolve_each(std::span<const Access> accesses, Put put);
+  void count(size_t added);
+  /// For a far address or a line. Nothing if the access is left out.
+  [[gnu::noinline]] std::optional<ObjectId> name_object(const Site& site, uint64_t address);
+  void handle(const RunStart& start);
+  void handle(const AccessSite& site);
+  void handle(const CallStack& stack);
+  void handle(const ThreadSwitch& change);
+  void handle(const Allocation& block);
+  void handle(const Free& block) { restore(end_block(block)); }
+  void handle(const AllocatorCall& call);
+  void handle(const StackBegin& stack);
+  void handle(const StackEnd& stack) { remove(RegionKind::stack, stack.start); }
+  void handle(const ModuleLoad& module);
+  void handle(const ModuleUnload& module);
+  void handle(const Gap& gap);
+  /// Ends the block, and returns the regions inside it that are to stay, outer ones first.
+  std::vector<Survivor> end_block(const Free& block);
+  void restore(const std::vector<Survivor>& survivors);
+  void add_area(const ObjectPlace& first, uint64_t start, uint64_t size_bytes);
+  void remove(RegionKind kind, uint64_t start);
+
+  /// Its `skip` and `limit` count down.
+  ReferenceOptions options_;
+  RunFacts& facts_;
+  ReferenceSink& sink_;
+  AddressSpace space_;
+  std::vector<Site> sites_;
+  /// Each site's accesses are references, unless they fall on a stack.
+  bool all_sites_count_ = true;
+  std::optional<Bursts> bursts_;
+  uint64_t to_checkpoint_;
+  uint32_t thread_ = 0;
+  absl::flat_hash_set<uint32_t> threads_in_allocator_;
+  /// One of the two is the batch, and the other is empty.
+  std::vector<Reference> references_;
+  std::vector<Element> elements_;
+  size_t batch_size_ = 0;
+  uint64_t batch_stores_ = 0;
+  std::vector<Hint> hints_;
+  uint64_t heap_bytes_ = 0;
+};
+
+}  // namespace refprof

@@ -1,0 +1,75 @@
+#include "program/symbols/elf_file.h"
+
+#include <absl/strings/escaping.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "base/bytes.h"
+#include "base/file.h"
+
+namespace refprof {
+
+std::optional<ElfFile> ElfFile::open(const std::filesystem::path& path) {
+  [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
+  // Opening a pipe or a device can block or have effects.
+  if (std::error_code ignored; !is_regular_file(path, ignored)) return std::nullopt;
+  const Descriptor descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!descriptor) return std::nullopt;
+  ElfFile file(elf_begin(descriptor.get(), ELF_C_READ_MMAP, nullptr));
+  if (elf_kind(file.get()) != ELF_K_ELF) return std::nullopt;
+  // After this libelf no longer needs the descriptor.
+  if (elf_cntl(file.get(), ELF_C_FDREAD) != 0) return std::nullopt;
+  return file;
+}
+
+std::string_view ElfFile::bytes() const {
+  size_t size = 0;
+  const char* start = elf_rawfile(get(), &size);
+  return {start, size};
+}
+
+std::vector<GElf_Phdr> ElfFile::segments() const {
+  std::vector<GElf_Phdr> segments;
+  GElf_Phdr segment;
+  for (int index = 0; gelf_getphdr(get(), index, &segment); ++index) segments.push_back(segment);
+  return segments;
+}
+
+std::string_view ElfFile::bytes_at(uint64_t address) const {
+  for (const GElf_Phdr& segment : segments()) {
+    const uint64_t skipped = address - segment.p_vaddr;
+    if (segment.p_type != PT_LOAD || skipped >= segment.p_filesz) continue;
+    if (segment.p_offset + skipped >= bytes().size()) break;
+    return bytes().substr(segment.p_offset + skipped, segment.p_filesz - skipped);
+  }
+  return {};
+}
+
+std::vector<std::string_view> ElfFile::dynamic_names(bool defined) const {
+  std::vector<std::string_view> names;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(get(), section)) != nullptr;) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM) continue;
+    GElf_Sym symbol;
+    for (int index = 0; gelf_getsym(elf_getdata(section, nullptr), index, &symbol); ++index) {
+      const char* name = elf_strptr(get(), header.sh_link, symbol.st_name);
+      if (name != nullptr && (symbol.st_shndx != SHN_UNDEF) == defined) names.emplace_back(name);
+    }
+  }
+  return names;
+}
+
+std::string ElfFile::build_id() const {
+  const void* start = nullptr;
+  const ssize_t size = dwelf_elf_gnu_build_id(get(), &start);
+  if (size <= 0) return {};
+  return absl::BytesToHexString({static_cast<const char*>(start), static_cast<size_t>(size)});
+}
+
+std::string ElfFile::identity() const {
+  if (std::string id = build_id(); !id.empty()) return id;
+  return fmt::format("{:016x}", hash_bytes(bytes()));
+}
+
+}  // namespace refprof

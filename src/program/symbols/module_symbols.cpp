@@ -1,0 +1,125 @@
+#include "program/symbols/module_symbols.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+
+#include "program/symbols/common_blocks.h"
+#include "program/symbols/debug_info.h"
+#include "program/symbols/die_names.h"
+#include "program/symbols/inline_chains.h"
+#include "program/symbols/readable_name.h"
+#include "program/symbols/symbol_table.h"
+
+namespace refprof {
+namespace {
+
+/// The offsets that fall in one compilation unit, and where their chains go in the result.
+struct UnitQuery {
+  std::vector<uint64_t> sorted_offsets;
+  std::vector<size_t> positions;
+};
+
+absl::flat_hash_map<const DebugUnit*, UnitQuery> group_by_unit(DebugInfo& info,
+                                                               std::span<const uint64_t> offsets) {
+  std::vector<std::pair<uint64_t, size_t>> sorted;
+  sorted.reserve(offsets.size());
+  for (const uint64_t offset : offsets) sorted.emplace_back(offset, sorted.size());
+  std::sort(sorted.begin(), sorted.end());
+
+  absl::flat_hash_map<const DebugUnit*, UnitQuery> queries;
+  for (const auto& [offset, position] : sorted) {
+    const DebugUnit* unit = info.unit_at(offset);
+    if (!unit) continue;
+    UnitQuery& query = queries[unit];
+    query.sorted_offsets.push_back(offset);
+    query.positions.push_back(position);
+  }
+  return queries;
+}
+
+/// The sections that libdw has decompressed, and the symbols, which are copied into a table.
+size_t unpacked_bytes(Elf* elf) {
+  size_t file_bytes = 0;
+  const char* file = elf_rawfile(elf, &file_bytes);
+  size_t bytes = 0;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    const Elf_Data* data = elf_rawdata(section, nullptr);
+    if (data == nullptr || data->d_buf == nullptr) continue;
+    const bool is_mapped = static_cast<size_t>(static_cast<char*>(data->d_buf) - file) < file_bytes;
+    if (!is_mapped || data->d_type == ELF_T_SYM) bytes += data->d_size;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+struct ModuleSymbols::Tables {
+  Tables(ElfFile file, const std::filesystem::path& path)
+      : info(std::move(file), path), symbols(info.elf_files()) {
+    for (Elf* elf : info.elf_files()) bytes += unpacked_bytes(elf);
+  }
+
+  const std::string& name_of(const Symbol& symbol) {
+    const auto [entry, is_new] = symbol_names.try_emplace(&symbol);
+    if (is_new) entry->second = readable_symbol(symbol.name);
+    return entry->second;
+  }
+
+  /// Takes the real function's name from its symbol where the debug info has none, or has only
+  /// the internal name of a public function (__libc_malloc for malloc).
+  void name_real_function(InlineChain& chain, uint64_t offset) {
+    const Symbol* symbol = symbols.function_at(offset);
+    if (!symbol) return;
+    if (chain.empty()) chain.emplace_back();
+    std::string& name = chain.back().function;
+    if (name.empty() || leading_underscores(symbol->name) < leading_underscores(name)) {
+      name = name_of(*symbol);
+    }
+  }
+
+  size_t bytes = 0;
+  DebugInfo info;
+  SymbolTable symbols;
+  DieNames die_names;
+  std::optional<CommonBlocks> common_blocks;
+  absl::flat_hash_map<const Symbol*, std::string> symbol_names;
+};
+
+ModuleSymbols::ModuleSymbols(const std::filesystem::path& path, const std::string& identity) {
+  std::optional<ElfFile> file = ElfFile::open(path);
+  if (file && file->identity() == identity) {
+    tables_ = std::make_unique<Tables>(std::move(*file), path);
+  }
+}
+
+ModuleSymbols::ModuleSymbols(ModuleSymbols&&) noexcept = default;
+ModuleSymbols& ModuleSymbols::operator=(ModuleSymbols&&) noexcept = default;
+ModuleSymbols::~ModuleSymbols() = default;
+
+std::vector<InlineChain> ModuleSymbols::locate(std::span<const uint64_t> offsets) {
+  std::vector<InlineChain> chains(offsets.size());
+  if (!tables_) return chains;
+  for (const auto& [unit, query] : group_by_unit(tables_->info, offsets)) {
+    auto found = inline_chains(*unit, query.sorted_offsets, tables_->die_names);
+    for (size_t i = 0; i < found.size(); ++i) chains[query.positions[i]] = std::move(found[i]);
+  }
+  for (size_t i = 0; i < chains.size(); ++i) tables_->name_real_function(chains[i], offsets[i]);
+  return chains;
+}
+
+size_t ModuleSymbols::memory_bytes() const {
+  return tables_ ? tables_->bytes + tables_->info.copied_bytes() : 0;
+}
+
+std::optional<Variable> ModuleSymbols::variable_at(uint64_t offset) {
+  const Symbol* symbol = tables_ ? tables_->symbols.variable_at(offset) : nullptr;
+  if (!symbol) return std::nullopt;
+  if (may_be_common_block(*symbol)) {
+    if (!tables_->common_blocks) tables_->common_blocks.emplace(tables_->info);
+    if (auto part = tables_->common_blocks->variable_at(*symbol, offset)) return part;
+  }
+  return Variable{tables_->name_of(*symbol), symbol->start, symbol->end - symbol->start};
+}
+
+}  // namespace refprof

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "program/symbols/frame.h"
+
+namespace refprof {
+
+/// A global or static variable.
+struct Variable {
+  /// Demangled, with its scope.
+  std::string name;
+  /// The ELF virtual address of its start.
+  uint64_t offset = 0;
+  uint64_t size_bytes = 0;
+  bool operator==(const Variable&) const = default;
+};
+
+/// Names the code and data of one program or library. Offsets are ELF virtual addresses.
+/// An object is for one thread at a time; separate objects share nothing.
+class ModuleSymbols {
+ public:
+  /// Knows nothing if the file is gone, is not ELF, or its identity is no longer `identity`.
+  /// Finds and decompresses the debug info, which can be slow.
+  ModuleSymbols(const std::filesystem::path& path, const std::string& identity);
+  ModuleSymbols(ModuleSymbols&&) noexcept;
+  ModuleSymbols& operator=(ModuleSymbols&&) noexcept;
+  ~ModuleSymbols();
+
+  /// One chain for each offset, in the order given. One large call is faster than many small ones.
+  std::vector<InlineChain> locate(std::span<const uint64_t> offsets);
+  /// The variable that holds the offset.
+  std::optional<Variable> variable_at(uint64_t offset);
+
+  /// About what reading the module took. The mapped files do not count.
+  size_t memory_bytes() const;
+
+ private:
+  struct Tables;
+  std::unique_ptr<Tables> tables_;  // Null if nothing is known.
+};
+
+}  // namespace refprof

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "program/types/type_layout.h"
+#include "program/types/type_system.h"
+
+namespace refprof {
+
+/// What a field holds, which limits how code can access it.
+enum class Content : uint8_t {
+  pointer,
+  integer,
+  real,
+  /// An array, a union, bit-fields or a class of the standard library.
+  mixed
+};
+
+struct FlatType {
+  TypeLayout layout;
+  /// For each field.
+  std::vector<Content> contents;
+  /// Its last field is an array of no or one element, which may go on beyond the type's size.
+  bool may_extend = false;
+};
+
+/// The type must have no flaw (flaws.h).
+FlatType flatten(TypeSystem& types, Die type);
+
+}  // namespace refprof

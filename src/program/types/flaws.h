@@ -1,0 +1,14 @@
+#pragma once
+
+// Checks that the debug info gives all of a type's layout, in a form that refprof understands.
+
+#include <string>
+
+#include "program/types/type_system.h"
+
+namespace refprof {
+
+/// Why the type cannot be laid out, to follow its name: "is only declared". Empty if it can.
+std::string flaw_of(TypeSystem& types, Die type);
+
+}  // namespace refprof

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "program/code/x86.h"
+#include "program/symbols/die.h"
+
+namespace refprof {
+
+/// Where a variable, or a piece of it, is during some of a function's code.
+struct VariablePlace {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  Die variable;
+  /// Where the piece starts in the variable.
+  uint64_t piece_offset = 0;
+  bool is_piece = false;
+  /// Added to the register, it gives the variable's value or, for one in memory, its address.
+  int64_t addend = 0;
+  /// The memory holds the variable's address, as for an argument that is passed by reference.
+  bool is_indirect = false;
+
+  /// gcc gives an empty range to what holds only between two instructions.
+  bool holds_at(uint64_t pc) const { return pc == start || (start < pc && pc < end); }
+};
+
+/// The instructions of one function, and the variables of it and of all that is inlined in it.
+class FunctionCode {
+ public:
+  FunctionCode(Die function, const DebugInfo& info);
+
+  Die function() const { return function_; }
+  /// The functions whose code the offset is, innermost first.
+  std::vector<Die> frames_at(uint64_t offset) const;
+
+  /// The instruction that has a byte at the offset, or null.
+  const x86::Operation* operation_at(uint64_t offset) const;
+  /// One that can run just before it, or null.
+  const x86::Operation* predecessor_of(const x86::Operation& operation) const;
+  /// False for a call that, for all one can see, may not return.
+  bool surely_continues(const x86::Operation& operation) const;
+
+  /// The variables whose value is in the register just before the instruction at `pc`.
+  std::vector<VariablePlace> values_in(x86::Register reg, uint64_t pc) const;
+  /// The variables in memory that the register then addresses.
+  std::vector<VariablePlace> memory_at(x86::Register reg, uint64_t pc) const;
+
+ private:
+  void add_variable(Die variable, Die scope);
+  void add_pieces(VariablePlace place, std::span<const Dwarf_Op> steps);
+  void add_place(VariablePlace place, std::span<const Dwarf_Op> steps);
+  std::optional<x86::Address> frame_base_at(uint64_t pc) const;
+
+  Die function_;
+  const DebugInfo& info_;
+  std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> unwinding_;
+  std::vector<x86::Operation> operations_;
+  absl::flat_hash_map<uint64_t, uint64_t> first_jump_to_;
+  std::array<std::vector<VariablePlace>, x86::kRegisters> values_;
+  std::array<std::vector<VariablePlace>, x86::kRegisters> memory_;
+  std::vector<VariablePlace> in_frame_;
+};
+
+}  // namespace refprof
