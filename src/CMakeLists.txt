@@ -17,7 +17,7 @@ refprof_folder(program/types refprof_code)
 
 refprof_folder(analysis/grammar refprof_base)
 refprof_folder(analysis/streams refprof_grammar refprof_objects)
-refprof_folder(analysis/profile refprof_streams refprof_foreign refprof_record)
+refprof_folder(analysis/profile refprof_streams)
 refprof_folder(analysis/machine refprof_base)
 refprof_folder(analysis/replay refprof_machine refprof_profile refprof_types refprof_pool_core)
 
@@ -29,7 +29,7 @@ refprof_folder(features/simulate refprof_show refprof_machine)
 refprof_folder(features/advise refprof_report refprof_replay)
 refprof_folder(features/run refprof_show refprof_code)
 refprof_folder(features/tune refprof_run refprof_replay)
-refprof_folder(features/study refprof_simulate tomlplusplus::tomlplusplus)
+refprof_folder(features/study refprof_simulate refprof_foreign refprof_record tomlplusplus::tomlplusplus)
 
 add_subdirectory(api)
 add_subdirectory(cli)

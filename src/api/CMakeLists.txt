@@ -8,7 +8,7 @@ set_target_properties(refprof_api PROPERTIES
 target_compile_features(refprof_api PUBLIC cxx_std_20)
 target_compile_definitions(refprof_api PRIVATE REFPROF_INTERNAL REFPROF_VERSION="${PROJECT_VERSION}")
 target_compile_options(refprof_api PRIVATE ${REFPROF_WARNINGS})
-target_link_libraries(refprof_api PRIVATE refprof_simulate PUBLIC refprof_annotations)
+target_link_libraries(refprof_api PRIVATE refprof_simulate refprof_foreign PUBLIC refprof_annotations)
 target_link_options(refprof_api PRIVATE LINKER:--exclude-libs,ALL)
 
 # The headers alone, which is all that annotations.h needs.

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "analysis/profile/compatibility.h"
-#include "analysis/profile/source.h"
+#include "program/objects/recording.h"
 #include "refprof/refprof.h"
 
 namespace refprof::v1 {
 
 struct Trace::Data {
-  Source source;
+  std::shared_ptr<Source> source;
   /// Keeps a nameless trace alive.
   std::optional<File> file;
 };
@@ -16,7 +16,7 @@ struct Profile::Data : NamedProfile {};
 
 /// The way between the public types and refprof's own.
 struct Internals {
-  static Trace trace(Source source, std::optional<File> file = {}) {
+  static Trace trace(std::shared_ptr<Source> source, std::optional<File> file = {}) {
     Trace made;
     made.data_ = std::make_shared<Trace::Data>(Trace::Data{std::move(source), std::move(file)});
     return made;
@@ -26,7 +26,7 @@ struct Internals {
     made.data_ = std::make_shared<Profile::Data>(Profile::Data{std::move(named)});
     return made;
   }
-  static const Source& of(const Trace& trace) { return trace.data_->source; }
+  static const std::shared_ptr<Source>& of(const Trace& trace) { return trace.data_->source; }
   static const NamedProfile& of(const Profile& profile) { return *profile.data_; }
 };
 

@@ -81,10 +81,10 @@ std::vector<std::string> Profile::warnings() const {
 }
 
 Profile analyze(const Trace& trace, const Options& options) {
-  const Source& source = Internals::of(trace);
+  const auto& source = Internals::of(trace);
   Progress unseen;
   return Internals::profile(
-      {"the profile of " + source.name(), profile_source(source, analysis_of(options), unseen)});
+      {"the profile of " + source->name(), profile_of(source, analysis_of(options), unseen)});
 }
 
 Comparison compare(const Profile& test, const Profile& train) {
@@ -107,8 +107,8 @@ Simulation simulate(const Trace& trace, const std::string& cache, const std::vec
       .caches = {parse_hierarchy(cache)},
       .prefetchers = {Prefetcher::stride, Prefetcher::temporal, Prefetcher::streams}};
   Progress unseen;
-  const refprof::Simulation own =
-      simulate_source(Internals::of(trace), analysis_of(options), wanted, named(train), unseen);
+  const refprof::Simulation own = refprof::simulate(Internals::of(trace), analysis_of(options),
+                                                    wanted, merged_train(named(train)), unseen);
   const std::vector<PrefetcherResult>& results = own.caches.front().prefetchers;
   const auto misses = [&](Prefetcher kind) {
     return std::ranges::find(results, kind, &PrefetcherResult::prefetcher)->counts.misses;

@@ -2,6 +2,7 @@
 
 #include "api/internals.h"
 #include "base/error.h"
+#include "input/foreign/any_trace.h"
 #include "input/foreign/trace_builder.h"
 #include "input/trace/native.h"
 
@@ -13,7 +14,7 @@ Trace Trace::open(const std::filesystem::path& path, const std::string& format) 
       std::ranges::find(formats, format, [](TraceFormat it) { return refprof::name_of(it); });
   if (named == formats.end()) fail("{}: there is no trace format '{}'", path.string(), format);
   if (access(path.c_str(), R_OK) != 0) fail_with_errno("{}: cannot open", path.string());
-  return Internals::trace({.trace = absolute(path), .format = *named});
+  return Internals::trace(stored_trace(absolute(path), *named));
 }
 
 struct TraceFeed::Data {
@@ -64,11 +65,11 @@ Trace TraceFeed::finish() {
   done->writer.finish({});
   if (done->output) {
     done->output->commit();
-    return Internals::trace({.trace = done->path});
+    return Internals::trace(stored_trace(done->path));
   }
   // Each pass opens it anew, and so has its own position.
   const std::string path = fmt::format("/proc/self/fd/{}", done->scratch->descriptor());
-  return Internals::trace({.trace = path}, std::move(done->scratch));
+  return Internals::trace(stored_trace(path), std::move(done->scratch));
 }
 
 }  // namespace refprof::v1

@@ -36,4 +36,14 @@ template <typename... Args>
                   std::generic_category().message(cause));
 }
 
+[[noreturn, gnu::cold]] inline void fail_assertion(const char* claim, const char* file, int line) {
+  throw FileError(fmt::format("internal error at {}:{}: `{}` does not hold; please report this",
+                              file, line, claim));
+}
+
 }  // namespace refprof
+
+/// States an invariant of refprof's own code, and checks it in every build. It throws, so that
+/// outputs are cleaned up and a recorded program runs on. Bad input calls for `fail` instead.
+#define REFPROF_ASSERT(claim) \
+  ((claim) ? void() : ::refprof::fail_assertion(#claim, __FILE_NAME__, __LINE__))

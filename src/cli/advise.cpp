@@ -39,7 +39,7 @@ class Advise final : public Subcommand {
   bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
-    const std::vector<Source> sources = source_.all(program);
+    const auto sources = source_.all(program);
     AdviceOptions options{machine_ ? *machine_ : share_of_host()};
     for (const std::string& text : types_) {
       options.types.push_back(parse_flag("--type", text, parse_type_override));

@@ -26,11 +26,11 @@ class Analyze final : public Subcommand {
   }
 
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
-    const Source source = source_.one({});
-    Output output(output_.empty() ? default_profile_path(source.trace) : output_, FileKind::profile,
-                  {force_, source_.traces()});
+    const auto source = source_.one({});
+    Output output(output_.empty() ? default_profile_path(source->name()) : output_,
+                  FileKind::profile, {force_, source_.traces()});
     const Profile profile =
-        with_progress([&](Progress& shown) { return profile_source(source, options_, shown); });
+        with_progress([&](Progress& shown) { return profile_of(source, options_, shown); });
     write_profile(profile, output.file());
     commit_profile(profile, output, output_.empty());
     return {};

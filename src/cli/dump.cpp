@@ -1,8 +1,8 @@
-#include "analysis/profile/source.h"
 #include "cli/source_options.h"
 #include "cli/terminal.h"
 #include "features/dump/event_printer.h"
 #include "features/dump/trace_printer.h"
+#include "program/objects/recording.h"
 
 namespace refprof {
 
@@ -25,12 +25,12 @@ class Dump final : public Subcommand {
 
   ExitStatus run(const std::vector<std::string>& /*program*/) override {
     if (all_ && result_.format == "csv") fail("--all is for text and JSON, as its records differ");
-    const Source source = source_.one({});
+    const auto source = source_.one({});
     Output output(result_.path,
                   result_.format == "csv" ? FileKind::csv_trace : kind_of_format(result_.format),
                   {result_.force, source_.traces()});
     const std::vector<std::string> warnings =
-        all_ ? print_records(source, output.file()) : print_references(source, output.file());
+        all_ ? print_records(*source, output.file()) : print_references(source, output.file());
     output.commit();
     warn(warnings);
     return {};
@@ -38,25 +38,27 @@ class Dump final : public Subcommand {
 
  private:
   /// This and the next return the trace's warnings.
-  std::vector<std::string> print_records(const Source& source, File& out) const {
+  std::vector<std::string> print_records(Source& source, File& out) const {
     EventPrinter printer(result_.format == "json", options_.skip, options_.limit, out);
-    const TraceEnd end = read_any_trace(source.trace, source.format, printer);
+    const TraceEnd end = source.play({}, printer);
     printer.finish(end);
     return end.warnings;
   }
 
-  std::vector<std::string> print_references(const Source& source, File& out) const {
-    RunFacts facts;
+  std::vector<std::string> print_references(std::shared_ptr<Source> source, File& out) const {
+    // The lines themselves show the progress.
+    Progress unseen;
+    Recording recording(std::move(source), {options_}, unseen);
+    RunFacts& facts = recording.facts();
     TracePrinter printer(result_.format == "csv"    ? TraceStyle::csv
                          : result_.format == "json" ? TraceStyle::json
                                                     : TraceStyle::text,
                          facts, out);
     // CSV is for programs, which need the blocks that the window's references fall in.
     if (options_.skip > 0 && result_.format != "csv") printer.start_at_first_reference();
-    // The lines themselves show the progress.
-    Progress unseen;
-    const TraceEnd end = read_references(source, options_, facts, printer, unseen);
+    recording.read(printer);
     printer.finish();
+    const TraceEnd& end = recording.end();
     facts.warnings.insert(facts.warnings.end(), end.warnings.begin(), end.warnings.end());
     return facts.warnings;
   }

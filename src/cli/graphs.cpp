@@ -1,7 +1,7 @@
 // `grammar` and `flow`, the paper's two other views of a run.
 
+#include "analysis/profile/named_grammar.h"
 #include "analysis/profile/profile_file.h"
-#include "analysis/profile/profiling.h"
 #include "cli/source_options.h"
 #include "cli/terminal.h"
 #include "features/report/flow_report.h"
@@ -32,10 +32,12 @@ class GrammarCommand final : public Subcommand {
   bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
-    const Source source = source_.one(program);
+    const auto source = source_.one(program);
     Output output = result_.open(source_.traces(), program);
-    const NamedGrammar grammar =
-        with_progress([&](Progress& progress) { return grammar_of(source, options_, progress); });
+    const NamedGrammar grammar = with_progress([&](Progress& progress) {
+      Recording recording(source, {options_}, progress);
+      return grammar_of(recording);
+    });
     if (result_.format == "dot") {
       output.write(grammar_as_dot(grammar, top_));
     } else {

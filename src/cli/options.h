@@ -8,10 +8,10 @@
 
 #include "analysis/machine/shapes.h"
 #include "analysis/profile/compatibility.h"
-#include "analysis/profile/source.h"
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "program/objects/recording.h"
 
 namespace refprof {
 

@@ -48,13 +48,13 @@ class Record final : public Subcommand {
         app.add_option("--trace", trace_, "Also keep the whole trace")->type_name("FILE");
     app.add_flag("--no-values", no_values_,
                  "Leave out of the trace the loaded pointers, which only advice needs");
-    app.add_flag("--registers", source_.keeps_registers,
+    app.add_flag("--registers", keeps_registers_,
                  "Keep in the trace the registers at each allocation, for `tune`")
         ->needs(trace);
     app.add_flag("--follow-children", follows_children_,
                  "Write a profile for each process and each program that one starts");
     add_force_option(app, force_);
-    add_region_options(app, source_.regions);
+    add_region_options(app, regions_);
     add_analysis_options(app, options_);
   }
 
@@ -65,8 +65,6 @@ class Record final : public Subcommand {
     has_default_name_ = output_.empty();
     if (has_default_name_) output_ = follows_children_ ? "%n.%p.refprof" : "%n.refprof";
     if (output_ == "-" || trace_ == "-") fail("standard output is the program's; name a file");
-    source_.program = {program};
-    source_.keeps_values = !trace_.empty() && !no_values_;
     const std::string output = expand_name(output_, std::to_string(getpid()), program.front());
     const std::string trace = expand_name(trace_, std::to_string(getpid()), program.front());
     std::error_code ignored;
@@ -74,7 +72,7 @@ class Record final : public Subcommand {
       fail("{}: the profile and the trace would replace each other; give them two names", output);
     }
     Outputs files(output, trace, {.force = force_, .program = program});
-    return follows_children_ ? record_all() : record_one(files);
+    return follows_children_ ? record_all(program) : record_one(program, files);
   }
 
  private:
@@ -95,39 +93,49 @@ class Record final : public Subcommand {
     commit_profile(profile, files.profile, has_default_name_);
   }
 
-  ExitStatus record_one(Outputs& files) {
-    source_.copy = files.copy();
-    const Profile profile =
-        with_progress([&](Progress& shown) { return profile_source(source_, options_, shown); });
+  bool keeps_values() const { return !trace_.empty() && !no_values_; }
+
+  Profile make_profile(std::shared_ptr<Source> source, Outputs& files, Progress& progress) const {
+    Recording recording(std::move(source),
+                        {.references = options_.references,
+                         .keeps_values = keeps_values(),
+                         .keeps_registers = keeps_registers_,
+                         .copy = files.copy()},
+                        progress);
+    return profile_of(recording, options_);
+  }
+
+  ExitStatus record_one(const std::vector<std::string>& program, Outputs& files) {
+    const Profile profile = with_progress([&](Progress& shown) {
+      return make_profile(live_program({program}, regions_), files, shown);
+    });
     write_profile(profile, files.profile.file());
     commit(profile, files);
     return profile.runs.front().status;
   }
 
-  ExitStatus record_all() {
+  ExitStatus record_all(const std::vector<std::string>& program) {
     require_process_in_name(output_);
     if (!trace_.empty()) require_process_in_name(trace_);
     validate(options_.streams);
     return record_family(
-        source_.record_options(options_.references),
-        {[this](Image& image) { record_image(image); },
+        {{program}, {options_.references.keep_stack, keeps_values(), keeps_registers_}, regions_},
+        {[this](const std::shared_ptr<Image>& image) { record_image(image); },
          [] {
            say("waiting for processes that the program left running; Ctrl-C ends the recording");
          }});
   }
 
-  void record_image(Image& image) {
+  void record_image(const std::shared_ptr<Image>& source) {
+    const Image& image = *source;
     const auto name = [&](const std::string& pattern, const std::string& process) {
       return expand_name(pattern, process, image.command().front());
     };
     std::string process = std::to_string(image.process_id());
     Outputs files(name(output_, process), name(trace_, process),
                   {.force = force_, .program = image.command()});
-    Source source = source_;
-    source.image = &image;
-    source.copy = files.copy();
     Progress unseen;
-    const Profile profile = profile_source(source, options_, unseen);
+    const Profile profile = make_profile(source, files, unseen);
     if (image.began_in_fork() && image.ended_in_exec() &&
         profile.references() < kLeastReferencesBeforeExec)
       return;
@@ -149,7 +157,8 @@ class Record final : public Subcommand {
   bool force_ = false;
   bool no_values_ = false;
   bool follows_children_ = false;
-  Source source_;
+  bool keeps_registers_ = false;
+  RegionOptions regions_;
   AnalysisOptions options_;
   std::mutex naming_;
   std::set<pid_t> used_ids_;

@@ -34,16 +34,15 @@ class Simulate final : public Subcommand {
   bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
-    const Source source = source_.one(program);
+    const auto source = source_.one(program);
     const SimulationOptions options = settle_options();
     std::vector<std::string> inputs = source_.traces();
     inputs.insert(inputs.end(), train_.begin(), train_.end());
     Output output = result_.open(inputs, program);
-    const std::vector<NamedProfile> train = merged_train();
-    if (!train.empty()) analyze_like(train.front().profile.options);
-    const Simulation simulation = with_progress([&](Progress& progress) {
-      return simulate_source(source, analysis_, options, train, progress);
-    });
+    const std::optional<NamedProfile> train = merged_train();
+    if (train) analyze_like(train->profile.options);
+    const Simulation simulation = with_progress(
+        [&](Progress& progress) { return simulate(source, analysis_, options, train, progress); });
     output.write(result_.format == "json"
                      ? simulation_as_json(simulation, top_.value_or(SIZE_MAX))
                      : simulation_as_text(simulation, top_.value_or(kTextTop)));
@@ -90,13 +89,10 @@ class Simulate final : public Subcommand {
         ->group(group);
   }
 
-  /// None or one, so that many train profiles take no more memory than their merge.
-  std::vector<NamedProfile> merged_train() const {
-    std::vector<NamedProfile> train;
-    if (train_.empty()) return train;
-    train.push_back({fmt::format("{}", fmt::join(train_, " with ")),
-                     merge_files(train_, {}, [](const NamedProfile& /*input*/) {})});
-    return train;
+  std::optional<NamedProfile> merged_train() const {
+    if (train_.empty()) return {};
+    return NamedProfile{fmt::format("{}", fmt::join(train_, " with ")),
+                        merge_files(train_, {}, [](const NamedProfile& /*input*/) {})};
   }
 
   SimulationOptions settle_options() const {

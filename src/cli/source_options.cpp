@@ -30,18 +30,19 @@ SourceOptions::SourceOptions(CLI::App& app, Kind kind) {
   if (kind != Kind::trace) add_region_options(app, regions_);
 }
 
-std::vector<Source> SourceOptions::all(const std::vector<std::string>& program) const {
+std::vector<std::shared_ptr<Source>> SourceOptions::all(
+    const std::vector<std::string>& program) const {
   if (traces_.empty() == program.empty()) fail("name either a trace, or a program after --");
   if (traces_.empty()) {
     if (format_ != TraceFormat::automatic) fail("--input-format is for a trace, not for a program");
-    return {{.program = {.arguments = program, .descriptors = {{STDOUT_FILENO, STDERR_FILENO}}},
-             .regions = regions_}};
+    return {live_program({.arguments = program, .descriptors = {{STDOUT_FILENO, STDERR_FILENO}}},
+                         regions_)};
   }
   if (!regions_.obeys_annotations())
     fail("a region is chosen while recording; in a trace, use --skip and --limit");
-  std::vector<Source> sources;
+  std::vector<std::shared_ptr<Source>> sources;
   sources.reserve(traces_.size());
-  for (const std::string& trace : traces_) sources.push_back({.trace = trace, .format = format_});
+  for (const std::string& trace : traces_) sources.push_back(stored_trace(trace, format_));
   return sources;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "cli/options.h"
+#include "input/foreign/any_trace.h"
+#include "input/record/record.h"
 
 namespace refprof {
 
@@ -15,8 +17,10 @@ class SourceOptions {
 
   /// Either the traces or the program must be given. A program's standard output goes to standard
   /// error.
-  std::vector<Source> all(const std::vector<std::string>& program) const;
-  Source one(const std::vector<std::string>& program) const { return all(program).front(); }
+  std::vector<std::shared_ptr<Source>> all(const std::vector<std::string>& program) const;
+  std::shared_ptr<Source> one(const std::vector<std::string>& program) const {
+    return all(program).front();
+  }
   const std::vector<std::string>& traces() const { return traces_; }
 
  private:

@@ -35,7 +35,7 @@ class Tune final : public Subcommand {
   bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
-    const std::vector<Source> sources = source_.all(program);
+    const auto sources = source_.all(program);
     options_.machine = machine_ ? *machine_ : share_of_host();
     Output output(output_, FileKind::plan, {force_, source_.traces(), program});
     TunedRuns result = with_progress(

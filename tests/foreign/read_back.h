@@ -66,7 +66,7 @@ inline ReadTrace read_bytes(const std::string& bytes, TraceFormat format = Trace
 inline ReadTrace read_path(const std::filesystem::path& path,
                            TraceFormat format = TraceFormat::automatic) {
   ReadTrace trace;
-  trace.end = read_any_trace(path, format, trace);
+  trace.end = stored_trace(path, format)->play({}, trace);
   return trace;
 }
 

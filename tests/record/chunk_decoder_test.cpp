@@ -5,7 +5,7 @@
 
 #include "input/record/diagnosis.h"
 #include "input/record/ring_format.h"
-#include "record/recording.h"
+#include "record/collected_trace.h"
 #include "support/errors.h"
 
 namespace refprof {
@@ -26,7 +26,7 @@ const std::vector<Access> kThreeAccesses = {{0, 10}, {0, 20}, {0, 30}};
 const std::string kSiteRecord = control(kControlSite, 0, {0x400, 8, 1, 0});
 
 TEST(ChunkDecoder, PutsEventsAmongAccesses) {
-  Recording trace;
+  CollectedTrace trace;
   EXPECT_TRUE(
       ChunkDecoder(trace).decode(kThreeAccesses, kSiteRecord + control(kControlFree, 2, {99})));
   EXPECT_EQ(trace.events, (std::vector<Event>{AccessSite{0x400, 8, AccessKind::store}, Free{99}}));
@@ -39,7 +39,7 @@ TEST(ChunkDecoder, StopsAtDamage) {
   for (const std::string& damage :
        {control(kControlFree, 4, {1}), control(kControlFree, 1, {1}), control(kControlFree, 2, {}),
         control(99, 2, {1}), control(kControlFree, 2, {1}).substr(0, 12), std::string("x")}) {
-    Recording trace;
+    CollectedTrace trace;
     EXPECT_FALSE(ChunkDecoder(trace).decode(kThreeAccesses, good + damage));
     EXPECT_EQ(trace.events.size(), 2);
     EXPECT_EQ(trace.references.size(), 2);
@@ -53,7 +53,7 @@ TEST(ChunkDecoder, NeverRepeatsOrInventsAccesses) {
       controls += control(*rc::gen::inRange<uint16_t>(0, kControlPoolFree + 2),
                           *rc::gen::inRange(0, 5), words);
     }
-    Recording trace;
+    CollectedTrace trace;
     const bool intact = ChunkDecoder(trace).decode(kThreeAccesses, controls);
     RC_ASSERT(!intact || trace.references.size() == kThreeAccesses.size());
     for (size_t i = 0; i < trace.references.size(); ++i) {

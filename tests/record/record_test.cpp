@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "base/file.h"
-#include "record/recording.h"
+#include "record/collected_trace.h"
 #include "support/errors.h"
 
 namespace refprof {
@@ -23,7 +23,7 @@ using testing::Not;
 using testing::SizeIs;
 
 /// A finished recording, with what the program printed.
-struct Recorded : Recording {
+struct Recorded : CollectedTrace {
   explicit Recorded(RecordOptions options) {
     File output = File::scratch();
     options.command.descriptors[STDOUT_FILENO] = output.descriptor();
@@ -40,7 +40,7 @@ struct Recorded : Recording {
 struct Scenario : Recorded {
   explicit Scenario(const std::string& name, const std::string& argument = "",
                     bool keep_stack = false)
-      : Recorded({.command = {{SUBJECT, name, argument}}, .keep_stack = keep_stack}) {
+      : Recorded({.command = {{SUBJECT, name, argument}}, .detail = {.stack = keep_stack}}) {
     std::istringstream numbers(out);
     numbers >> store_pc >> cells;
     for (uint64_t number = 0; numbers >> number;) printed.push_back(number);
@@ -59,7 +59,7 @@ bool holds(const Span& span, uint64_t address) {
   return address - span.start < span.size_bytes;
 }
 
-std::vector<Allocation> allocations_of_size(const Recording& trace, uint64_t size_bytes) {
+std::vector<Allocation> allocations_of_size(const CollectedTrace& trace, uint64_t size_bytes) {
   std::vector<Allocation> found = trace.all<Allocation>();
   std::erase_if(found, [&](const Allocation& it) { return it.size_bytes != size_bytes; });
   return found;
@@ -82,7 +82,7 @@ std::vector<std::string> parse_lackey(const std::string& log) {
 }
 
 TEST(Record, UnfilteredAgreesWithLackey) {
-  const Recorded run({.command = {{INSTRUCTIONS}}, .keep_stack = true});
+  const Recorded run({.command = {{INSTRUCTIONS}}, .detail = {.stack = true}});
   std::vector<std::string> ours;
   for (const auto& [site, address, thread] : run.references) {
     const char kind = site.kind == AccessKind::load ? 'L' : 'S';
@@ -276,7 +276,7 @@ TEST(Record, ReadsNoLineTables) {
 TEST(Record, LetsTheHeapGrow) { EXPECT_THAT(Scenario("brk").printed, ElementsAre(1)); }
 
 TEST(Record, LetsTheProgramFinishWhenTheSinkIsDone) {
-  struct Quitter : Recording {
+  struct Quitter : CollectedTrace {
     bool satisfied() const override {
       if (throws && !references.empty()) fail("sink is full");
       return !references.empty();

@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "analysis/profile/profiling.h"
+#include "input/foreign/any_trace.h"
+#include "input/record/record.h"
 #include "safety/walks.h"
 #include "support/errors.h"
 
@@ -149,13 +151,13 @@ TEST_F(FailedRuns, TheLimitOnAllocationsEndsTheRunThere) {
   ASSERT_TRUE(run_and_capture({{"gcc", "-fno-builtin", path("app.c"), "-o", path("app")}})
                   .status.succeeded());
   Progress progress;
-  const Source endless{.program = {{path("app")}}, .allocation_limit = {.plain = 5000}};
-  EXPECT_THAT([&] { profile_source(endless, {}, progress); },
+  Recording endless(live_program({{path("app")}}), {.allocation_limit = {.plain = 5000}}, progress);
+  EXPECT_THAT([&] { profile_of(endless, {}); },
               FailsWith("more than 5000 allocations", "stopped", "--limit"));
 
   output(on_walks({"record", "-o", "/dev/null", "--trace", "trace"}, "0", "100"));
-  const Source stored{.trace = path("trace"), .allocation_limit = {.plain = 99}};
-  EXPECT_THAT([&] { profile_source(stored, {}, progress); },
+  Recording stored(stored_trace(path("trace")), {.allocation_limit = {.plain = 99}}, progress);
+  EXPECT_THAT([&] { profile_of(stored, {}); },
               testing::ThrowsMessage<Error>(testing::StartsWith(path("trace") + " makes more")));
 }
 

@@ -1,7 +1,7 @@
 #include <random>
 #include <set>
 
-#include "features/simulate/simulator.h"
+#include "features/simulate/simulating.h"
 #include "simulate/naive_memory.h"
 #include "support/errors.h"
 #include "support/properties.h"
@@ -43,12 +43,9 @@ Simulation simulate_steps(const Steps& steps, const Signatures& signatures,
     trace.load(TestTrace::kCode + step.pc, address_of(step.line));
   }
   const Profile profile = profile_with(signatures);
-  RunFacts facts;
-  Simulator simulator(options, profile, profile, facts);
-  Resolver resolver({}, facts, simulator);
-  trace.play(resolver);
-  resolver.flush();
-  return simulator.finish({});
+  Progress unseen;
+  Recording recording(trace.source(), {}, unseen);
+  return simulate(recording, options, {}, profile);
 }
 
 /// The stream prefetcher as docs/simulate.md words it, with a table that never fills. It is handed

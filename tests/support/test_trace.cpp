@@ -1,6 +1,7 @@
 #include "support/test_trace.h"
 
 #include "analysis/profile/profiling.h"
+#include "input/foreign/any_trace.h"
 #include "input/trace/native.h"
 #include "support/memory_files.h"
 
@@ -85,13 +86,28 @@ std::string TestTrace::bytes(const TraceEnd& end) const {
   });
 }
 
+std::shared_ptr<Source> TestTrace::source() const {
+  struct InMemory final : Source {
+    explicit InMemory(TestTrace played) : trace(std::move(played)) {}
+    std::string name() const override { return "a test trace"; }
+    bool is_live() const override { return false; }
+    bool can_repeat() const override { return true; }
+    TraceEnd play(const TraceDetail& /*detail*/, EventSink& sink) override {
+      trace.play(sink);
+      return {};
+    }
+    TestTrace trace;
+  };
+  return std::make_shared<InMemory>(*this);
+}
+
 Profile TestTrace::profile(const AnalysisOptions& options) const {
   // Not `save`, whose wait for the disk would slow down the property tests.
   File file = File::scratch();
   file.write(bytes());
   Progress unseen;
-  Profile profile = profile_source({.trace = "/proc/self/fd/" + std::to_string(file.descriptor())},
-                                   options, unseen);
+  Profile profile = profile_of(stored_trace("/proc/self/fd/" + std::to_string(file.descriptor())),
+                               options, unseen);
   std::erase_if(profile.runs.front().warnings,
                 [](const std::string& warning) { return warning.starts_with("/nonexistent/"); });
   return profile;

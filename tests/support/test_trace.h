@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <tuple>
 #include <variant>
@@ -8,7 +9,7 @@
 
 #include "analysis/profile/profile.h"
 #include "base/file.h"
-#include "input/trace/event.h"
+#include "input/trace/source.h"
 
 namespace refprof {
 
@@ -49,6 +50,8 @@ class TestTrace final : public EventSink {
   TestTrace& add(const Event& event);
 
   void play(EventSink& sink) const;
+  /// It plays a copy of the trace as it is now.
+  std::shared_ptr<Source> source() const;
   /// As a native trace.
   std::string bytes(const TraceEnd& end = {}) const;
   void save(const std::string& path) const { write_file(path, bytes()); }

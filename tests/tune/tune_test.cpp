@@ -34,7 +34,7 @@ class Tune : public testing::Test, protected Workspace {
 TEST(Registers, AreRecordedOnRequest) {
   for (const bool wanted : {true, false}) {
     TestTrace trace;
-    record_program({.command = {{TUNE_PROGRAMS "tune_registers"}}, .keep_registers = wanted},
+    record_program({.command = {{TUNE_PROGRAMS "tune_registers"}}, .detail = {.registers = wanted}},
                    trace);
     std::vector<Allocation> blocks;
     for (const TestTrace::Step& step : trace.steps()) {

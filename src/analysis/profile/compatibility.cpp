@@ -51,6 +51,13 @@ std::optional<std::string> build_difference(const std::vector<Module>& first,
                      program_of(second).path);
 }
 
+void require_one_build(const std::string& first_name, const std::vector<Module>& first,
+                       const std::string& second_name, const std::vector<Module>& second) {
+  if (const auto difference = build_difference(first, second)) {
+    fail("{} and {} are not of one program: {}", first_name, second_name, *difference);
+  }
+}
+
 void ComparableProfiles::add(const NamedProfile& added) {
   const auto& [name, profile] = added;
   const bool plain = profile.catalog.has_plain_events();

@@ -18,6 +18,10 @@ struct NamedProfile {
 std::optional<std::string> build_difference(const std::vector<Module>& first,
                                             const std::vector<Module>& second);
 
+/// Fails unless the two runs are of one build.
+void require_one_build(const std::string& first_name, const std::vector<Module>& first,
+                       const std::string& second_name, const std::vector<Module>& second);
+
 /// Checks profiles one by one, and keeps only what the later ones are checked against.
 class ComparableProfiles {
  public:

@@ -4,7 +4,7 @@
 
 #include "analysis/profile/profile.h"
 #include "analysis/streams/whole_program_streams.h"
-#include "program/objects/resolver.h"
+#include "program/objects/recording.h"
 
 namespace refprof {
 
@@ -17,20 +17,7 @@ struct NamedGrammar {
   std::vector<StreamObject> objects;
 };
 
-class GrammarBuilder final : public ReferenceSink {
- public:
-  explicit GrammarBuilder(RunFacts& facts) : facts_(facts) {}
-
-  bool needs_only_elements() const override { return true; }
-  void on_elements(uint32_t thread, std::span<const Element> elements,
-                   uint64_t /*stores*/) override {
-    engine_.add(thread, elements);
-  }
-  NamedGrammar finish(const TraceEnd& end);
-
- private:
-  RunFacts& facts_;
-  SequiturEngine engine_;
-};
+/// Makes the recording's first pass.
+NamedGrammar grammar_of(Recording& recording);
 
 }  // namespace refprof

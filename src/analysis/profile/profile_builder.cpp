@@ -42,15 +42,15 @@ uint64_t default_memory_limit() {
 }
 
 ProfileBuilder::ProfileBuilder(const AnalysisOptions& options,
-                               const std::vector<StreamOptions>& variants, RunFacts& facts)
+                               const std::vector<StreamOptions>& variants, Recording& recording)
     : references_(options.references),
       limit_bytes_(options.memory_limit != 0 ? std::max(options.memory_limit, kLeastRoomBytes)
                                              : default_memory_limit()),
-      facts_(facts),
-      namer_(facts) {
+      facts_(recording.facts()),
+      namer_(recording.namer()) {
   for (const StreamOptions& streams : variants) {
     validate(streams);
-    variants_.push_back({{streams, ranks_, facts}});
+    variants_.push_back({{streams, ranks_, facts_}});
     if (streams.engine == Engine::anchored) {
       variants_.back().anchored.emplace(streams, ranks_);
     } else {

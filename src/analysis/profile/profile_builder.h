@@ -7,6 +7,7 @@
 #include "analysis/streams/anchored.h"
 #include "analysis/streams/element_feed.h"
 #include "analysis/streams/whole_program_streams.h"
+#include "program/objects/recording.h"
 
 namespace refprof {
 
@@ -23,9 +24,7 @@ class ProfileBuilder final : public ReferenceSink {
  public:
   /// `variants` replace `options.streams`.
   ProfileBuilder(const AnalysisOptions& options, const std::vector<StreamOptions>& variants,
-                 RunFacts& facts);
-  ProfileBuilder(const AnalysisOptions& options, RunFacts& facts)
-      : ProfileBuilder(options, {options.streams}, facts) {}
+                 Recording& recording);
 
   bool needs_only_elements() const override { return true; }
   void on_elements(uint32_t thread, std::span<const Element> elements, uint64_t stores) override;
@@ -33,9 +32,6 @@ class ProfileBuilder final : public ReferenceSink {
   void on_checkpoint(const AddressSpace& space) override;
   /// Gives the profiles in the order of the variants.
   void finish(const TraceEnd& end, const std::function<void(Profile)>& receive);
-
-  /// It has named the run once `finish` has returned.
-  Namer& namer() { return namer_; }
 
  private:
   struct Variant {
@@ -56,7 +52,7 @@ class ProfileBuilder final : public ReferenceSink {
   ReferenceOptions references_;
   uint64_t limit_bytes_;
   RunFacts& facts_;
-  Namer namer_;
+  Namer& namer_;
   Ranks ranks_;
   std::vector<Variant> variants_;
   std::optional<SequiturEngine> sequitur_;

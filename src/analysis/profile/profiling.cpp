@@ -1,3 +1,4 @@
+// Reads a recording into a ProfileBuilder.
 #include "analysis/profile/profiling.h"
 
 #include "analysis/profile/profile_builder.h"
@@ -5,31 +6,20 @@
 
 namespace refprof {
 
-Profile finish_profile(ProfileBuilder& builder, const TraceEnd& end, Progress& progress) {
-  progress.begin("selecting hot streams");
+Profile profile_of(Recording& recording, const AnalysisOptions& options) {
+  ProfileBuilder builder(options, {options.streams}, recording);
+  recording.read(builder);
+  recording.progress().begin("selecting hot streams");
   Profile result;
-  builder.finish(end, [&](Profile profile) { result = std::move(profile); });
-  if (end.sources.empty()) result.runs.front().sources = stamp_sources(result.catalog);
+  builder.finish(recording.end(), [&](Profile profile) { result = std::move(profile); });
+  if (recording.end().sources.empty()) result.runs.front().sources = stamp_sources(result.catalog);
   return result;
 }
 
-Profile profile_source(Source source, const AnalysisOptions& options, Progress& progress) {
-  RunFacts facts;
-  ProfileBuilder builder(options, facts);
-  if (source.copy != nullptr && !source.copies_window_only) {
-    source.stamp_sources = [&namer = builder.namer()] {
-      namer.name_code();
-      return stamp_sources(namer.catalog());
-    };
-  }
-  const TraceEnd end = read_references(source, options.references, facts, builder, progress);
-  return finish_profile(builder, end, progress);
-}
-
-NamedGrammar grammar_of(const Source& source, const ReferenceOptions& options, Progress& progress) {
-  RunFacts facts;
-  GrammarBuilder builder(facts);
-  return builder.finish(read_references(source, options, facts, builder, progress));
+Profile profile_of(std::shared_ptr<Source> source, const AnalysisOptions& options,
+                   Progress& progress) {
+  Recording recording(std::move(source), {options.references}, progress);
+  return profile_of(recording, options);
 }
 
 }  // namespace refprof

@@ -1,17 +1,16 @@
+// Makes the profile of a run: the entry point of this folder.
 #pragma once
 
-#include "analysis/profile/named_grammar.h"
-#include "analysis/profile/source.h"
+#include "analysis/profile/profile.h"
+#include "program/objects/recording.h"
 
 namespace refprof {
 
-class ProfileBuilder;
+/// Makes the recording's first pass, whose references must be chosen as `options` says.
+Profile profile_of(Recording& recording, const AnalysisOptions& options);
 
-/// The builder must have only one variant.
-Profile finish_profile(ProfileBuilder& builder, const TraceEnd& end, Progress& progress);
-
-Profile profile_source(Source source, const AnalysisOptions& options, Progress& progress);
-
-NamedGrammar grammar_of(const Source& source, const ReferenceOptions& options, Progress& progress);
+/// For a run that nothing else is wanted of.
+Profile profile_of(std::shared_ptr<Source> source, const AnalysisOptions& options,
+                   Progress& progress);
 
 }  // namespace refprof

@@ -150,10 +150,10 @@ bool StepMaker::is_surprise(PcId pc) {
   return foretold != pc;
 }
 
-void replay_steps(const Replay& replay, const char* activity, SiteTable& sites, StepTables& tables,
+void replay_steps(Recording& recording, const char* activity, SiteTable& sites, StepTables& tables,
                   const StepMaker::Consumer& consumer) {
   StepMaker steps(sites, tables, consumer);
-  replay(steps, activity);
+  recording.replay(steps, activity);
   steps.finish();
 }
 

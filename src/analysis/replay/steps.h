@@ -10,6 +10,7 @@
 #include "analysis/replay/sites.h"
 #include "base/large_vector.h"
 #include "pools/contract.h"
+#include "program/objects/recording.h"
 
 namespace refprof {
 
@@ -151,11 +152,17 @@ class StepMaker final : public ReferenceSink {
   std::vector<uint64_t> next_by_history_;
 };
 
-/// Plays the run's references once more into a sink. The text says what for.
-using Replay = std::function<void(ReferenceSink& sink, const char* activity)>;
+/// What a run must be recorded with to be replayed.
+inline RecordingOptions for_replays(const ReferenceOptions& references) {
+  return {.references = references,
+          .keeps_values = true,
+          .keeps_registers = true,
+          .is_replayed = true,
+          .allocation_limit = {50'000'000, 20'000'000}};
+}
 
 /// One pass over the run, which fills `tables` and hands all its steps to `consumer`.
-void replay_steps(const Replay& replay, const char* activity, SiteTable& sites, StepTables& tables,
+void replay_steps(Recording& recording, const char* activity, SiteTable& sites, StepTables& tables,
                   const StepMaker::Consumer& consumer);
 
 }  // namespace refprof

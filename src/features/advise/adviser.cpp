@@ -54,14 +54,13 @@ std::vector<uint32_t> busy_fields(const Site& site, std::span<const UseId> ids,
 
 class Adviser {
  public:
-  Adviser(Profile profile, const RunFacts& facts, Namer& namer, const AdviceOptions& options,
-          const Replay& replay)
+  Adviser(Profile profile, Recording& recording, const AdviceOptions& options)
       : advice_{.profile = std::move(profile), .machine = options.machine},
-        facts_(facts),
-        namer_(namer),
+        facts_(recording.facts()),
+        namer_(recording.namer()),
         options_(options),
-        replay_(replay),
-        sites_(facts, namer) {}
+        replay_(recording),
+        sites_(facts_, namer_) {}
 
   Advice run() {
     time_uses();
@@ -272,7 +271,7 @@ class Adviser {
   const RunFacts& facts_;
   Namer& namer_;
   const AdviceOptions& options_;
-  const Replay& replay_;
+  Recording& replay_;
   SiteTable sites_;
   Survey survey_;
   /// The index in the advice of each site that it shows.
@@ -282,9 +281,8 @@ class Adviser {
 
 }  // namespace
 
-Advice advise(Profile profile, const RunFacts& facts, Namer& namer, const AdviceOptions& options,
-              const Replay& replay) {
-  return Adviser(std::move(profile), facts, namer, options, replay).run();
+Advice advise(Profile profile, Recording& recording, const AdviceOptions& options) {
+  return Adviser(std::move(profile), recording, options).run();
 }
 
 }  // namespace refprof

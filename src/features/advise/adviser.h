@@ -13,7 +13,6 @@ struct AdviceOptions {
 
 /// Advises on a run that has been profiled, in up to three more passes: one times every
 /// instruction, one measures the traversals, and one tries the changes.
-Advice advise(Profile profile, const RunFacts& facts, Namer& namer, const AdviceOptions& options,
-              const Replay& replay);
+Advice advise(Profile profile, Recording& recording, const AdviceOptions& options);
 
 }  // namespace refprof

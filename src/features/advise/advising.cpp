@@ -1,28 +1,24 @@
 #include "features/advise/advising.h"
 
+#include "analysis/profile/compatibility.h"
 #include "analysis/profile/profile_builder.h"
 #include "analysis/profile/profiling.h"
-#include "analysis/replay/replaying.h"
 #include "features/advise/ranking.h"
 
 namespace refprof {
 
 namespace {
 
-Advice advise_source(const Source& source, const AnalysisOptions& analysis,
+Advice advise_source(const std::shared_ptr<Source>& source, const AnalysisOptions& analysis,
                      const AdviceOptions& options, const Advice* first, Progress& progress) {
-  Rereader passes(for_replays(source));
-  RunFacts facts;
-  ProfileBuilder builder(analysis, facts);
-  const TraceEnd end =
-      read_references(passes.first(), analysis.references, facts, builder, progress);
+  Recording recording(source, for_replays(analysis.references), progress);
+  Profile profile = profile_of(recording, analysis);
   if (first != nullptr) {
-    require_one_build(first->inputs.front(), first->profile.catalog.modules, source, facts);
+    require_one_build(first->inputs.front(), first->profile.catalog.modules, recording.name(),
+                      profile.catalog.modules);
   }
-  Profile profile = finish_profile(builder, end, progress);
-  Advice advice = advise(std::move(profile), facts, builder.namer(), options,
-                         replay_of(passes, analysis.references, progress));
-  advice.inputs = {source.name()};
+  Advice advice = advise(std::move(profile), recording, options);
+  advice.inputs = {recording.name()};
   advice.runs = advice.profile.runs;
   advice.arenas = {arena_use_of(advice.profile)};
   return advice;
@@ -30,10 +26,11 @@ Advice advise_source(const Source& source, const AnalysisOptions& analysis,
 
 }  // namespace
 
-Advice advise_sources(std::span<const Source> sources, const AnalysisOptions& analysis,
-                      const AdviceOptions& options, Progress& progress) {
+Advice advise_sources(std::span<const std::shared_ptr<Source>> sources,
+                      const AnalysisOptions& analysis, const AdviceOptions& options,
+                      Progress& progress) {
   std::vector<Advice> inputs;
-  for (const Source& source : sources) {
+  for (const auto& source : sources) {
     inputs.push_back(
         advise_source(source, analysis, options, inputs.empty() ? nullptr : &inputs[0], progress));
   }

@@ -6,14 +6,15 @@
 #include <vector>
 
 #include "features/simulate/simulation.h"
-#include "program/objects/namer.h"
+#include "program/objects/recording.h"
 
 namespace refprof {
 
 /// Counts misses by instruction and by origin.
 class Attribution {
  public:
-  explicit Attribution(const RunFacts& facts) : facts_(facts), namer_(facts), origins_(facts) {}
+  explicit Attribution(Recording& recording)
+      : facts_(recording.facts()), namer_(recording.namer()), origins_(facts_) {}
 
   /// The outcomes of the references without and with the stream prefetcher.
   void add(std::span<const Reference> references, std::span<const Outcome> base,
@@ -23,7 +24,7 @@ class Attribution {
 
  private:
   const RunFacts& facts_;
-  Namer namer_;
+  Namer& namer_;
   OriginCounter origins_;
   std::vector<Tally> by_pc_;
   /// These count no accesses. One object stands for all that have its origin.

@@ -9,10 +9,10 @@ namespace refprof {
 
 namespace {
 
-/// Passes references on for as long as the run's modules are those of the train profiles.
+/// Passes references on for as long as the run's modules are those of the train profile.
 class BuildGuard final : public ReferenceSink {
  public:
-  BuildGuard(std::span<const NamedProfile> train, const CodeMap& code, ReferenceSink& sink)
+  BuildGuard(const std::optional<NamedProfile>& train, const CodeMap& code, ReferenceSink& sink)
       : train_(train), code_(code), sink_(sink) {}
 
   void on_references(uint32_t thread, std::span<const Reference> references) override {
@@ -22,16 +22,16 @@ class BuildGuard final : public ReferenceSink {
 
   void check() {
     if (std::exchange(checked_modules_, code_.modules().size()) == code_.modules().size()) return;
-    for (const auto& [name, profile] : train_) {
-      if (const auto difference = build_difference(profile.catalog.modules, code_.modules())) {
-        throw FileError(fmt::format("{} does not fit this run: {}; record it again with this build",
-                                    name, *difference));
-      }
+    if (!train_) return;
+    if (const auto difference =
+            build_difference(train_->profile.catalog.modules, code_.modules())) {
+      throw FileError(fmt::format("{} does not fit this run: {}; record it again with this build",
+                                  train_->name, *difference));
     }
   }
 
  private:
-  std::span<const NamedProfile> train_;
+  const std::optional<NamedProfile>& train_;
   const CodeMap& code_;
   ReferenceSink& sink_;
   size_t checked_modules_ = 0;
@@ -39,36 +39,41 @@ class BuildGuard final : public ReferenceSink {
 
 }  // namespace
 
-Simulation simulate_source(const Source& source, const AnalysisOptions& analysis,
-                           const SimulationOptions& options, std::span<const NamedProfile> train,
-                           Progress& progress, const Profile* own) {
-  const Profile merged = train.empty() ? Profile() : merge(train);
-  if (!train.empty() && merged.options.references.keep_stack != analysis.references.keep_stack) {
-    fail("{} was made {} --keep-stack, so simulate that way too", train.front().name,
-         analysis.references.keep_stack ? "without" : "with");
-  }
-  Rereader passes(source);
-  Profile made;
-  const auto needs_own = [&](Prefetcher kind) {
-    return kind == Prefetcher::ideal || (kind == Prefetcher::streams && train.empty());
-  };
-  if (own == nullptr && std::ranges::any_of(options.prefetchers, needs_own)) {
-    made = profile_source(passes.first(), analysis, progress);
-  }
-  if (own == nullptr) own = &made;
+std::optional<NamedProfile> merged_train(std::span<const NamedProfile> profiles) {
+  if (profiles.empty()) return {};
+  return NamedProfile{profiles.front().name, merge(profiles)};
+}
 
-  RunFacts facts;
-  Simulator simulator(options, train.empty() ? *own : merged, *own, facts);
-  BuildGuard guard(train, facts.code, simulator);
-  // Naming data by line would blur the origins of objects that share one.
-  ReferenceOptions references = analysis.references;
-  references.granularity = Granularity::object;
-  const TraceEnd end = read_references(passes.next(), references, facts, guard, progress);
+Simulation simulate(Recording& recording, const SimulationOptions& options,
+                    const std::optional<NamedProfile>& train, const Profile& own) {
+  Simulator simulator(options, train ? train->profile : own, own, recording);
+  BuildGuard guard(train, recording.facts().code, simulator);
+  recording.read(guard);
   guard.check();
-  Simulation simulation = simulator.finish(end);
-  simulation.keep_stack = references.keep_stack;
-  simulation.train_runs = merged.runs.size();
+  Simulation simulation = simulator.finish(recording.end());
+  simulation.keep_stack = recording.references().keep_stack;
+  simulation.train_runs = train ? train->profile.runs.size() : 0;
   return simulation;
+}
+
+Simulation simulate(std::shared_ptr<Source> source, const AnalysisOptions& analysis,
+                    const SimulationOptions& options, const std::optional<NamedProfile>& train,
+                    Progress& progress) {
+  const ReferenceOptions& references = analysis.references;
+  if (train && train->profile.options.references.keep_stack != references.keep_stack) {
+    fail("{} was made {} --keep-stack, so simulate that way too", train->name,
+         references.keep_stack ? "without" : "with");
+  }
+  const auto needs_own = [&](Prefetcher kind) {
+    return kind == Prefetcher::ideal || (kind == Prefetcher::streams && !train);
+  };
+  if (std::ranges::none_of(options.prefetchers, needs_own)) {
+    Recording recording(std::move(source), {for_simulation(references)}, progress);
+    return simulate(recording, options, train, {});
+  }
+  Recording first(std::move(source), {.references = references, .is_replayed = true}, progress);
+  const Profile own = profile_of(first, analysis);
+  return simulate(*first.again(for_simulation(references)), options, train, own);
 }
 
 }  // namespace refprof

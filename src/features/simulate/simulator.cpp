@@ -7,8 +7,8 @@
 namespace refprof {
 
 Simulator::Simulator(const SimulationOptions& options, const Profile& streams, const Profile& ideal,
-                     const RunFacts& facts)
-    : options_(options), streams_(streams), facts_(facts), attribution_(facts) {
+                     Recording& recording)
+    : options_(options), streams_(streams), facts_(recording.facts()), attribution_(recording) {
   std::set kinds(options.prefetchers.begin(), options.prefetchers.end());
   kinds.insert(Prefetcher::base);
   for (const HierarchyShape& shape : options.caches) {

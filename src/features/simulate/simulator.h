@@ -14,7 +14,7 @@ class Simulator final : public ReferenceSink {
  public:
   /// `streams` and `ideal` are the profiles of those two prefetchers, and must outlive it.
   Simulator(const SimulationOptions& options, const Profile& streams, const Profile& ideal,
-            const RunFacts& facts);
+            Recording& recording);
 
   void on_references(uint32_t thread, std::span<const Reference> references) override;
   Simulation finish(const TraceEnd& end);

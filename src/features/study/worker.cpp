@@ -11,6 +11,7 @@
 #include "analysis/profile/profile_file.h"
 #include "base/error.h"
 #include "features/simulate/simulating.h"
+#include "input/record/record.h"
 
 namespace refprof {
 
@@ -33,10 +34,16 @@ void clear_environment() {
 /// Passes over one execution of a workload.
 class WorkloadRun {
  public:
-  explicit WorkloadRun(const Workload& workload) : workload_(workload), passes_(source()) {}
+  explicit WorkloadRun(const Workload& workload) : workload_(workload) {}
 
-  Source pass(bool is_last) {
-    return std::exchange(started_, true) || is_last ? passes_.next() : passes_.first();
+  /// A recording of the one execution, not yet read. It lasts until the next is asked for.
+  Recording& next_pass(const ReferenceOptions& references, bool is_last) {
+    latest_ =
+        latest_ ? latest_->again(references)
+                : std::make_unique<Recording>(
+                      source(), RecordingOptions{.references = references, .is_replayed = !is_last},
+                      progress_);
+    return *latest_;
   }
 
   /// A profile of a run that went wrong would spoil every figure without showing.
@@ -56,21 +63,21 @@ class WorkloadRun {
   }
 
  private:
-  Source source() {
+  std::shared_ptr<Source> source() {
     if (workload_.command.empty()) {
-      return {.trace = workload_.trace, .format = workload_.input_format};
+      return stored_trace(workload_.trace, workload_.input_format);
     }
     Command command{.arguments = workload_.command, .folder = workload_.folder};
     for (const auto& [name, value] : workload_.environment) command.environment[name] = value;
     command.descriptors[STDIN_FILENO] =
         stdin_.emplace(File::open(workload_.stdin_path)).descriptor();
-    return {.program = std::move(command)};
+    return live_program(std::move(command));
   }
 
   const Workload& workload_;
   std::optional<File> stdin_;
-  Rereader passes_;
-  bool started_ = false;
+  Progress progress_;
+  std::unique_ptr<Recording> latest_;
 };
 
 /// Takes the variants of the next pass from `left`. One grammar serves all lengths, but the
@@ -105,22 +112,21 @@ void make_profiles(const Job& job, const fs::path& folder, Receipt& receipt) {
     for (const uint32_t length : job.grid.lengths) left.push_back(job.grid.options(engine, length));
   }
   WorkloadRun run(job.workload);
-  Progress progress;
   uint64_t references = 0;
   while (!left.empty()) {
-    RunFacts facts;
+    const std::vector<StreamOptions> variants = take_pass(left, references);
+    Recording& recording = run.next_pass(job.workload.references, left.empty());
     ProfileBuilder builder(
         {.references = job.workload.references, .memory_limit = job.workload.memory_limit},
-        take_pass(left, references), facts);
-    const TraceEnd end =
-        read_references(run.pass(left.empty()), job.workload.references, facts, builder, progress);
-    builder.finish(end, [&](const Profile& profile) {
+        variants, recording);
+    recording.read(builder);
+    builder.finish(recording.end(), [&](const Profile& profile) {
       references = profile.references();
       run.check(profile.runs.front(), references);
       receipt.files.push_back(save_profile(profile, folder));
     });
     if (!left.empty() || job.workload.command.empty()) continue;
-    for (const Module& module : facts.code.modules()) {
+    for (const Module& module : recording.facts().code.modules()) {
       if (!module.path.empty()) receipt.files.push_back({module.path, digest_of(module.path)});
     }
   }
@@ -142,7 +148,6 @@ void simulate_prefetching(const Job& job, const fs::path& folder, Receipt& recei
                             .prefetchers = {Prefetcher::stride, Prefetcher::ideal}};
   if (!job.train_folders.empty()) options.prefetchers.push_back(Prefetcher::streams);
   WorkloadRun run(job.workload);
-  Progress progress;
   for (const Engine engine : job.grid.engines) {
     const std::string name = profile_name(engine, job.grid.lengths.at(0));
     const Profile own = read_profile(folder / name);
@@ -150,8 +155,9 @@ void simulate_prefetching(const Job& job, const fs::path& folder, Receipt& recei
     for (const fs::path other : job.train_folders) {
       train.push_back({other / name, read_profile(folder / other / name)});
     }
-    const Simulation simulation = simulate_source(run.pass(engine == job.grid.engines.back()),
-                                                  own.options, options, train, progress, &own);
+    Recording& recording =
+        run.next_pass(for_simulation(own.options.references), engine == job.grid.engines.back());
+    const Simulation simulation = simulate(recording, options, merged_train(train), own);
     run.check(simulation.run, simulation.accesses());
     receipt.misses.push_back(count_misses(simulation));
   }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "analysis/profile/arena_use.h"
-#include "analysis/profile/source.h"
 #include "features/tune/tuner.h"
+#include "program/objects/recording.h"
 
 namespace refprof {
 
@@ -16,7 +16,8 @@ struct TunedRuns {
 };
 
 /// The sources are runs of one program.
-TunedRuns tune_sources(std::span<const Source> sources, const ReferenceOptions& references,
-                       const TuneOptions& options, Progress& progress);
+TunedRuns tune_sources(std::span<const std::shared_ptr<Source>> sources,
+                       const ReferenceOptions& references, const TuneOptions& options,
+                       Progress& progress);
 
 }  // namespace refprof

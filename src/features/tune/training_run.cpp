@@ -86,7 +86,7 @@ void TrainingRun::survey() {
       if (before != before_in_group) sample({before, step.block, weight});
     }
   };
-  replay_steps(input_.replay, "timing the run", sites_, tables_, time_and_sample);
+  replay_steps(*input_.replay, "timing the run", sites_, tables_, time_and_sample);
 }
 
 void TrainingRun::sample(const VisitPair& pair) {
@@ -167,7 +167,7 @@ std::vector<double> TrainingRun::time(std::span<const Design> designs) {
       ns[index] += sum;
     });
   };
-  replay_steps(input_.replay, "trying pools", sites_, tables, time_designs);
+  replay_steps(*input_.replay, "trying pools", sites_, tables, time_designs);
   return ns;
 }
 

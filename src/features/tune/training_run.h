@@ -11,7 +11,7 @@ struct TrainingInput {
   std::string name;
   const RunFacts* facts = nullptr;
   Namer* namer = nullptr;
-  Replay replay;
+  Recording* replay = nullptr;
 };
 
 struct PoolMember {

@@ -14,6 +14,38 @@ constexpr std::array<std::string_view, 9> kFormatNames{
     "auto",   "native", "lackey", "pin", "drmemtrace", "champsim", "champsim-cloudsuite",
     "dinero", "csv"};
 
+class StoredTrace final : public Source {
+ public:
+  StoredTrace(std::filesystem::path path, TraceFormat format)
+      : path_(std::move(path)), format_(format) {}
+
+  std::string name() const override { return path_; }
+  bool is_live() const override { return false; }
+  bool can_repeat() const override {
+    std::error_code ignored;
+    return path_ != "-" && !is_other(path_, ignored);
+  }
+
+  TraceEnd play(const TraceDetail& /*detail*/, EventSink& sink) override {
+    std::error_code ignored;
+    if (path_ == "-" || !is_directory(path_, ignored)) {
+      File file = File::open(path_);
+      const bool has_neighbours = path_ != "-" && is_regular_file(path_, ignored);
+      return read_trace_file(file, format_, sink,
+                             has_neighbours ? absolute(path_).parent_path() : "");
+    }
+    if (format_ != TraceFormat::automatic && format_ != TraceFormat::drmemtrace) {
+      fail("{}: this is a folder, and a {} trace is one file; name that file", name(),
+           name_of(format_));
+    }
+    return read_drmemtrace_folder(path_, sink);
+  }
+
+ private:
+  std::filesystem::path path_;
+  TraceFormat format_;
+};
+
 }  // namespace
 
 std::string_view name_of(TraceFormat format) {
@@ -26,18 +58,8 @@ std::vector<TraceFormat> all_trace_formats() {
   return formats;
 }
 
-TraceEnd read_any_trace(const std::filesystem::path& path, TraceFormat format, EventSink& sink) {
-  std::error_code ignored;
-  if (path == "-" || !is_directory(path, ignored)) {
-    File file = File::open(path);
-    const bool has_neighbours = path != "-" && is_regular_file(path, ignored);
-    return read_trace_file(file, format, sink, has_neighbours ? absolute(path).parent_path() : "");
-  }
-  if (format != TraceFormat::automatic && format != TraceFormat::drmemtrace) {
-    fail("{}: this is a folder, and a {} trace is one file; name that file", path.string(),
-         name_of(format));
-  }
-  return read_drmemtrace_folder(path, sink);
+std::shared_ptr<Source> stored_trace(const std::filesystem::path& path, TraceFormat format) {
+  return std::make_shared<StoredTrace>(path, format);
 }
 
 }  // namespace refprof

@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string_view>
 #include <vector>
 
-#include "input/trace/event.h"
+#include "input/trace/source.h"
 
 namespace refprof {
 
@@ -26,6 +27,7 @@ std::string_view name_of(TraceFormat format);
 std::vector<TraceFormat> all_trace_formats();
 
 /// A file, a folder, or "-"; plain, gzip, zlib, xz, zstd, lz4 or zip.
-TraceEnd read_any_trace(const std::filesystem::path& path, TraceFormat format, EventSink& sink);
+std::shared_ptr<Source> stored_trace(const std::filesystem::path& path,
+                                     TraceFormat format = TraceFormat::automatic);
 
 }  // namespace refprof

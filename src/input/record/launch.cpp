@@ -48,9 +48,9 @@ std::vector<std::string> recorder_options(const RecordOptions& options, bool fol
                                  fmt::format("--main-stacksize={}", main_stack_bytes()),
                                  flag("child-silent-after-fork", !follows_children),
                                  flag("follow-children", follows_children),
-                                 flag("keep-stack", options.keep_stack),
-                                 flag("keep-values", options.keep_values),
-                                 flag("keep-registers", options.keep_registers),
+                                 flag("keep-stack", options.detail.stack),
+                                 flag("keep-values", options.detail.values),
+                                 flag("keep-registers", options.detail.registers),
                                  flag("region-annotations", options.regions.obeys_annotations())};
   for (const auto& [name, function] : {std::pair("start-at", options.regions.start_at),
                                        std::pair("stop-at", options.regions.stop_at),

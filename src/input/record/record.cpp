@@ -15,7 +15,7 @@ namespace {
 
 RecorderOutcome read_ring(RingReader& ring, const RecordOptions& options,
                           const std::vector<std::string>& command, EventSink& sink) {
-  sink.on_event(RunStart{command, options.keep_stack, options.keep_values});
+  sink.on_event(RunStart{command, options.detail.stack, options.detail.values});
   ChunkDecoder decoder(sink, options.regions.obeys_annotations());
   const bool intact = ring.read(decoder, sink);
   return {.regions = options.regions,
@@ -58,7 +58,7 @@ class FollowedImage final : public Image {
   bool began_in_fork() const override { return (ring_.flags() & kRingIsForkedChild) != 0; }
   bool ended_in_exec() const override { return (ring_.flags() & kRingExecIsFollowed) != 0; }
 
-  TraceEnd play(EventSink& sink) override {
+  TraceEnd play(const TraceDetail& /*detail*/, EventSink& sink) override {
     RecorderOutcome outcome = read_ring(ring_, options_, command_, sink);
     ring_.drain();
     outcome.flags = ring_.flags();
@@ -95,7 +95,7 @@ class Receptions {
     collect(std::chrono::seconds(0));
     running_.push_back({image, std::async(std::launch::async, [this, image]() mutable {
                           // The process must not wait for a receiver that has failed.
-                          receiver_.on_image(*std::exchange(image, nullptr));
+                          receiver_.on_image(std::exchange(image, nullptr));
                         })});
   }
 
@@ -139,7 +139,28 @@ class Receptions {
   std::exception_ptr first_error_;
 };
 
+class LiveProgram final : public Source {
+ public:
+  LiveProgram(Command command, RegionOptions regions)
+      : command_(std::move(command)), regions_(std::move(regions)) {}
+
+  std::string name() const override { return shell_quote(command_.arguments); }
+  bool is_live() const override { return true; }
+  bool can_repeat() const override { return false; }
+  TraceEnd play(const TraceDetail& detail, EventSink& sink) override {
+    return record_program({command_, detail, regions_}, sink);
+  }
+
+ private:
+  Command command_;
+  RegionOptions regions_;
+};
+
 }  // namespace
+
+std::shared_ptr<Source> live_program(Command command, RegionOptions regions) {
+  return std::make_shared<LiveProgram>(std::move(command), std::move(regions));
+}
 
 TraceEnd record_program(const RecordOptions& options, EventSink& sink) {
   Launch launch(options, false);

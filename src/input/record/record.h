@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "base/process.h"
-#include "input/trace/event.h"
+#include "input/trace/source.h"
 
 namespace refprof {
 
@@ -23,12 +24,7 @@ struct RegionOptions {
 
 struct RecordOptions {
   Command command;
-  /// Leave nothing out: see RunStart::unfiltered.
-  bool keep_stack = false;
-  /// See RunStart::has_values.
-  bool keep_values = false;
-  /// See Allocation::hints.
-  bool keep_registers = false;
+  TraceDetail detail;
   RegionOptions regions;
 };
 
@@ -40,16 +36,21 @@ struct RecordOptions {
 /// program; so record one program at a time.
 TraceEnd record_program(const RecordOptions& options, EventSink& sink);
 
-/// One program in one process: from a start, fork or exec to the next exec or the end.
-class Image {
+/// A source that calls record_program when it is played.
+std::shared_ptr<Source> live_program(Command command, RegionOptions regions = {});
+
+/// One program in one process: from a start, fork or exec to the next exec or the end. The process
+/// waits until it is played, and gives the detail that its family is recorded with.
+class Image : public Source {
  public:
-  virtual ~Image() = default;
+  std::string name() const override { return shell_quote(command()); }
+  bool is_live() const override { return true; }
+  bool can_repeat() const override { return false; }
+
   virtual pid_t process_id() const = 0;
   /// Counts the images that have had this process id, from 1.
   virtual int ordinal() const = 0;
   virtual const std::vector<std::string>& command() const = 0;
-  /// Call it once. The process waits until then.
-  virtual TraceEnd play(EventSink& sink) = 0;
   /// These two are known after `play`.
   virtual bool began_in_fork() const = 0;
   virtual bool ended_in_exec() const = 0;
@@ -57,7 +58,7 @@ class Image {
 
 struct FamilyReceiver {
   /// Is called on a thread of its own for each image.
-  std::function<void(Image&)> on_image;
+  std::function<void(std::shared_ptr<Image>)> on_image;
   /// The program has ended, and processes that it started have not. A signal now ends the wait.
   std::function<void()> on_waiting;
 };

@@ -17,7 +17,7 @@ struct RecordedAccess {
 };
 
 /// Keeps a whole trace.
-class Recording : public EventSink {
+class CollectedTrace : public EventSink {
  public:
   void on_accesses(std::span<const Access> accesses) override {
     for (const Access access : accesses) {

@@ -1,0 +1,34 @@
+// Where a trace comes from. A recorder or a trace reader joins refprof by implementing Source.
+#pragma once
+
+#include <string>
+
+#include "input/trace/event.h"
+
+namespace refprof {
+
+/// What a trace is to hold besides the usual events. A stored trace gives whatever it has.
+struct TraceDetail {
+  /// See RunStart::unfiltered.
+  bool stack = false;
+  /// See RunStart::has_values.
+  bool values = false;
+  /// See Allocation::hints.
+  bool registers = false;
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// What messages call it: a path, or a command line.
+  virtual std::string name() const = 0;
+  /// Playing it runs a program.
+  virtual bool is_live() const = 0;
+  /// It can be played again, and then gives the same events. A program or a pipe cannot.
+  virtual bool can_repeat() const = 0;
+  /// Delivers the whole trace on the calling thread.
+  virtual TraceEnd play(const TraceDetail& detail, EventSink& sink) = 0;
+};
+
+}  // namespace refprof

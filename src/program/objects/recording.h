@@ -1,0 +1,66 @@
+// One run of a program, as every analysis sees it: a source, the facts and names that reading it
+// gives, and the means to go over it again.
+#pragma once
+
+#include <memory>
+
+#include "base/file.h"
+#include "base/progress.h"
+#include "input/trace/source.h"
+#include "program/objects/namer.h"
+
+namespace refprof {
+
+/// The most allocations that a run may have, without and with their registers.
+struct AllocationLimit {
+  uint64_t plain = UINT64_MAX;
+  uint64_t with_registers = UINT64_MAX;
+};
+
+struct RecordingOptions {
+  ReferenceOptions references;
+  /// See TraceDetail.
+  bool keeps_values = false;
+  bool keeps_registers = false;
+  /// More passes will follow, so a source that cannot repeat is copied to a temporary file.
+  bool is_replayed = false;
+  /// If set, it receives the whole trace in the native format, whatever the window.
+  File* copy = nullptr;
+  /// One more allocation fails with RunTooLarge.
+  AllocationLimit allocation_limit;
+};
+
+/// Call `read` once, and then `replay` or `again` as often as needed.
+class Recording {
+ public:
+  Recording(std::shared_ptr<Source> source, const RecordingOptions& options, Progress& progress)
+      : source_(std::move(source)), options_(options), progress_(progress) {}
+  Recording(const Recording&) = delete;
+
+  /// The first pass. The facts grow as it goes, and always explain the references given so far.
+  void read(ReferenceSink& sink);
+  /// A further pass, which gives the same references with the same ids. `activity` is for the
+  /// progress line.
+  void replay(ReferenceSink& sink, const char* activity);
+  /// The same run, not yet read, for a sink that needs other options or facts that still grow.
+  std::unique_ptr<Recording> again(const ReferenceOptions& references) const;
+
+  std::string name() const { return source_->name(); }
+  const ReferenceOptions& references() const { return options_.references; }
+  const RunFacts& facts() const { return facts_; }
+  RunFacts& facts() { return facts_; }
+  Namer& namer() { return namer_; }
+  const TraceEnd& end() const { return end_; }
+  Progress& progress() const { return progress_; }
+
+ private:
+  std::shared_ptr<Source> source_;
+  RecordingOptions options_;
+  Progress& progress_;
+  RunFacts facts_;
+  Namer namer_{facts_};
+  TraceEnd end_;
+  bool is_read_ = false;
+};
+
+}  // namespace refprof
