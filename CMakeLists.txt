@@ -19,6 +19,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
+add_subdirectory(runtime/abi)
 add_subdirectory(runtime/recorder)
 add_subdirectory(runtime/pools)
 add_subdirectory(src)

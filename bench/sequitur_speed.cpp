@@ -1,6 +1,5 @@
 // Reads one number from each line of standard input, and prints the seconds that their grammar
 // took and its bytes per symbol. Fails if the grammar breaks an invariant.
-
 #include <chrono>
 #include <cstdio>
 #include <vector>

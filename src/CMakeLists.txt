@@ -8,11 +8,11 @@ refprof_folder(base fmt::fmt absl::flat_hash_map absl::flat_hash_set absl::node_
 refprof_folder(input/trace refprof_base)
 refprof_folder(input/foreign refprof_trace PkgConfig::libarchive PkgConfig::liblz4
                PkgConfig::liblzma ZLIB::ZLIB)
-refprof_folder(input/record refprof_trace refprof_symbols PkgConfig::sodium)
+refprof_folder(input/record refprof_trace refprof_symbols refprof_abi PkgConfig::sodium)
 
 refprof_folder(program/symbols refprof_base PkgConfig::libdw ZLIB::ZLIB ${IBERTY_LIBRARY})
 refprof_folder(program/objects refprof_symbols refprof_trace)
-refprof_folder(program/code refprof_objects refprof_pool_core Zydis::Zydis)
+refprof_folder(program/code refprof_objects refprof_abi Zydis::Zydis)
 refprof_folder(program/types refprof_code)
 
 refprof_folder(analysis/grammar refprof_base)
@@ -23,7 +23,7 @@ refprof_folder(analysis/replay refprof_machine refprof_profile refprof_types ref
 
 refprof_folder(features/show refprof_profile nlohmann_json::nlohmann_json)
 refprof_folder(features/report refprof_show ZLIB::ZLIB)
-refprof_folder(features/dump refprof_show refprof_pool_core)
+refprof_folder(features/dump refprof_show refprof_abi)
 refprof_folder(features/compare refprof_show)
 refprof_folder(features/simulate refprof_show refprof_machine)
 refprof_folder(features/advise refprof_report refprof_replay)

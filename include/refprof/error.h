@@ -1,3 +1,4 @@
+// The exception that every part of refprof throws.
 #pragma once
 
 #include <stdexcept>

@@ -1,7 +1,6 @@
-#pragma once
-
 // refprof as a library. Every function reports failure by throwing refprof::Error. A Trace and a
 // Profile never change, are cheap to copy, and may be shared between threads.
+#pragma once
 
 #include <cstdint>
 #include <filesystem>

@@ -9,15 +9,14 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 add_library(refprof_pools MODULE
   children.cpp contexts.cpp control_calls.cpp detours.cpp entry_points.cpp forks.cpp lifetime.cpp
   loaded_module.cpp modules.cpp next_allocator.cpp pooled_blocks.cpp threads.cpp trimming.cpp
-  warning.cpp ${REFPROF_POOL_CORE_SOURCES} ${PROJECT_SOURCE_DIR}/src/features/run/plan_parser.cpp)
+  warning.cpp ${REFPROF_POOL_CORE_SOURCES} ${PROJECT_SOURCE_DIR}/runtime/abi/plan_parser.cpp)
 set_target_properties(refprof_pools PROPERTIES
   OUTPUT_NAME refprof-pools
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/refprof
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON
   INTERPROCEDURAL_OPTIMIZATION OFF)
-target_include_directories(refprof_pools PRIVATE
-  ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(refprof_pools PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_include_directories(refprof_pools SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 target_compile_options(refprof_pools PRIVATE ${REFPROF_WARNINGS}
   -O2 -fno-exceptions -fno-rtti -fasynchronous-unwind-tables -ftls-model=initial-exec

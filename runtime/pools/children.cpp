@@ -1,5 +1,5 @@
-// All this may run in the child of a `vfork`, so it takes memory only from the stack.
-
+// Stands in for the exec and spawn functions. All this may run in the child of a `vfork`, so it
+// takes memory only from the stack.
 #include "pools/children.h"
 
 #include <alloca.h>
@@ -8,10 +8,10 @@
 #include <atomic>
 #include <cstdarg>
 
+#include "abi/obstacles.h"
+#include "abi/settings.h"
 #include "pools/loaded_module.h"
 #include "pools/next_function.h"
-#include "pools/obstacles.h"
-#include "pools/settings.h"
 #include "pools/variables.h"
 #include "pools/warning.h"
 
@@ -32,7 +32,8 @@ constinit Next<int(int, const char*, Strings, Strings, int)> next_execveat("exec
 constinit Next<Spawn> next_posix_spawn("posix_spawn");
 constinit Next<Spawn> next_posix_spawnp("posix_spawnp");
 
-/// In memory that forks share, as a shell starts each program from a fork. Null if none is wanted.
+/// This flag lies in memory that forks share, as a shell starts each program from a fork. It is
+/// null if no warning is wanted.
 constinit std::atomic<bool>* has_warned = nullptr;
 
 /// This library's entry in a value of LD_PRELOAD; empty if it has none.
@@ -86,7 +87,7 @@ int start_program(const char* file, Strings arguments, Strings environment, Star
   if (has_warned != nullptr && !has_warned->exchange(true)) {
     print_warning("%s; it runs unchanged", obstacle->describe(file).data());
   }
-  // One that ignores the variables may be a wrapper, and pass them on to the plan's program.
+  // A program that ignores the variables may be a wrapper that passes them on to the plan's.
   return obstacle->ignores_preloads() ? start(environment)
                                       : start_without_pools(environment, preloads, start);
 }

@@ -1,7 +1,6 @@
-#pragma once
-
 // The programs that this process starts inherit LD_PRELOAD. The library takes itself out of it for
 // one that it cannot be loaded into, whose loader would complain or refuse to start it.
+#pragma once
 
 namespace refprof::pools {
 

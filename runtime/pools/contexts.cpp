@@ -1,3 +1,4 @@
+// Builds the tree of calls from the lines of a plan.
 #include "pools/contexts.h"
 
 #include <span>

@@ -1,3 +1,5 @@
+// The plan's contexts as a tree of calls, innermost first. A match takes one look-up for each call,
+// however many contexts share the calls below it.
 #pragma once
 
 #include "pools/modules.h"
@@ -8,8 +10,6 @@ namespace refprof::pools {
 /// address are a hash that is known before the module is.
 inline constexpr Word kPageOffsets = 4096;
 
-/// The plan's contexts as a tree of calls, innermost first. A match takes one look-up for each
-/// call, however many contexts share the calls below it.
 class Contexts {
  public:
   using Index = uint16_t;  // 0 is none.
@@ -20,15 +20,15 @@ class Contexts {
     /// The probe that leads here, and the next call in its bucket.
     Index probe;
     Index next;
-    /// The first of the places where its callers' return addresses may lie.
+    /// The first probe: a place on the stack where a caller's return address may lie.
     Index probes;
-    /// Of the context that ends here; `length` is 0 if none does.
+    /// The pool and hint of the context that ends here; `length` is 0 if none does.
     uint16_t pool;
     uint8_t length;
     std::optional<uint8_t> owner_hint;
   };
 
-  /// Call it first, with the number of calls in all contexts. False without memory.
+  /// Reserves room for the calls of all contexts, before any `add`. False without memory.
   bool make_room(size_t calls);
   /// Of equal contexts, the first counts.
   void add(const PlanLine& context, uint16_t pool);

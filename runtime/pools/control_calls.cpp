@@ -1,3 +1,4 @@
+// Answers a query about pooled blocks by asking jemalloc about native blocks of the same sizes.
 #include "pools/control_calls.h"
 
 #include <cerrno>
@@ -10,8 +11,8 @@
 namespace refprof::pools {
 namespace {
 
-/// The input of each is an array of blocks. Other controls may keep a pointer, so need the real
-/// one.
+/// The input of these controls is an array of blocks. Other controls may keep a pointer, so they
+/// must get the real one.
 constexpr std::array kBlockQueries{"arenas.lookup", "experimental.utilization.query",
                                    "experimental.utilization.batch_query"};
 

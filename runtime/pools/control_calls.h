@@ -1,6 +1,5 @@
-#pragma once
-
 // jemalloc's `mallctl` and `mallctlbymib`, a few of whose queries are about blocks.
+#pragma once
 
 #include "pools/pooled_blocks.h"
 

@@ -1,3 +1,4 @@
+// Rewrites symbol tables and relocated words, in every namespace of the loader.
 #include "pools/detours.h"
 
 #include <dlfcn.h>
@@ -21,7 +22,7 @@ struct Detour {
   const link_map* module;
 };
 
-/// After the start, they change only under the loader's lock.
+/// After the start, detours change only under the loader's lock.
 constinit std::array<Detour, kMaxDetours> detours{};
 
 void install_in_namespace_of(void* handle);
@@ -34,8 +35,8 @@ Word block_detour(Word a, Word b, Word c, Word d, Word e, Word f) {
   return call_with_any_block(a, b, c, d, e, f, call);
 }
 
-/// It ends in a jump, as RTLD_NEXT goes by the return address. A wrapper around `dlmopen` could
-/// not, and would change where that looks for files.
+/// The detour of `dlsym` ends in a jump, as RTLD_NEXT goes by the return address. A wrapper around
+/// `dlmopen` could not, and would change where that looks for files.
 template <size_t kIndex>
 Word look_up_detour(Word a, Word b, Word c, Word d, Word e, Word f) {
   install_in_namespace_of(as_pointer(a));
@@ -111,7 +112,7 @@ class Rerouting {
   const LoadedModule& allocator_;
   std::array<const Detour*, kMaxDetours> used_{};
   size_t used_count_ = 0;
-  /// Of their functions.
+  /// The range of addresses of the functions that have detours.
   Word lowest_ = UINTPTR_MAX;
   Word highest_ = 0;
 };

@@ -1,6 +1,5 @@
 // The allocator's functions. What they do not pool, they pass on by a jump, so the next allocator
 // sees the program's own call and no exception crosses this library.
-
 #include <bit>
 #include <cerrno>
 #include <cstring>

@@ -1,3 +1,4 @@
+// The handlers that lock the heap before a fork, and unlock it in parent and child.
 #include "pools/forks.h"
 
 #include <sys/single_threaded.h>

@@ -1,6 +1,5 @@
-#pragma once
-
 // Keeps the pools whole across a fork.
+#pragma once
 
 namespace refprof::pools {
 

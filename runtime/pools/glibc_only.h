@@ -1,7 +1,6 @@
-#pragma once
-
 // What the library uses and musl lacks. As these are weak, musl's loader accepts the library, which
 // then only passes calls on. Every source file of the library starts with this one.
+#pragma once
 
 #include <dlfcn.h>
 #include <sys/single_threaded.h>

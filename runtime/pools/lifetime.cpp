@@ -1,20 +1,19 @@
-// The start of the process and the libraries that it unloads.
-
+// Sets the library up when the process starts, reads the plan, and follows unloaded libraries.
 #include <dlfcn.h>
 #include <sys/auxv.h>
 
 #include <cstdio>
 #include <cstdlib>
 
-#include "pools/block_calls.h"
+#include "abi/block_calls.h"
+#include "abi/file_bytes.h"
+#include "abi/settings.h"
 #include "pools/children.h"
 #include "pools/detours.h"
-#include "pools/file_bytes.h"
 #include "pools/forks.h"
 #include "pools/loaded_module.h"
 #include "pools/next_allocator.h"
 #include "pools/routing.h"
-#include "pools/settings.h"
 #include "pools/threads.h"
 #include "pools/trimming.h"
 #include "pools/variables.h"

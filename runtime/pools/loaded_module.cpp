@@ -1,3 +1,4 @@
+// Reads a loaded module's dynamic section, hash tables and relocations.
 #include "pools/loaded_module.h"
 
 #include <dlfcn.h>
@@ -127,7 +128,7 @@ const Elf64_Sym* LoadedModule::definition(std::string_view name, const Elf64_Sym
   return nullptr;
 }
 
-/// It asks the relocations, as a module that defines nothing has no count of its symbols.
+/// This searches the relocations, as a module that defines nothing has no count of its symbols.
 bool LoadedModule::imports(std::string_view name) const {
   const auto names_it = [&](const Elf64_Rela& relocation) {
     const Elf64_Sym& symbol = symbols_[ELF64_R_SYM(relocation.r_info)];
@@ -144,7 +145,7 @@ std::span<const Elf64_Phdr> LoadedModule::segments() const {
     *static_cast<dl_phdr_info*>(result) = *loaded;
     return 1;
   };
-  // That lists only the modules of this library's namespace.
+  // `dl_iterate_phdr` lists only the modules of this library's namespace.
   if (dl_iterate_phdr(copy_if_wanted, &wanted) == 0)
     describe_module_at(as_word(map_->l_ld), wanted);
   return {wanted.dlpi_phdr, wanted.dlpi_phnum};

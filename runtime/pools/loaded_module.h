@@ -1,13 +1,12 @@
-#pragma once
-
 // The symbols and relocations of the modules in this process, as the dynamic loader sees them.
+#pragma once
 
 #include <link.h>
 
 #include <span>
 #include <string_view>
 
-#include "pools/block_calls.h"
+#include "abi/block_calls.h"
 
 namespace refprof::pools {
 

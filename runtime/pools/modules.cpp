@@ -1,3 +1,4 @@
+// Matches loaded files with the plan's modules, by name and build-id.
 #include "pools/modules.h"
 
 #include <dlfcn.h>
@@ -11,7 +12,7 @@
 #include <cstdlib>
 #include <span>
 
-#include "pools/file_bytes.h"
+#include "abi/file_bytes.h"
 #include "pools/loaded_module.h"
 #include "pools/warning.h"
 

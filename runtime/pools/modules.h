@@ -1,3 +1,5 @@
+// Where the plan's modules lie in this process. One that is loaded later is found when a return
+// address first points into it, so `dlopen` needs no wrapper.
 #pragma once
 
 #include <link.h>
@@ -6,13 +8,11 @@
 #include <atomic>
 #include <climits>
 
-#include "features/run/plan_parser.h"
-#include "pools/functions.h"
+#include "abi/functions.h"
+#include "abi/plan_parser.h"
 
 namespace refprof::pools {
 
-/// Where the plan's modules lie in this process. One that is loaded later is found when a return
-/// address first points into it, so `dlopen` needs no wrapper.
 class Modules {
  public:
   enum class Likeness { same_build, other_build, other_file };
@@ -21,7 +21,7 @@ class Modules {
   /// How the running program compares with the plan's.
   Likeness compare_program();
   const char* program_name() const { return known_[0].name.data(); }
-  /// Finds those that are loaded, and warns once of each library that is another build.
+  /// Finds the modules that are loaded, and warns once of each library that is another build.
   void survey();
 
   /// Whether `address` is at `offset` in that module. Their offsets in a page must be equal.
@@ -37,9 +37,9 @@ class Modules {
  private:
   struct Known {
     std::array<char, kMaxIdentityDigits + 1> identity;
-    /// Without its folder.
+    /// The file's name, without its folder.
     std::array<char, NAME_MAX + 1> name;
-    /// Where it was last sought in vain.
+    /// The last place at which the module was looked for and not found.
     std::atomic<Word> wrong_place;
     bool is_reported;
   };
@@ -51,7 +51,7 @@ class Modules {
 
   std::array<std::atomic<Word>, kMaxPlanModules> places_{};
   uint32_t count_ = 0;
-  /// An allocation only ever tries it, and goes to the next allocator if it is taken.
+  /// An allocation never waits for this lock: if it is taken, the next allocator serves the call.
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
   int unloading_threads_ = 0;
   bool is_forked_ = false;

@@ -1,3 +1,4 @@
+// Looks the next allocator's functions up, and serves the calls that come during the search.
 #include "pools/next_allocator.h"
 
 #include <dlfcn.h>
@@ -135,7 +136,7 @@ Word call_late_operator(Function function, Word a, Word b, Word c, void* caller)
   return block;
 }
 
-/// Returns whether they are standard.
+/// Returns whether the operators are the standard ones.
 bool find_operators();
 
 template <Function kFunction>
@@ -169,7 +170,7 @@ bool find_operators() {
     const link_map* module = module_holding(reinterpret_cast<void*>(entry));
     if (module != nullptr && module != allocator && !is_cpp_runtime(*module)) standard = false;
   }
-  // Those that are not standard get pooled blocks too, so the allocator's own need their detours.
+  // Operators that are not standard get pooled blocks too, so the allocator's need their detours.
   for (size_t i = kFirstDelete; i < kFunctionCount && !standard; ++i) {
     if (void* entry = dlsym(RTLD_NEXT, kSymbols[i]))
       next_entries[i] = reinterpret_cast<Entry>(entry);

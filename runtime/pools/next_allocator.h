@@ -1,11 +1,10 @@
-#pragma once
-
 // The allocator that the program would use without this library.
+#pragma once
 
 #include <atomic>
 
-#include "pools/contract.h"
-#include "pools/functions.h"
+#include "abi/contract.h"
+#include "abi/functions.h"
 
 #pragma GCC visibility push(hidden)
 namespace refprof::pools {

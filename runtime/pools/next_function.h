@@ -1,6 +1,5 @@
-#pragma once
-
 // The functions that the library's stand-ins pass their calls on to.
+#pragma once
 
 #include <dlfcn.h>
 

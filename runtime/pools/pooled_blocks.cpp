@@ -1,3 +1,4 @@
+// Frees, measures and resizes pooled blocks, copying one to the next allocator where it must.
 #include "pools/pooled_blocks.h"
 
 #include <algorithm>

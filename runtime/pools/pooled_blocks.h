@@ -1,8 +1,7 @@
+// What the calls of an allocator do when their block is a pooled one.
 #pragma once
 
-// What the calls of an allocator do when their block is a pooled one.
-
-#include "pools/block_calls.h"
+#include "abi/block_calls.h"
 #include "pools/threads.h"
 
 #pragma GCC visibility push(hidden)

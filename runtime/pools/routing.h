@@ -1,3 +1,4 @@
+// The state that decides which allocations go to which pools.
 #pragma once
 
 #include "pools/contexts.h"
@@ -7,11 +8,11 @@
 #pragma GCC visibility push(hidden)
 namespace refprof::pools {
 
-/// Which allocations go to which pools. It is set once, before `gates` lets any call through.
+/// It is set once, before `gates` lets any call through.
 struct Routing {
   bool is_all_sites = false;
   bool pools_operators = false;
-  /// The size of the block for a request, by its granules less one.
+  /// The size of the block for a request, indexed by the request's granules less one.
   BlockSizes block_bytes{};
   Modules modules;
   Contexts contexts;

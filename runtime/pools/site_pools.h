@@ -1,14 +1,15 @@
+// For runs without a plan: gives each call of the allocator a pool of its own. Past kMaxPools, a
+// hash picks the pool.
 #pragma once
 
 #include <array>
 #include <atomic>
 
-#include "pools/contract.h"
-#include "pools/functions.h"
+#include "abi/contract.h"
+#include "abi/functions.h"
 
 namespace refprof::pools {
 
-/// Without a plan: numbers the call sites as they come. Past kMaxPools, a hash picks the pool.
 class SitePools {
  public:
   uint32_t pool_for(Word address) {

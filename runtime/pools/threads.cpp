@@ -1,3 +1,4 @@
+// Opens the heap, attaches threads to it, and finds their stacks.
 #include "pools/threads.h"
 
 #include <pthread.h>

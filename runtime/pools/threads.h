@@ -1,19 +1,18 @@
+// The process's pools, and each thread's share of them.
 #pragma once
 
-// The process's pools, and each thread's share of them.
-
+#include "abi/functions.h"
 #include "pools/core/pool_heap.h"
-#include "pools/functions.h"
 
 #pragma GCC visibility push(hidden)
 namespace refprof::pools {
 
 struct ThisThread {
   ThreadPools* pools;
-  /// Its own stack; empty until it is asked for.
+  /// The thread's own stack; empty until it is asked for.
   Word stack_start;
   Word stack_bytes;
-  /// What it has left to the program's allocator while it waits for pools.
+  /// The bytes that the thread has left to the program's allocator while it waits for pools.
   size_t unpooled_bytes;
   bool has_sought_pools;
   bool has_sought_stack;
@@ -28,10 +27,10 @@ bool start_heap();
 /// For the child of a fork.
 void forget_other_threads();
 
-/// For a thread without pools that wants a block of this size. Null if it is one of many threads
-/// and has allocated little, if there is no memory, and once it has given its pools up as it ends.
+/// Gives pools to a thread that has none and wants a block of this size. Null if it is one of many
+/// threads and has allocated little, if there is no memory, or if the thread is ending.
 ThreadPools* attach_this_thread(size_t bytes);
-/// Returns whether this call found it.
+/// Looks for the thread's stack, once. Returns whether this call found it.
 bool find_this_stack();
 
 /// Whether `stack[0]` to `stack[word]` lie in the thread's own stack, which those of a coroutine

@@ -1,3 +1,4 @@
+// Stands in for `malloc_trim` and for the functions that set resource limits.
 #include "pools/trimming.h"
 
 #include <sys/resource.h>

@@ -1,7 +1,6 @@
-#pragma once
-
 // The pools give their spare memory back when the program asks its allocator to, and before it sets
 // a limit that this memory would count against.
+#pragma once
 
 namespace refprof::pools {
 

@@ -1,6 +1,6 @@
+// Reads and changes the environment directly, as shells define a `getenv` and a `setenv` that do
+// not work before `main`.
 #pragma once
-
-// The environment. Shells define a `getenv` and a `setenv` that do not work before `main`.
 
 #include <unistd.h>
 
@@ -35,7 +35,7 @@ class Variable {
     const char* found = variable_in(environ, name_);
     return found != nullptr ? found : "";
   }
-  /// Does nothing unless it is set. This object must last.
+  /// Does nothing unless the variable is set. The environment then points into this object.
   void change(const char* new_value) {
     for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
       if (value_in(*entry, name_) == nullptr) continue;

@@ -1,3 +1,4 @@
+// Formats the line on the stack, and writes it to the descriptor.
 #include "pools/warning.h"
 
 #include <unistd.h>
@@ -9,7 +10,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "pools/settings.h"
+#include "abi/settings.h"
 
 namespace refprof::pools {
 

@@ -19,7 +19,7 @@ set_target_properties(refprof_recorder PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/refprof
   UNITY_BUILD OFF)
 target_include_directories(refprof_recorder PRIVATE
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/runtime)
 target_include_directories(refprof_recorder SYSTEM PRIVATE ${valgrind_INCLUDE_DIRS})
 target_compile_definitions(refprof_recorder PRIVATE
   VGA_amd64=1 VGO_linux=1 VGP_amd64_linux=1 VGPV_amd64_linux_vanilla=1

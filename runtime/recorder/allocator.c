@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Reports each allocation and release, from the arguments and result of the allocator's call.
 #include "allocator.h"
 
 #include <libvex_guest_amd64.h>
@@ -16,7 +16,7 @@ typedef struct {
   AllocatorFunction function;
   Addr stack_pointer;
   Addr return_address;
-  /// What realloc frees if it succeeds.
+  /// The block that realloc frees if it succeeds.
   Addr old_block;
   const Addr* result_place;
   SizeT size_bytes;
@@ -92,20 +92,19 @@ static SizeT array_bytes(SizeT count, SizeT element_bytes) {
   return __builtin_mul_overflow(count, element_bytes, &product) ? ~0UL : product;
 }
 
-/// With the null character at its end.
+/// The size of a string, with the null character at its end.
 static SizeT text_bytes(const HChar* text, UInt character_bytes) {
   const HChar* end = text;
   while (end[0] != '\0' || end[character_bytes - 1] != '\0') end += character_bytes;
   return end - text + character_bytes;
 }
 
+#define GUEST_OFFSET(name, NAME) offsetof(VexGuestAMD64State, guest_##NAME),
+
 static void note_caller(Addr stack_pointer) {
   running->call_stack = call_stacks_current(stack_pointer);
   if (!keep_registers) return;
-  static const PtrdiffT kRegisters[] = {
-      offsetof(VexGuestAMD64State, guest_RBX), offsetof(VexGuestAMD64State, guest_RBP),
-      offsetof(VexGuestAMD64State, guest_R12), offsetof(VexGuestAMD64State, guest_R13),
-      offsetof(VexGuestAMD64State, guest_R14), offsetof(VexGuestAMD64State, guest_R15)};
+  static const PtrdiffT kRegisters[] = {REFPROF_REGISTER_HINTS(GUEST_OFFSET)};
   ULong* hint = running->hints;
   for (UInt i = 0; i < COUNT_OF(kRegisters); ++i) {
     VG_(get_shadow_regs_area)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // Follows the calls of the program's own allocator. Only a thread's outermost call counts.
+#pragma once
 
 #include "allocator_symbols.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Tables of the allocators' function names, and the matching of symbols against them.
 #include "allocator_names.h"
 
 typedef struct {
-  /// With a space after each.
+  /// The functions' names, with a space after each.
   const HChar* names;
   AllocatorFunction function;
 } NamedFunctions;
@@ -26,7 +26,7 @@ static const NamedFunctions kJemallocFunctions[] = {
     {"dallocx sdallocx ", {kFreesBlock, .old_block = 1}},
     {0}};
 
-/// After `mi_`. After `mi_heap_`, a heap comes before their arguments.
+/// These names follow `mi_`. They may also follow `mi_heap_`, and then take a heap first.
 static const NamedFunctions kMimallocFunctions[] = {
     {"zalloc malloc_small zalloc_small malloc_aligned malloc_aligned_at zalloc_aligned "
      "zalloc_aligned_at new_aligned new_nothrow new_aligned_nothrow alloc_new ",
@@ -63,7 +63,7 @@ static const NamedFunctions kMimallocOthers[] = {
     {"mi_heap_set_default ", {kSetsDefaultHeap, .heap = 1}},
     {0}};
 
-/// After `tc_`.
+/// These names follow `tc_`.
 static const NamedFunctions kTcmallocFunctions[] = {
     {"malloc_skip_new_handler new new_nothrow new_aligned new_aligned_nothrow newarray "
      "newarray_nothrow newarray_aligned newarray_aligned_nothrow ",

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // The entry points of the C and C++ libraries, mimalloc, jemalloc and tcmalloc, by their names:
 // what each does, and what its arguments mean.
+#pragma once
 
 #include "core.h"
 
@@ -10,7 +9,7 @@ typedef enum {
   kNotAllocator,
   /// Returns a block. It frees the old one, if it has one, unless it fails.
   kReturnsBlock,
-  /// The same, but the old block is freed on failure too.
+  /// Like kReturnsBlock, but the old block is freed on failure too.
   kAlwaysFreesOld,
   /// Returns the old block with a new size, or null if it stays as it was.
   kResizesInPlace,
@@ -18,7 +17,7 @@ typedef enum {
   kReturnsNewSize,
   /// Returns 0, and stores the block where the first argument points.
   kStoresBlock,
-  /// The same, and the old block is found there too.
+  /// Like kStoresBlock, and the old block is read from there too.
   kReplacesStoredBlock,
   kFreesBlock,
   /// What it allocates belongs to the allocator.
@@ -29,11 +28,11 @@ typedef enum {
   kSetsDefaultHeap,
 } AllocatorAction;
 
-/// Where it names an argument, 1 is the first and 0 is none.
+/// Members that name an argument count from 1, and 0 is none.
 typedef struct {
   AllocatorAction action;
   UChar old_block;
-  /// The size is the product of those that it has.
+  /// The block's size is the product of the size and count arguments that the function has.
   UChar size;
   UChar count;
   /// If not 0, the block is a copy of a text, whose characters have this many bytes.
@@ -54,6 +53,6 @@ typedef struct {
   Bool has_tcmalloc;
 } AllocatorModule;
 
-/// Call it for each function of the module, before the next.
+/// Must see every function of a module before `allocator_function_named` is asked about any.
 void allocator_names_survey(const HChar* name, AllocatorModule* module);
 AllocatorFunction allocator_function_named(const HChar* name, const AllocatorModule* module);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Searches each module's symbols, and keeps a table of allocator functions by address.
 #include "allocator_symbols.h"
 
 #include "ring.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // Where the allocator's functions begin, and whether a sanitizer has taken the allocator's place.
+#pragma once
 
 #include "allocator_names.h"
 

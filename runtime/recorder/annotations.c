@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Passes each client request on to the regions or the pools.
 #include "annotations.h"
 
 #include "allocator.h"
@@ -9,7 +9,7 @@
 #include "regions.h"
 
 static void add_object(Addr pool, Addr start, SizeT size_bytes) {
-  // An annotated `malloc` is seen as such.
+  // An annotation inside the allocator is ignored, as the call itself is reported.
   if (!allocator_is_running()) pools_allocate(pool, start, size_bytes);
 }
 

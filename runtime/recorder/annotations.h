@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // Answers the program's requests: those of refprof/annotations.h, and Valgrind's for allocators.
+#pragma once
 
 #include "core.h"
 

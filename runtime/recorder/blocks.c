@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Keeps live heap blocks by address, and repeats them for a forked child.
 #include "blocks.h"
 
 #include "options.h"

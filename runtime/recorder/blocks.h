@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // The heap blocks that the recorder must remember: those that could hold a stack and, for the sake
 // of forked children, all.
+#pragma once
 
 #include "core.h"
 

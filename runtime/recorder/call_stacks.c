@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Unwinds with Valgrind, behind a cache of earlier unwindings.
 #include "call_stacks.h"
 
 #include "ring.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// Numbers the call stacks that allocate.
 #pragma once
 
 #include "core.h"
@@ -6,7 +7,7 @@
 /// The number of the running thread's call stack, which is defined in the ring if it is new.
 /// The thread must be at the first instruction of a function.
 UInt call_stacks_current(Addr stack_pointer);
-/// The same for an annotation that has just run, which is the stack's first entry.
+/// Like `call_stacks_current`, for an annotation that has just run, which is the first entry.
 UInt call_stacks_here(void);
-/// For when code addresses change their meaning.
+/// Forgets all stacks. Call it when code is unloaded, as its addresses may be reused.
 void call_stacks_forget(void);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // Valgrind's tool interface, and the few functions of its core that have no public header.
+#pragma once
 
 #include <pub_tool_basics.h>
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
 // Replacements for functions of Valgrind's core, put in place by the linker's --wrap.
-
 #include <elf.h>
 
 #include "core.h"

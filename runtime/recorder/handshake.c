@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Sends a new socket over the meeting socket, and attaches the shared memory that refprof names.
 #include "handshake.h"
 
 /// Linux's values, which Valgrind's headers lack.

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// Gets a ring from refprof, as abi/ring_format.h describes.
 #pragma once
 
 #include "core.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Links the blocks of each heap in a circular list.
 #include "heaps.h"
 
 /// The blocks of a heap form a ring, together with a link whose key is the heap's address plus 1,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // The blocks of mimalloc's separate heaps, which `mi_heap_destroy` frees all at once.
+#pragma once
 
 #include "core.h"
 

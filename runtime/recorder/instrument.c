@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Emits VEX code that appends accesses to the ring, and watches calls, returns and stack switches.
 #include "instrument.h"
 
 #include <libvex_guest_amd64.h>
@@ -17,8 +17,7 @@ enum { kCacheLineBits = 6 };
 /// Offsets far beyond the real registers, each with room for the widest value.
 enum { kFirstSinkOffset = 0x4000, kSinkBytes = 32, kSinkLimit = 0xffff - kSinkBytes };
 
-/// In the order of the reader's AccessKind.
-typedef enum { kLoad, kStore, kValue } Direction;
+typedef enum RingAccessKind Direction;
 
 /// A superblock under construction.
 typedef struct {
@@ -34,7 +33,7 @@ typedef struct {
   UInt operand_count;
 } Block;
 
-static UInt site_count;
+static UInt point_count;
 /// The line that each operand of a `rep` instruction touched last.
 static Addr repeated_lines[2];
 
@@ -111,12 +110,12 @@ static IRExpr* enters_new_line(Block* block, IRExpr* address) {
 /// `guard` is NULL for a record that is always made.
 static void append(Block* block, IRExpr* address, IRExpr* guard) {
   ++block->access_count;
-  store(block, block->cursor, IRExpr_Const(IRConst_U32(site_count++)));
+  store(block, block->cursor, IRExpr_Const(IRConst_U32(point_count++)));
   store(block, compute(block, Iop_Add64, block->cursor, word(sizeof(UInt))), address);
   IRExpr* step = word(kRingAccessBytes);
   if (guard != NULL) step = bind(block, IRExpr_ITE(guard, step, word(0)));
   block->cursor = compute(block, Iop_Add64, block->cursor, step);
-  // At once, because the next instruction may fault.
+  // The cursor is stored at once, because the next instruction may fault.
   store(block, word((Addr)&ring->cursor), block->cursor);
 }
 
@@ -126,7 +125,7 @@ static void record(Block* block, Direction direction, IRExpr* address, Int size_
   if (stack_relative && !keep_stack) return;
   if (block->is_repeated && !keep_stack) guard = enters_new_line(block, address);
   ++block->operand_count;
-  RING_DEFINE(kControlSite, block->pc, size_bytes, direction, stack_relative);
+  RING_DEFINE(kControlAccessPoint, block->pc, size_bytes, direction, stack_relative);
   append(block, address, guard);
 }
 
@@ -134,7 +133,7 @@ static IRExpr* shift(Block* block, IROp direction, IRExpr* value, UChar bits) {
   return compute(block, direction, value, IRExpr_Const(IRConst_U8(bits)));
 }
 
-/// The same as `mappings_hold`.
+/// Emits the test that `mappings_hold` makes.
 static IRExpr* is_mapped(Block* block, IRExpr* value) {
   IRExpr* is_low = compute(block, Iop_CmpLT64U, value, word(1UL << kMappingAddressBits));
   IRExpr* address = bind(block, IRExpr_ITE(is_low, value, word(0)));
@@ -154,7 +153,7 @@ static void record_value(Block* block, IRExpr* address, IRTemp loaded) {
   if (!keep_values || typeOfIRTemp(block->out->tyenv, loaded) != Ity_I64) return;
   if (block->is_repeated || is_stack_relative(block, address)) return;
   IRExpr* value = IRExpr_RdTmp(loaded);
-  RING_DEFINE(kControlSite, block->pc, sizeof(Addr), kValue, False);
+  RING_DEFINE(kControlAccessPoint, block->pc, sizeof(Addr), kRingValue, False);
   append(block, value, is_mapped(block, value));
 }
 
@@ -165,16 +164,17 @@ static Int size_of(const Block* block, const IRExpr* value) {
 static void record_compare_and_swap(Block* block, const IRCAS* swap) {
   const Int size_bytes = size_of(block, swap->dataLo) * (swap->dataHi != NULL ? 2 : 1);
   // Valgrind makes `lock add` and its like a load, then a swap that loads again.
-  if (keep_stack || block->operand_count == 0) record(block, kLoad, swap->addr, size_bytes, NULL);
-  record(block, kStore, swap->addr, size_bytes, NULL);
+  if (keep_stack || block->operand_count == 0)
+    record(block, kRingLoad, swap->addr, size_bytes, NULL);
+  record(block, kRingStore, swap->addr, size_bytes, NULL);
 }
 
 static void record_helper(Block* block, const IRDirty* helper) {
   if (helper->mFx == Ifx_Read || helper->mFx == Ifx_Modify) {
-    record(block, kLoad, helper->mAddr, helper->mSize, helper->guard);
+    record(block, kRingLoad, helper->mAddr, helper->mSize, helper->guard);
   }
   if (helper->mFx == Ifx_Write || helper->mFx == Ifx_Modify) {
-    record(block, kStore, helper->mAddr, helper->mSize, helper->guard);
+    record(block, kRingStore, helper->mAddr, helper->mSize, helper->guard);
   }
 }
 
@@ -182,7 +182,7 @@ static void record_guarded_load(Block* block, const IRLoadG* load) {
   IRType widened;
   IRType loaded;
   typeOfIRLoadGOp(load->cvt, &widened, &loaded);
-  record(block, kLoad, load->addr, sizeofIRType(loaded), load->guard);
+  record(block, kRingLoad, load->addr, sizeofIRType(loaded), load->guard);
 }
 
 static void modifies_cursor(IRDirty* helper) {
@@ -215,7 +215,7 @@ static void observe(Block* block, const IRStmt* statement) {
       const IRExpr* value = statement->Ist.WrTmp.data;
       block->is_on_stack[statement->Ist.WrTmp.tmp] = is_stack_relative(block, value);
       if (value->tag == Iex_Load) {
-        record(block, kLoad, value->Iex.Load.addr, size_of(block, value), NULL);
+        record(block, kRingLoad, value->Iex.Load.addr, size_of(block, value), NULL);
         record_value(block, value->Iex.Load.addr, statement->Ist.WrTmp.tmp);
       }
       break;
@@ -226,12 +226,12 @@ static void observe(Block* block, const IRStmt* statement) {
       }
       break;
     case Ist_Store:
-      record(block, kStore, statement->Ist.Store.addr, size_of(block, statement->Ist.Store.data),
-             NULL);
+      record(block, kRingStore, statement->Ist.Store.addr,
+             size_of(block, statement->Ist.Store.data), NULL);
       break;
     case Ist_StoreG: {
       const IRStoreG* guarded = statement->Ist.StoreG.details;
-      record(block, kStore, guarded->addr, size_of(block, guarded->data), guarded->guard);
+      record(block, kRingStore, guarded->addr, size_of(block, guarded->data), guarded->guard);
       break;
     }
     case Ist_LoadG:
@@ -313,7 +313,7 @@ IRSB* instrument_block(const IRSB* original, Addr start) {
       .out = deepCopyIRSBExceptStmts(original),
       .start = start,
       .is_on_stack = VG_(calloc)("refprof.block", original->tyenv->types_used + 1, sizeof(Bool))};
-  // What precedes the first instruction is Valgrind's check for self-modifying code.
+  // The statements before the first instruction are Valgrind's check for self-modifying code.
   Int i = 0;
   for (; i < original->stmts_used && original->stmts[i]->tag != Ist_IMark; ++i) {
     addStmtToIRSB(block.out, original->stmts[i]);

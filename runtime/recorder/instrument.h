@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// Adds the recording code to each superblock that Valgrind translates.
 #pragma once
 
 #include "core.h"

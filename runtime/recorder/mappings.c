@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Updates the table of pages at each mmap, mprotect, munmap and brk.
 #include "mappings.h"
 
 #include "modules.h"

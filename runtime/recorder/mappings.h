@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // Which pages the program has mapped, in a table that translated code reads without a branch. A
 // word counts as an address only if it lies in such a page; any other may be the user's data.
+#pragma once
 
 #include "core.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Compares Valgrind's list of files with those that were reported.
 #include "modules.h"
 
 #include "allocator_symbols.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // Reports the program's ELF files as they come and go, and has their symbols searched.
+#pragma once
 
 #include "core.h"
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// The recorder's options, which refprof passes on the command line.
 #pragma once
 
+#include "abi/ring_format.h"
 #include "core.h"
-#include "input/record/ring_format.h"
 
 /// Nothing is dropped or coalesced.
 extern Bool keep_stack;

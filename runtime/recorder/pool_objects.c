@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Keeps each announced pool's objects in order of address, and reports every change.
 #include "pool_objects.h"
 
 #include "call_stacks.h"
@@ -8,7 +8,7 @@
 typedef struct {
   /// The key is the pool's name.
   VgHashNode node;
-  /// It stays when the name changes, and tells objects with one start apart in the trace.
+  /// The number stays when the name changes, and tells objects with one start apart in the trace.
   UInt number;
   /// The end of an object frees the MALLOCLIKE blocks inside it.
   Bool frees_blocks;
@@ -50,7 +50,7 @@ static PoolObject* object_at(const Pool* pool, Addr start) {
   return pool != NULL ? VG_(OSetGen_Lookup)(objects, &(PoolObject){pool->number, start}) : NULL;
 }
 
-/// The first at or after the address, in the same way.
+/// Returns the first object at or after the address. The pool and the result may be NULL.
 static PoolObject* object_from(const Pool* pool, Addr address) {
   if (pool == NULL) return NULL;
   VG_(OSetGen_ResetIterAt)(objects, &(PoolObject){pool->number, address});

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // The pools that the program announces, and their objects. They behave as Memcheck's manual says.
 // A pool is named by an address, and 0 is the pool of Valgrind's MALLOCLIKE blocks.
+#pragma once
 
 #include "core.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Handles forks, execs and the end of a process, and notes them in the ring.
 #include "processes.h"
 
 #include <elf.h>

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // Connects each process to refprof: at its start, after a fork and across an exec.
+#pragma once
 
 #include "core.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // Ordered sets of address ranges that do not overlap. Any address in a range finds it.
+#pragma once
 
 #include "core.h"
 
@@ -35,7 +34,7 @@ static inline void ranges_remove(OSet* ranges, Addr address) {
   if (range != NULL) VG_(OSetGen_FreeNode)(ranges, range);
 }
 
-/// It replaces those that it overlaps.
+/// Adds a range, and removes those that it overlaps.
 static inline void ranges_add(OSet* ranges, Range range) {
   for (const Range* old; (old = ranges_from(ranges, range.start)) && old->start < range.end;) {
     ranges_remove(ranges, old->start);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Tracks entries to and returns from the functions of --start-at, --stop-at and --inside.
 #include "regions.h"
 
 #include "options.h"

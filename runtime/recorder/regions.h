@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // Tells the reader when references count, by the functions that the user named.
+#pragma once
 
 #include "core.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Fills the ring's chunks, and hands each full one to the reader.
 #include "ring.h"
 
 #include "handshake.h"
@@ -15,7 +15,7 @@ static Int reader = -1;
 static struct RingChunk* chunk;
 static UInt free_chunks;
 static Bool muted;
-/// Each is its kind, its length and its words.
+/// The records of `ring_define`: each is its kind, its length and its words.
 static XArray* definitions;
 static char discarded[kBlockBytes + 4096];
 

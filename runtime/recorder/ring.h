@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // The writing end of the ring. Translated code appends accesses itself, and keeps the cursor in a
 // register meanwhile: call these functions only before or after the accesses of a superblock.
+#pragma once
 
+#include "abi/ring_format.h"
 #include "core.h"
-#include "input/record/ring_format.h"
 
 /// The room that is left when the cursor has not passed the limit.
 enum { kMaxAccessesPerBlock = 2048 };
@@ -16,7 +15,8 @@ extern Addr ring_limit;
 
 /// Gives this process a private ring, in place of any that it inherited.
 void ring_reset(void);
-/// Replaces that by one that is read, and repeats the definitions. False if refprof is gone.
+/// Replaces the private ring by a shared one, and repeats the definitions. False if refprof is
+/// gone.
 Bool ring_connect(Int meeting_socket);
 void ring_make_room(void);
 /// While muted, accesses are thrown away. Control records still pass.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Infers the extent of each stack from where the stack pointer lands.
 #include "stacks.h"
 
 #include "blocks.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#pragma once
-
 // The memory that serves as a stack: of threads, coroutines and signal handlers.
+#pragma once
 
 #include "core.h"
 
@@ -13,6 +12,6 @@ void stacks_track(void);
 void stacks_on_move(Addr stack_pointer);
 /// For a thread that is about to run for the first time. Returns an address in its stack.
 Addr stacks_add_thread(ThreadId thread, Bool is_main);
-/// Ends those that overlap this memory.
+/// Ends the stacks that overlap this memory.
 void stacks_forget(Addr start, SizeT size_bytes);
 void stacks_report_inherited(void);

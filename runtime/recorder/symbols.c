@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Reads Valgrind's symbol tables, and reduces demangled names to their plain form.
 #include "symbols.h"
 
 enum { kLongestName = 1024 };
@@ -20,7 +20,7 @@ void symbols_for_each_function(const DebugInfo* module, SymbolVisitor visit) {
   }
 }
 
-/// Leaves out all in brackets, a version, and what the compiler adds to the name of a copy.
+/// Copies a name without its bracketed parts, its version, and suffixes such as `.constprop.0`.
 static void strip(const HChar* name, HChar* bare) {
   const HChar* const limit = bare + kLongestName - 1;
   Int depth = 0;

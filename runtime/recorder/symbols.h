@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// Lists a module's functions, and matches their symbols with names that a user gives.
 #pragma once
 
 #include "core.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
+// Numbers threads in order of appearance, and tells the other parts of each switch.
 #include "threads.h"
 
 #include "allocator.h"

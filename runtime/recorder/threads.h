@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// Tells the reader which thread is running.
 #pragma once
 
 #include "core.h"

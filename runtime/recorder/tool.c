@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
 // The Valgrind tool's options and life cycle.
-
 #include "allocator.h"
 #include "annotations.h"
 #include "blocks.h"

@@ -1,3 +1,4 @@
+// Calls xxHash and zstd.
 #include "base/bytes.h"
 
 #define XXH_INLINE_ALL

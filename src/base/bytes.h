@@ -1,3 +1,4 @@
+// Views values as bytes, and hashes and compresses bytes.
 #pragma once
 
 #include <cstdint>

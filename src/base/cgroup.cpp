@@ -1,3 +1,4 @@
+// Reads the limits in /sys/fs/cgroup along the path that /proc/self/cgroup gives.
 #include "base/cgroup.h"
 
 #include <absl/strings/str_split.h>
@@ -13,7 +14,7 @@ namespace {
 /// Version 1 shows the absence of a limit as a number just below 2^63.
 constexpr uint64_t kNoCgroupLimit = uint64_t{1} << 62;
 
-/// The number that is first in the file, or that follows the word `key`.
+/// Returns the first number in the file, or the number that follows the word `key`.
 uint64_t cgroup_setting(const std::filesystem::path& path, std::string_view key = {}) {
   std::ifstream file(path);
   for (std::string word; word != key && file >> word;) continue;

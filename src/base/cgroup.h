@@ -1,6 +1,5 @@
+// Finds how much memory a container, a service or a cluster's job is allowed.
 #pragma once
-
-// The memory that a container, a service or a cluster's job is allowed.
 
 #include <cstdint>
 #include <filesystem>

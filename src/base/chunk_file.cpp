@@ -1,3 +1,4 @@
+// Writes and checks the header, checksums and size of each chunk.
 #include "base/chunk_file.h"
 
 #include "base/bytes.h"
@@ -62,6 +63,7 @@ ChunkReader::ChunkReader(Input& input, const ChunkFormat& format)
 }
 
 std::optional<std::string> ChunkReader::read() {
+  REFPROF_ASSERT(!finished_);
   ++chunks_;
   chunk_start_ = next_start_;
   const std::string header_bytes = input_.read(sizeof(ChunkHeader));

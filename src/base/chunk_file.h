@@ -1,11 +1,10 @@
-#pragma once
-
 // The container of traces and profiles. All numbers are little-endian.
 //   file:  8 bytes of magic, u32 version, chunks
 //   chunk: u32 frame size (top bit: the last chunk), u32 hash of that word,
 //          u64 hash of the frame, a zstd frame
 // Both hashes are seeded with the chunk's number, so a lost or moved chunk shows. The size has its
 // own hash so that damage to it is not taken for a file that was cut short.
+#pragma once
 
 #include <optional>
 #include <string>
@@ -20,10 +19,10 @@ struct ChunkFormat {
   std::string_view noun;
   std::string_view magic;
   uint32_t version;
-  /// For one chunk, compressed or not.
+  /// The largest size of one chunk, compressed or not.
   size_t limit_bytes;
-  /// For a file that is held in memory: beyond `limit_bytes`, it may unpack to this many times its
-  /// size. 0 sets no limit.
+  /// Bounds a file that is held in memory: it may unpack to `limit_bytes` plus this many times its
+  /// size. 0 sets no bound.
   uint64_t max_growth = 0;
 };
 

@@ -1,26 +1,12 @@
+// Feeds libcsv one line at a time, so that every row has a line number.
 #include "base/csv.h"
 
-#include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
-#include <absl/strings/strip.h>
-#include <csv.h>
 
 namespace refprof {
 
 namespace {
-
-struct RowCollector {
-  CsvRow row;
-  bool complete = false;
-
-  static void on_cell(void* bytes, size_t size, void* self) {
-    static_cast<RowCollector*>(self)->row.cells.emplace_back(
-        absl::StripAsciiWhitespace({static_cast<const char*>(bytes), size}));
-  }
-  static void on_row_end(int /*ending*/, void* self) {
-    static_cast<RowCollector*>(self)->complete = true;
-  }
-};
 
 bool is_formula(std::string_view text) {
   const size_t first = text.find_first_not_of('\'');
@@ -30,29 +16,40 @@ bool is_formula(std::string_view text) {
 
 }  // namespace
 
+CsvSplitter::CsvSplitter(char separator) {
+  csv_init(&parser_, 0);
+  csv_set_delim(&parser_, separator);
+  csv_set_space_func(&parser_, [](unsigned char c) { return static_cast<int>(c == ' '); });
+}
+
+bool CsvSplitter::add_line(std::string_view line) {
+  if (!is_open()) {
+    text_.clear();
+    ends_.clear();
+  }
+  const auto on_cell = [](void* bytes, size_t size, void* data) {
+    auto& self = *static_cast<CsvSplitter*>(data);
+    const auto cell = absl::StripAsciiWhitespace({static_cast<const char*>(bytes), size});
+    self.ends_.push_back(self.text_.append(cell.data(), cell.size()).size());
+  };
+  csv_parse(&parser_, line.data(), line.size(), on_cell, nullptr, this);
+  csv_parse(&parser_, "\n", 1, on_cell, nullptr, this);
+  return !is_open();
+}
+
 bool read_csv(std::string_view text, char separator, const std::function<bool(CsvRow&)>& visit) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  csv_parser parser{};
-  csv_init(&parser, CSV_STRICT_FINI);
-  const absl::Cleanup free_parser = [&] { csv_free(&parser); };
-  csv_set_delim(&parser, separator);
-  csv_set_space_func(&parser, [](unsigned char c) { return static_cast<int>(c == ' '); });
-  RowCollector rows;
-  while (!text.empty()) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  CsvSplitter cells(separator);
+  for (size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
-    ++rows.row.line;
-    for (const std::string_view part : {line, std::string_view("\n")}) {
-      csv_parse(&parser, part.data(), part.size(), rows.on_cell, rows.on_row_end, &rows);
-    }
-    if (!std::exchange(rows.complete, false)) continue;
-    std::vector<std::string>& cells = rows.row.cells;
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    if (!cells.empty() && !visit(rows.row)) return true;
-    cells.clear();
+    if (!cells.add_line(line)) continue;
+    CsvRow row{number};
+    for (size_t at = 0; !cells.is_empty_from(at); ++at) row.cells.emplace_back(cells[at]);
+    if (!row.cells.empty() && !visit(row)) return true;
   }
-  return parser.pstate == 0;
+  return !cells.is_open();
 }
 
 std::string csv_text_cell(std::string_view text) {

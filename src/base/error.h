@@ -1,3 +1,4 @@
+// How refprof fails: it throws an Error whose message is for the user.
 #pragma once
 
 #include <fmt/core.h>
@@ -34,6 +35,18 @@ template <typename... Args>
   const int cause = errno;
   throw FileError(fmt::format(format, std::forward<Args>(args)...) + ": " +
                   std::generic_category().message(cause));
+}
+
+/// Does `work()`, and puts `place()`, such as "a.csv: line 7", before its errors that name no file.
+template <typename Place, typename Work>
+void with_place(const Place& place, const Work& work) {
+  try {
+    work();
+  } catch (const FileError&) {
+    throw;
+  } catch (const Error& error) {
+    throw FileError(place() + ": " + error.what());
+  }
 }
 
 [[noreturn, gnu::cold]] inline void fail_assertion(const char* claim, const char* file, int line) {

@@ -1,3 +1,4 @@
+// Reads and writes through descriptors. An output is staged beside its target, then renamed.
 #include "base/file.h"
 
 #include <fcntl.h>
@@ -15,17 +16,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-std::string temporary_folder() {
-  const char* set = std::getenv("TMPDIR");
-  return set != nullptr && *set != '\0' ? set : "/tmp";
-}
-
-[[noreturn]] void refuse_temporary_folder() {
-  fail_with_errno("{}: cannot keep temporary files there (set TMPDIR to a writable folder)",
-                  temporary_folder());
-}
-
-/// The file behind it belongs to whoever opened it, such as a shell that appends to a log.
+/// Such a file must not be replaced: it belongs to whoever opened it, such as a shell's log.
 bool names_descriptor(const std::string& path) {
   return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
          path.starts_with("/proc/self/fd/");
@@ -45,9 +36,14 @@ File File::open(const fs::path& path) {
 }
 
 File File::scratch() {
-  std::string name = fs::path(temporary_folder()) / "refprof-XXXXXX";
+  const char* variable = std::getenv("TMPDIR");
+  const std::string folder = variable != nullptr && *variable != '\0' ? variable : "/tmp";
+  std::string name = fs::path(folder) / "refprof-XXXXXX";
   Descriptor descriptor(mkostemp(name.data(), O_CLOEXEC));
-  if (!descriptor) refuse_temporary_folder();
+  if (!descriptor) {
+    fail_with_errno("{}: cannot keep temporary files there (set TMPDIR to a writable folder)",
+                    folder);
+  }
   unlink(name.c_str());
   return {std::move(descriptor), name};
 }
@@ -153,17 +149,6 @@ void write_file(const fs::path& path, std::string_view bytes) {
   AtomicFile output(path);
   output.write(bytes);
   output.commit();
-}
-
-TemporaryFolder::TemporaryFolder() {
-  std::string name = fs::path(temporary_folder()) / "refprof-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) refuse_temporary_folder();
-  path_ = name;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
 }
 
 }  // namespace refprof

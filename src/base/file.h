@@ -1,3 +1,4 @@
+// Files whose errors carry their names, and outputs that appear whole or not at all.
 #pragma once
 
 #include <cstdint>
@@ -40,7 +41,7 @@ class PeekedInput final : public Input {
  public:
   PeekedInput(Input& input, size_t bytes) : input_(input), start_(input.read(bytes)) {}
 
-  /// Until the first read.
+  /// The first bytes. They are valid until the first read.
   std::string_view start() const { return start_; }
   std::string read(size_t size) override {
     if (start_.empty()) return input_.read(size);
@@ -98,7 +99,7 @@ class AtomicFile {
   void write(std::string_view bytes) { file_.write(bytes); }
   /// If `backup` is given, the file that is replaced is moved there.
   void commit(const std::filesystem::path& backup = {});
-  /// Gives it another name in the same folder, before `commit`.
+  /// Changes the name that `commit` will give the file. The folder stays the same.
   void rename_to(const std::filesystem::path& name);
   /// The file that it will replace or become, past any link. Empty if it is written in place.
   const std::filesystem::path& target() const { return target_; }
@@ -114,20 +115,5 @@ class AtomicFile {
 
 std::string read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view bytes);
-
-/// A folder in $TMPDIR that is removed with its contents.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  const std::filesystem::path& path() const { return path_; }
-  std::string operator/(std::string_view name) const { return path_ / name; }
-
- private:
-  std::filesystem::path path_;
-};
 
 }  // namespace refprof

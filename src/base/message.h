@@ -1,8 +1,7 @@
-#pragma once
-
 // Structs as Protocol Buffers messages. A struct takes part through a function
 // `fields(T&)` that ties its members; a member's field number is its position, from 1. Stored files
 // depend on those numbers, so members are only ever appended. Unknown fields are skipped.
+#pragma once
 
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>

@@ -1,3 +1,4 @@
+// Small arithmetic for hash tables and alignment.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Runs children with posix_spawn and waitpid.
 #include "base/process.h"
 
 #include <absl/cleanup/cleanup.h>

@@ -1,3 +1,4 @@
+// Starts child processes, and tells how they ended.
 #pragma once
 
 #include <sys/types.h>
@@ -30,7 +31,7 @@ struct ExitStatus {
   /// From the status that `waitpid` gives.
   static ExitStatus from_wait(int status);
   bool succeeded() const { return code == 0 && signal == 0; }
-  /// A fault of its own or `abort` killed it, and not a signal from outside.
+  /// Whether a fault or `abort` killed the process, as opposed to a signal from outside.
   bool crashed() const;
   /// "exit status 3" or "signal 11 (Segmentation fault)".
   std::string describe() const;

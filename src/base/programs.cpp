@@ -1,3 +1,4 @@
+// Searches PATH as a shell does, and libexec/refprof near the running executable.
 #include "base/programs.h"
 
 #include <absl/strings/str_split.h>
@@ -23,8 +24,7 @@ std::filesystem::path search_folders(const std::string& name, const std::string&
     if (access(candidate.c_str(), X_OK) == 0) return candidate;
     if (first_file.empty()) first_file = candidate;
   }
-  if (first_file.empty())
-    fail("{}: no such program in PATH; give its path, as in ./{}", name, name);
+  if (first_file.empty()) fail("{0}: no such program in PATH; give its path, as in ./{0}", name);
   return first_file;
 }
 

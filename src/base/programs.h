@@ -1,12 +1,10 @@
+// Finds the file that a command would run, and refprof's own helper programs.
 #pragma once
-
-// Finding the files of programs.
 
 #include <filesystem>
 #include <optional>
 #include <string>
 
-#include "base/privileges.h"
 #include "base/process.h"
 
 namespace refprof {
@@ -20,9 +18,7 @@ std::optional<std::string> path_variable(const Command& command);
 /// The file that the command would run. Fails with the cause unless it is executable.
 std::filesystem::path find_program(const Command& command);
 
-/// `label` is the file's name in the message.
+/// Fails unless the file can be run. `label` is its name in the message.
 void require_executable(const std::filesystem::path& file, const std::string& label);
-
-inline bool is_privileged(const std::filesystem::path& file) { return is_privileged(file.c_str()); }
 
 }  // namespace refprof

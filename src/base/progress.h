@@ -1,3 +1,4 @@
+// Says what long work is doing. The work writes it, and any thread may read it.
 #pragma once
 
 #include <atomic>
@@ -5,7 +6,6 @@
 
 namespace refprof {
 
-/// What long work is doing now. The work writes it, and any thread may read it.
 struct Progress {
   /// A string literal, such as "recording".
   std::atomic<const char*> activity = nullptr;

@@ -1,3 +1,5 @@
+// A sequence that is written, then read in order. Only its tail stays in memory: the rest is
+// compressed into a temporary file.
 #pragma once
 
 #include <algorithm>
@@ -6,12 +8,11 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/error.h"
 #include "base/file.h"
 
 namespace refprof {
 
-/// A sequence that is written, then read in order. Only its tail stays in memory: the rest is
-/// compressed into a temporary file.
 template <typename T>
 class Spool {
   static_assert(std::has_unique_object_representations_v<T>);
@@ -30,6 +31,7 @@ class Spool {
       std::vector<T> block(kBlockItems);
       for (const size_t frame_bytes : frame_sizes_) {
         const std::string bytes = decompress(file_->read(frame_bytes), kBlockItems * sizeof(T));
+        REFPROF_ASSERT(bytes.size() == kBlockItems * sizeof(T));
         std::memcpy(block.data(), bytes.data(), bytes.size());
         visit(std::span<const T>(block));
       }

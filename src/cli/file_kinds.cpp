@@ -11,7 +11,7 @@
 #include <array>
 
 #include "base/chunk_file.h"
-#include "input/foreign/recognition.h"
+#include "input/foreign/any_trace.h"
 
 namespace refprof {
 

@@ -1,7 +1,6 @@
 #include "cli/options.h"
 
 #include "base/amount.h"
-#include "base/option_values.h"
 #include "cli/terminal.h"
 
 namespace refprof {

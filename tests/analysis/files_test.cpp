@@ -48,7 +48,7 @@ Event event_from(uint64_t a, uint64_t b, const std::string& text) {
   const auto small = static_cast<uint32_t>(b);
   const std::vector<Event> events{
       RunStart{{text, "", text}, flag},
-      AccessSite{a, small, flag ? AccessKind::load : AccessKind::store, b % 2 == 0},
+      AccessPoint{a, small, flag ? AccessKind::load : AccessKind::store, b % 2 == 0},
       CallStack{std::vector<uint64_t>(b % 4, a), std::vector<uint64_t>(b % 4, b)},
       ThreadSwitch{small},
       Allocation{a, b, ~small, std::vector<uint64_t>(a % 17, b), flag, b % 2 == 0},
@@ -86,7 +86,7 @@ TEST(NativeTrace, ReadsBackWhatWasWritten) {
 TEST(NativeTrace, ReadsBackManyChunksAndSites) {
   constexpr uint32_t kSites = 70'000;
   TestTrace trace;
-  for (uint64_t pc = 0; pc < kSites; ++pc) trace.add(AccessSite{pc, 8});
+  for (uint64_t pc = 0; pc < kSites; ++pc) trace.add(AccessPoint{pc, 8});
   std::mt19937_64 random(1);
   std::vector<Access> accesses;
   while (accesses.size() < 300'000) {

@@ -103,7 +103,7 @@ class ModelRun {
     return fmt::format("{}+{:#x}", module, offset);
   }
 
-  void access(const AccessSite& site, uint64_t address) {
+  void access(const AccessPoint& site, uint64_t address) {
     trace.access(site, address);
     const bool on_stack =
         site.stack_relative || address - TestTrace::kStack < TestTrace::kAreaBytes;

@@ -1,5 +1,4 @@
 // The memory limit of a control group, in the layouts that systemd, Slurm and Docker give it.
-
 #include "base/cgroup.h"
 
 #include <gtest/gtest.h>
@@ -7,6 +6,7 @@
 #include <map>
 
 #include "base/file.h"
+#include "support/temporary_folder.h"
 
 namespace refprof {
 namespace {

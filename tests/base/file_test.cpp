@@ -1,6 +1,8 @@
+// Tests that an output appears whole or not at all.
 #include "base/file.h"
 
 #include "support/errors.h"
+#include "support/temporary_folder.h"
 
 namespace refprof {
 namespace {

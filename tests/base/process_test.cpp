@@ -1,3 +1,4 @@
+// Tests starting child processes, and quoting for a shell.
 #include "base/process.h"
 
 #include "support/errors.h"

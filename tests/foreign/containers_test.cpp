@@ -1,3 +1,4 @@
+// Tests reading traces through each kind of compression.
 #include <unistd.h>
 
 #include "foreign/read_back.h"

@@ -1,3 +1,4 @@
+// Tests that a trace which is cut short is reported as such.
 #include "foreign/read_back.h"
 
 namespace refprof {

@@ -1,6 +1,7 @@
 // The allocations of a drmemtrace that was recorded with -record_heap.
-
 #include "foreign/read_back.h"
+
+#include "support/temporary_folder.h"
 
 namespace refprof {
 namespace {

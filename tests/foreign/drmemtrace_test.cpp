@@ -1,8 +1,8 @@
 // Threads, windows, filters and the kernel in a drmemtrace.
-
 #include <absl/strings/str_join.h>
 
 #include "foreign/read_back.h"
+#include "support/temporary_folder.h"
 
 namespace refprof {
 namespace {

@@ -1,3 +1,4 @@
+// Tests the recognition and the reader of each trace format.
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 

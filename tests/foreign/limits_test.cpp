@@ -1,3 +1,4 @@
+// Tests that endless or huge input is refused.
 #include <zlib.h>
 
 #include "base/chunk_file.h"
@@ -97,7 +98,7 @@ TEST(Limits, RefuseMoreDefinitionsThanAFileOfThatSizeHas) {
       writer.finish({});
     }));
   };
-  EXPECT_THAT(refusal_of_many(AccessSite{}, 600'000), HasSubstr("limit for its size"));
+  EXPECT_THAT(refusal_of_many(AccessPoint{}, 600'000), HasSubstr("limit for its size"));
   EXPECT_THAT(refusal_of_many(CallStack{std::vector<uint64_t>(64)}, 40'000),
               HasSubstr("limit for its size"));
 }

@@ -1,9 +1,10 @@
+// Reads a trace into plain values that tests can compare.
 #pragma once
 
 #include <gmock/gmock.h>
 
 #include "foreign/samples.h"
-#include "input/foreign/trace_file.h"
+#include "input/foreign/any_trace.h"
 #include "support/errors.h"
 #include "support/memory_files.h"
 
@@ -19,15 +20,15 @@ inline void PrintTo(const PlainAccess& access, std::ostream* out) {
 struct ReadTrace final : EventSink {
   void on_accesses(std::span<const Access> batch) override {
     for (const Access& access : batch) {
-      const AccessSite& site = sites.at(access.site);
-      accesses.push_back({site.pc, site.kind == AccessKind::store, access.address, site.size_bytes,
-                          thread, site.stack_relative});
+      const AccessPoint& point = points.at(access.point);
+      accesses.push_back({point.pc, point.kind == AccessKind::store, access.address,
+                          point.size_bytes, thread, point.stack_relative});
     }
   }
   void on_event(const Event& event) override {
     events.push_back(event);
     if (std::holds_alternative<Gap>(event)) gaps.push_back(accesses.size());
-    if (const auto* site = std::get_if<AccessSite>(&event)) sites.push_back(*site);
+    if (const auto* point = std::get_if<AccessPoint>(&event)) points.push_back(*point);
     if (const auto* change = std::get_if<ThreadSwitch>(&event)) thread = change->thread;
   }
   bool satisfied() const override { return accesses.size() >= wanted; }
@@ -51,7 +52,7 @@ struct ReadTrace final : EventSink {
   std::vector<Event> events;
   /// For each gap, the number of accesses before it.
   std::vector<size_t> gaps;
-  std::vector<AccessSite> sites;
+  std::vector<AccessPoint> points;
   uint32_t thread = 0;
   TraceEnd end;
 };

@@ -1,3 +1,4 @@
+// Tests the readers on traces that other tools wrote.
 #include <set>
 
 #include "base/process.h"

@@ -1,6 +1,5 @@
-#pragma once
-
 // Writes accesses in each foreign format, and packs bytes in each container.
+#pragma once
 
 #include <archive.h>
 #include <archive_entry.h>

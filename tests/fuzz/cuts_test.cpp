@@ -1,3 +1,4 @@
+// Tests the ring's control records and CSV profiles when they are cut at any byte.
 #include "analysis/profile/event_counts.h"
 #include "foreign/read_back.h"
 #include "fuzz/targets.h"
@@ -18,7 +19,7 @@ TEST(LiveChannel, ReportsACutInsideARecordAndGivesWhatPrecedesIt) {
   ASSERT_TRUE(ChunkDecoder(whole).decode(accesses, controls));
   for (size_t size = 0; size < controls.size(); ++size) {
     ReadTrace cut;
-    cut.sites = whole.sites;
+    cut.points = whole.points;
     EXPECT_EQ(ChunkDecoder(cut).decode(accesses, controls.substr(0, size)),
               std::ranges::binary_search(boundaries, size));
     EXPECT_EQ(std::ranges::mismatch(cut.events, whole.events).in1, cut.events.end());

@@ -1,6 +1,5 @@
 // libFuzzer's entry points. $REFPROF_FUZZ_TARGET names the target, whose seeds are written to
 // ./seeds; without it, the program lists the targets.
-
 #include <cstdlib>
 
 #include "base/error.h"

@@ -1,16 +1,17 @@
+// Wraps each reader so that random bytes reach its decoder, and checks what comes out.
 #include "fuzz/targets.h"
 
 #include <sys/mman.h>
 
+#include "abi/ring_format.h"
 #include "analysis/profile/event_counts.h"
 #include "analysis/profile/profile_file.h"
 #include "base/chunk_file.h"
 #include "features/run/plan_file.h"
 #include "foreign/samples.h"
+#include "input/foreign/any_trace.h"
 #include "input/foreign/drmemtrace.h"
-#include "input/foreign/trace_file.h"
 #include "input/record/chunk_decoder.h"
-#include "input/record/ring_format.h"
 #include "input/trace/native.h"
 #include "program/objects/resolver.h"
 #include "support/memory_files.h"
@@ -59,10 +60,10 @@ std::string payloads_of(const std::string& file, const ChunkFormat& format) {
 class CheckingSink final : public EventSink {
  public:
   void on_accesses(std::span<const Access> accesses) override {
-    for (const Access& access : accesses) insist(access.site < sites_);
+    for (const Access& access : accesses) insist(access.point < points_);
   }
   void on_event(const Event& event) override {
-    sites_ += static_cast<size_t>(std::holds_alternative<AccessSite>(event));
+    points_ += static_cast<size_t>(std::holds_alternative<AccessPoint>(event));
     call_stacks_ += static_cast<size_t>(std::holds_alternative<CallStack>(event));
     const auto* block = std::get_if<Allocation>(&event);
     insist(block == nullptr || block->call_stack < call_stacks_);
@@ -73,7 +74,7 @@ class CheckingSink final : public EventSink {
     if (!holds) std::abort();
   }
 
-  size_t sites_ = 0;
+  size_t points_ = 0;
   size_t call_stacks_ = 0;
 };
 
@@ -130,10 +131,11 @@ void read_drmemtrace_with_heap(std::string_view bytes) {
   UnpackedInput input(file);
   CheckingSink sink;
   TraceBuilder trace(sink);
-  DrmemtraceRun run(trace, {{0, HeapFunction::allocate},
-                            {1, HeapFunction::release},
-                            {2, HeapFunction::allocate_array},
-                            {3, HeapFunction::reallocate}});
+  DrmemtraceRun run{trace,
+                    {{0, HeapFunction::allocate},
+                     {1, HeapFunction::release},
+                     {2, HeapFunction::allocate_array},
+                     {3, HeapFunction::reallocate}}};
   DrmemtraceReader reader(input);
   for (std::optional<uint64_t> time = 0; time;) time = reader.play_until(*time, run);
   trace.finish(input.name(), "drmemtrace");
@@ -182,7 +184,7 @@ std::string small_native_trace() {
     const TraceEnd end = read_trace_file(csv, TraceFormat::csv, writer);
     for (const Event& event : std::vector<Event>{ModuleLoad{"app", "ab", 0x1000, 0x2000, 0x1000},
                                                  StackBegin{0x9000, 0x1000}, AllocatorCall{false},
-                                                 AccessSite{0x1010, 8, AccessKind::value}}) {
+                                                 AccessPoint{0x1010, 8, AccessKind::value}}) {
       writer.on_event(event);
     }
     writer.on_accesses(std::vector<Access>{{0, 0x1100}, {2, 0x9100}, {1, 0x7f0000000000}});
@@ -222,7 +224,7 @@ std::vector<std::string> sample_controls() {
     return std::string(bytes_of(header)).append(bytes_of(std::span(words)));
   };
   return {control(kControlModuleLoad, 0, {0x400, 0, 'm'}),
-          control(kControlSite, 0, {0x400, 8, 1, 0}),
+          control(kControlAccessPoint, 0, {0x400, 8, 1, 0}),
           control(kControlCallStack, 0, {0x410, 0, 0x420, 16}),
           control(kControlAllocation, 0, {0x1000, 64, 0}),
           control(kControlStackBegin, 1, {0x9000, 0x1000}),

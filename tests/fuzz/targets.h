@@ -1,3 +1,4 @@
+// The readers that are fuzzed, each with its seeds.
 #pragma once
 
 #include <functional>
@@ -17,7 +18,7 @@ struct FuzzTarget {
 
 std::vector<FuzzTarget> fuzz_targets();
 
-/// Control records of the live channel, which fit four accesses of site 0.
+/// Control records of the live channel, which fit four accesses of point 0.
 std::vector<std::string> sample_controls();
 
 }  // namespace refprof

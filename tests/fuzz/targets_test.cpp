@@ -1,3 +1,4 @@
+// Runs every fuzz target on its seeds, and on changed copies of them.
 #include "fuzz/targets.h"
 
 #include <gtest/gtest.h>

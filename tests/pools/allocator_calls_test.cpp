@@ -1,8 +1,7 @@
 // Pooled blocks in the calls that go past `free` and `realloc`.
-
 #include <sstream>
 
-#include "features/run/memory_budget.h"
+#include "features/run/plan_file.h"
 #include "pools/planned.h"
 
 namespace refprof {

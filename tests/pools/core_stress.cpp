@@ -1,6 +1,5 @@
 // Threads come and go, allocate in every way, and free each other's blocks. Every block is filled
 // and checked, so two that overlap show. usage: core_stress TURNS
-
 #include <algorithm>
 #include <array>
 #include <cstdio>

@@ -1,6 +1,5 @@
 // The preloaded library, started as a deployment would.
-
-#include "pools/contract.h"
+#include "abi/contract.h"
 #include "pools/planned.h"
 
 namespace refprof {

@@ -1,5 +1,4 @@
 // How much memory and address space a program with pools holds.
-
 #include <sys/resource.h>
 
 #include "pools/planned.h"

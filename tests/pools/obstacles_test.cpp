@@ -1,5 +1,4 @@
 // Programs that the library cannot be loaded into.
-
 #include "pools/planned.h"
 
 namespace refprof {

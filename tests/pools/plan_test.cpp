@@ -1,8 +1,9 @@
+// Tests writing, reading and refusing plan files.
 #include "features/run/plan_file.h"
 
 #include <absl/strings/str_replace.h>
 
-#include "features/run/plan_parser.h"
+#include "abi/plan_parser.h"
 #include "support/errors.h"
 #include "support/properties.h"
 

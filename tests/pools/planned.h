@@ -1,6 +1,5 @@
-#pragma once
-
 // Plans for the programs in programs/, written from their symbols.
+#pragma once
 
 #include <optional>
 

@@ -1,3 +1,4 @@
+// Tests `refprof run` as a user starts it.
 #include <cmath>
 #include <csignal>
 

@@ -1,10 +1,11 @@
+// Tests decoding a ring's chunks, whole and damaged.
 #include "input/record/chunk_decoder.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "input/record/diagnosis.h"
-#include "input/record/ring_format.h"
+#include "abi/ring_format.h"
+#include "input/record/valgrind_diagnosis.h"
 #include "record/collected_trace.h"
 #include "support/errors.h"
 
@@ -23,19 +24,19 @@ std::string control(uint16_t kind, uint32_t position, const std::vector<uint64_t
 }
 
 const std::vector<Access> kThreeAccesses = {{0, 10}, {0, 20}, {0, 30}};
-const std::string kSiteRecord = control(kControlSite, 0, {0x400, 8, 1, 0});
+const std::string kPointRecord = control(kControlAccessPoint, 0, {0x400, 8, 1, 0});
 
 TEST(ChunkDecoder, PutsEventsAmongAccesses) {
   CollectedTrace trace;
   EXPECT_TRUE(
-      ChunkDecoder(trace).decode(kThreeAccesses, kSiteRecord + control(kControlFree, 2, {99})));
-  EXPECT_EQ(trace.events, (std::vector<Event>{AccessSite{0x400, 8, AccessKind::store}, Free{99}}));
+      ChunkDecoder(trace).decode(kThreeAccesses, kPointRecord + control(kControlFree, 2, {99})));
+  EXPECT_EQ(trace.events, (std::vector<Event>{AccessPoint{0x400, 8, AccessKind::store}, Free{99}}));
   EXPECT_THAT(trace.positions, ElementsAre(0, 2));
   EXPECT_EQ(trace.references.size(), 3);
 }
 
 TEST(ChunkDecoder, StopsAtDamage) {
-  const std::string good = kSiteRecord + control(kControlFree, 2, {99});
+  const std::string good = kPointRecord + control(kControlFree, 2, {99});
   for (const std::string& damage :
        {control(kControlFree, 4, {1}), control(kControlFree, 1, {1}), control(kControlFree, 2, {}),
         control(99, 2, {1}), control(kControlFree, 2, {1}).substr(0, 12), std::string("x")}) {
@@ -48,7 +49,7 @@ TEST(ChunkDecoder, StopsAtDamage) {
 
 TEST(ChunkDecoder, NeverRepeatsOrInventsAccesses) {
   EXPECT_TRUE(rc::check([](const std::vector<std::vector<uint64_t>>& payloads) {
-    std::string controls = kSiteRecord;
+    std::string controls = kPointRecord;
     for (const std::vector<uint64_t>& words : payloads) {
       controls += control(*rc::gen::inRange<uint16_t>(0, kControlPoolFree + 2),
                           *rc::gen::inRange(0, 5), words);

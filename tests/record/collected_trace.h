@@ -1,3 +1,4 @@
+// A sink that keeps a whole trace for tests to inspect.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +9,9 @@
 
 namespace refprof {
 
-/// An access with what its site and the thread switches say of it.
+/// An access with what its point and the thread switches say of it.
 struct RecordedAccess {
-  AccessSite site;
+  AccessPoint point;
   uint64_t address = 0;
   uint32_t thread = 0;
   bool operator==(const RecordedAccess&) const = default;
@@ -21,12 +22,12 @@ class CollectedTrace : public EventSink {
  public:
   void on_accesses(std::span<const Access> accesses) override {
     for (const Access access : accesses) {
-      references.push_back({sites_.at(access.site), access.address, thread_});
+      references.push_back({points_.at(access.point), access.address, thread_});
     }
   }
 
   void on_event(const Event& event) override {
-    if (const auto* site = std::get_if<AccessSite>(&event)) sites_.push_back(*site);
+    if (const auto* point = std::get_if<AccessPoint>(&event)) points_.push_back(*point);
     if (const auto* change = std::get_if<ThreadSwitch>(&event)) thread_ = change->thread;
     events.push_back(event);
     positions.push_back(references.size());
@@ -47,7 +48,7 @@ class CollectedTrace : public EventSink {
   std::vector<size_t> positions;
 
  private:
-  std::vector<AccessSite> sites_;
+  std::vector<AccessPoint> points_;
   uint32_t thread_ = 0;
 };
 

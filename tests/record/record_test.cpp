@@ -1,3 +1,4 @@
+// Tests the recorder on real programs.
 #include "input/record/record.h"
 
 #include <gmock/gmock.h>
@@ -11,6 +12,7 @@
 #include "base/file.h"
 #include "record/collected_trace.h"
 #include "support/errors.h"
+#include "support/temporary_folder.h"
 
 namespace refprof {
 namespace {
@@ -45,7 +47,7 @@ struct Scenario : Recorded {
     numbers >> store_pc >> cells;
     for (uint64_t number = 0; numbers >> number;) printed.push_back(number);
     std::ranges::copy_if(references, std::back_inserter(walk),
-                         [&](const RecordedAccess& it) { return it.site.pc == store_pc; });
+                         [&](const RecordedAccess& it) { return it.point.pc == store_pc; });
   }
 
   uint64_t store_pc = 0;
@@ -84,9 +86,9 @@ std::vector<std::string> parse_lackey(const std::string& log) {
 TEST(Record, UnfilteredAgreesWithLackey) {
   const Recorded run({.command = {{INSTRUCTIONS}}, .detail = {.stack = true}});
   std::vector<std::string> ours;
-  for (const auto& [site, address, thread] : run.references) {
-    const char kind = site.kind == AccessKind::load ? 'L' : 'S';
-    ours.push_back(fmt::format("{:x} {} {}", site.pc, kind, site.size_bytes));
+  for (const auto& [point, address, thread] : run.references) {
+    const char kind = point.kind == AccessKind::load ? 'L' : 'S';
+    ours.push_back(fmt::format("{:x} {} {}", point.pc, kind, point.size_bytes));
   }
   const CapturedRun lackey =
       run_and_capture({{"valgrind", "-q", "--tool=lackey", "--trace-mem=yes", "--basic-counts=no",
@@ -102,7 +104,7 @@ TEST(Record, DropsTheStackAndCoalescesStringInstructions) {
   size_t byte_references = 0;
   for (const RecordedAccess& reference : run.references) {
     EXPECT_FALSE(holds(stack, reference.address));
-    byte_references += reference.site.size_bytes == 1;
+    byte_references += reference.point.size_bytes == 1;
   }
   EXPECT_EQ(byte_references, 2 * 1024 / 64);
   EXPECT_THAT(run.end.warnings, ElementsAre(HasSubstr("No allocator")));
@@ -154,12 +156,12 @@ TEST(Record, DropsExactlyWhatTheUnfilteredTraceMarks) {
       if (const auto* call = std::get_if<AllocatorCall>(&whole.events[event]))
         inside = call->inside;
     }
-    const AccessSite& site = whole.references[i].site;
-    if (!inside && !site.stack_relative) expected_pcs.push_back(site.pc);
+    const AccessPoint& point = whole.references[i].point;
+    if (!inside && !point.stack_relative) expected_pcs.push_back(point.pc);
   }
   const Scenario filtered("throw");
   std::set<uint64_t> pcs;
-  for (const RecordedAccess& reference : filtered.references) pcs.insert(reference.site.pc);
+  for (const RecordedAccess& reference : filtered.references) pcs.insert(reference.point.pc);
   EXPECT_EQ(pcs, std::set(expected_pcs.begin(), expected_pcs.end()));
   EXPECT_THAT(filtered.walk, SizeIs(10));
   EXPECT_THAT(filtered.all<AllocatorCall>(), IsEmpty());
@@ -193,8 +195,8 @@ TEST(Record, ReportsModulesBeforeTheirUse) {
     } else if (const auto* unload = std::get_if<ModuleUnload>(&event)) {
       EXPECT_EQ(unload->start, loaded.back().start);
       loaded.pop_back();
-    } else if (const auto* site = std::get_if<AccessSite>(&event)) {
-      ASSERT_TRUE(is_loaded(site->pc));
+    } else if (const auto* point = std::get_if<AccessPoint>(&event)) {
+      ASSERT_TRUE(is_loaded(point->pc));
     } else if (const auto* stack = std::get_if<CallStack>(&event)) {
       EXPECT_TRUE(std::ranges::all_of(stack->calls, is_loaded));
     }

@@ -7,6 +7,7 @@
 #include <list>
 
 #include "study/study_workspace.h"
+#include "support/temporary_folder.h"
 
 namespace refprof {
 namespace {

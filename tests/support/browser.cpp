@@ -1,3 +1,4 @@
+// Runs headless Chromium, and captures what it prints.
 #include "support/browser.h"
 
 #include <absl/strings/match.h>
@@ -7,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "support/temporary_folder.h"
 
 namespace refprof {
 

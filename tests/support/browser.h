@@ -1,3 +1,4 @@
+// Opens refprof's pages in a browser.
 #pragma once
 
 #include <string>

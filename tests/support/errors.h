@@ -1,3 +1,4 @@
+// A matcher for refprof's errors.
 #pragma once
 
 #include <gmock/gmock.h>

@@ -1,3 +1,4 @@
+// Lets tests read and write bytes in place of files.
 #pragma once
 
 #include <string>

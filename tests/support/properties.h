@@ -1,3 +1,4 @@
+// Random values for property tests.
 #pragma once
 
 #include <rapidcheck.h>

@@ -1,3 +1,4 @@
+// Keeps the steps of a test's trace, and plays them into a sink.
 #include "support/test_trace.h"
 
 #include "analysis/profile/profiling.h"
@@ -23,10 +24,10 @@ TestTrace& TestTrace::allocate(uint64_t start, uint64_t size_bytes, uint64_t cal
   return add(Allocation{start, size_bytes, stack->second});
 }
 
-TestTrace& TestTrace::access(const AccessSite& site, uint64_t address) {
-  const auto [known, is_new] =
-      sites_.try_emplace({site.pc, site.size_bytes, site.kind, site.stack_relative}, site_count_);
-  if (is_new) add(site);
+TestTrace& TestTrace::access(const AccessPoint& point, uint64_t address) {
+  const auto [known, is_new] = points_.try_emplace(
+      {point.pc, point.size_bytes, point.kind, point.stack_relative}, point_count_);
+  if (is_new) add(point);
   steps_.emplace_back(std::pair(known->second, address));
   return *this;
 }
@@ -44,11 +45,11 @@ TestTrace& TestTrace::walk_list(int nodes, int walks, uint64_t pc) {
 }
 
 TestTrace& TestTrace::add(const Event& event) {
-  site_count_ += std::holds_alternative<AccessSite>(event) ? 1 : 0;
+  point_count_ += std::holds_alternative<AccessPoint>(event) ? 1 : 0;
   call_stack_count_ += std::holds_alternative<CallStack>(event) ? 1 : 0;
   if (std::holds_alternative<ModuleLoad>(event) || std::holds_alternative<ModuleUnload>(event)) {
     // The same address may now be other code.
-    sites_.clear();
+    points_.clear();
     call_stacks_.clear();
   }
   steps_.emplace_back(event);
@@ -57,7 +58,7 @@ TestTrace& TestTrace::add(const Event& event) {
 
 void TestTrace::on_accesses(std::span<const Access> accesses) {
   for (const Access access : accesses) {
-    steps_.emplace_back(std::pair(uint32_t{access.site}, uint64_t{access.address}));
+    steps_.emplace_back(std::pair(uint32_t{access.point}, uint64_t{access.address}));
   }
 }
 

@@ -1,3 +1,4 @@
+// Builds small traces for tests.
 #pragma once
 
 #include <map>
@@ -13,7 +14,7 @@
 
 namespace refprof {
 
-/// A small trace in memory. Write it call by call, and sites and call stacks define themselves:
+/// A small trace in memory. Write it call by call, and points and call stacks define themselves:
 ///
 ///     TestTrace trace = TestTrace::of_program();
 ///     trace.allocate(kHeap, 16).store(kCode + 4, kHeap).free(kHeap);
@@ -44,7 +45,7 @@ class TestTrace final : public EventSink {
   TestTrace& store(uint64_t pc, uint64_t address, uint32_t size_bytes = 8) {
     return access({pc, size_bytes, AccessKind::store}, address);
   }
-  TestTrace& access(const AccessSite& site, uint64_t address);
+  TestTrace& access(const AccessPoint& point, uint64_t address);
   /// Allocates nodes of 32 bytes from kHeap on, then loads both fields of each in every walk.
   TestTrace& walk_list(int nodes, int walks, uint64_t pc = kCode + 0x10);
   TestTrace& add(const Event& event);
@@ -61,15 +62,15 @@ class TestTrace final : public EventSink {
   void on_accesses(std::span<const Access> accesses) override;
   void on_event(const Event& event) override { add(event); }
 
-  /// An access is its site and its address.
+  /// An access is its point and its address.
   using Step = std::variant<std::pair<uint32_t, uint64_t>, Event>;
   const std::vector<Step>& steps() const { return steps_; }
 
  private:
   std::vector<Step> steps_;
-  std::map<std::tuple<uint64_t, uint32_t, AccessKind, bool>, uint32_t> sites_;
+  std::map<std::tuple<uint64_t, uint32_t, AccessKind, bool>, uint32_t> points_;
   std::map<uint64_t, uint32_t> call_stacks_;
-  uint32_t site_count_ = 0;
+  uint32_t point_count_ = 0;
   uint32_t call_stack_count_ = 0;
 };
 

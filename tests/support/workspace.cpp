@@ -1,3 +1,4 @@
+// Runs the built refprof in a temporary folder.
 #include "support/workspace.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Lets a test use refprof as a user does.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -9,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "support/temporary_folder.h"
 
 namespace refprof {
 

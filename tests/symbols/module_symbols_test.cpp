@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "program/symbols/elf_image.h"
+#include "support/temporary_folder.h"
 
 namespace refprof {
 

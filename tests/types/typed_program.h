@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "support/errors.h"
+#include "support/temporary_folder.h"
 #include "types/observed_run.h"
 
 namespace refprof {

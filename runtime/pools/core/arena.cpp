@@ -1,3 +1,4 @@
+// Places and grows the arena, and decides when unused slabs go back to the system.
 #include "pools/core/arena.h"
 
 #include <sys/mman.h>
@@ -60,7 +61,7 @@ void Arena::close() {
                 std::min(kRegionSlabs, count - first) * kSlabBytes);
   }
   mark_table_.unmap();
-  // This one holds the place, so it goes last.
+  // The slab table reserves the arena's place, so it is unmapped last.
   slab_table_.unmap();
   std::construct_at(this);
 }
@@ -96,7 +97,7 @@ Slab* Arena::take_unused_slab() {
   return touched_count_ < bytes_ / kSlabBytes || grow() ? &slabs_[touched_count_++] : nullptr;
 }
 
-/// By an eighth at most, and by whole regions once it is large.
+/// Grows by an eighth at most, and by whole regions once the arena is large.
 bool Arena::grow() {
   const size_t step = std::clamp<size_t>(std::bit_floor(touched_count_ / 8), 1, kRegionSlabs);
   const size_t count = std::min(touched_count_ + step, most_slabs_);

@@ -1,3 +1,4 @@
+// The memory of all pools, which is handed to threads in slabs of 64 KiB.
 #pragma once
 
 #include <algorithm>
@@ -26,11 +27,11 @@ struct Slab {
   uint16_t carved;
   uint16_t in_use;
   uint8_t chunk_bits;
-  /// It is unused, and has given its memory back.
+  /// The slab is unused, and has given its memory back.
   bool is_purged;
   /// Its addresses are the system's again, so another allocator may have them.
   std::atomic<bool> is_unmapped;
-  /// Kept in the first slab of each region.
+  /// How many slabs of the region are unused. Only the region's first slab keeps this.
   uint8_t unused_in_region;
 };
 
@@ -115,7 +116,7 @@ class Arena {
   size_t touched_count_ = 0;
   size_t used_count_ = 0;
   std::atomic<uint32_t> growth_ = 0;
-  /// The last is the warmest.
+  /// Unused slabs that are still resident, with the most recently used one last.
   Ring<Slab> spare_{};
   size_t spare_count_ = 0;
   size_t spare_limit_ = kFirstSpareSlabs;

@@ -1,10 +1,11 @@
+// Records where the pooled blocks begin and end.
 #pragma once
 
 #include <atomic>
 #include <bit>
 #include <cstdint>
 
-#include "pools/contract.h"
+#include "abi/contract.h"
 
 namespace refprof::pools {
 
@@ -33,7 +34,7 @@ class BlockMarks {
     first_word.store(first_word.load(kRelaxed) | bit(first), kRelaxed);
     last_word.store(last_word.load(kRelaxed) | bit(last), kRelaxed);
   }
-  /// Returns its length, or 0 if no block starts there.
+  /// Returns the block's length in granules, or 0 if no block starts there.
   uint32_t remove(Granule first) const {
     Word* const word = words_ + first / kWordGranules;
     const uint64_t starts = word->firsts.load(kRelaxed);

@@ -1,3 +1,4 @@
+// Divides one thread's slabs into chunks.
 #pragma once
 
 #include <array>
@@ -59,7 +60,7 @@ class ChunkStore {
   }
 
  private:
-  /// A thread with fewer may leave most pages of a new slab untouched.
+  /// A thread with fewer slabs than this may leave most pages of a new slab untouched.
   static constexpr size_t kFewSlabs = 64;
 
   void count_returned(int64_t bytes) {
@@ -68,7 +69,7 @@ class ChunkStore {
 
   size_t slab_count_;
   std::atomic<size_t> returned_bytes_;
-  /// Those with room, by the size of their chunks.
+  /// The slabs with room, by the size of their chunks.
   std::array<Ring<Slab>, kSlabBits + 1> open_slabs_;
 };
 

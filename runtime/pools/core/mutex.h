@@ -1,3 +1,4 @@
+// A mutex that, unlike `std::mutex`, needs no C++ run-time library.
 #pragma once
 
 #include <pthread.h>
@@ -6,7 +7,6 @@
 
 namespace refprof::pools {
 
-/// Unlike `std::mutex`, it needs no C++ run-time library.
 class Mutex {
  public:
   void lock() { pthread_mutex_lock(&mutex_); }

@@ -1,3 +1,4 @@
+// The hash table of a thread's owners.
 #include "pools/core/owners.h"
 
 #include <span>

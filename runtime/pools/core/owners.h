@@ -1,3 +1,4 @@
+// Owners and their chunks. An owner, such as one list, keeps its blocks together within a pool.
 #pragma once
 
 #include <array>
@@ -15,7 +16,7 @@ struct Chunk {
 
   Chunk* previous;
   Chunk* next;
-  /// Null once it has been given back.
+  /// Null once the chunk has been given back.
   Owner* owner;
   uint16_t pool;
   State state;
@@ -29,7 +30,7 @@ struct Chunk {
   bool is_worth_searching() const { return freed >= granules() / 8 || freed >= used; }
 };
 
-/// Those allocations of a pool that should lie together, such as the nodes of one list.
+/// The allocations of a pool that should lie together, such as the nodes of one list.
 struct Owner {
   uint64_t key;
   /// The gap in the current chunk that is being filled.

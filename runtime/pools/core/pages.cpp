@@ -1,3 +1,4 @@
+// Calls mmap, munmap and madvise, and restores `errno`.
 #include "pools/core/pages.h"
 
 #include <sys/mman.h>

@@ -1,6 +1,5 @@
-#pragma once
-
 // Memory from the system. Nothing here changes `errno`, which an allocator must leave alone.
+#pragma once
 
 #include <cstddef>
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Passes freed blocks between threads, and reclaims the room of threads that sleep or have ended.
 #include "pools/core/pool_heap.h"
 
 #include <linux/membarrier.h>

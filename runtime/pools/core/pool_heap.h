@@ -1,3 +1,4 @@
+// The allocator behind the pools, which both the preloaded library and replays use.
 #pragma once
 
 #include "pools/core/thread_pools.h"
@@ -12,7 +13,7 @@ namespace refprof::pools {
 /// use them under the heap's lock, to release the blocks and to fill the room that they leave.
 class PoolHeap {
  public:
-  /// It can grow to `bytes`, and at most to kMaxArenaBytes.
+  /// The heap can then grow to `bytes`, and at most to kMaxArenaBytes.
   bool open(size_t bytes) { return arena_.open(bytes); }
   void populate_slabs() { arena_.populate_slabs(); }
   /// Ends all its blocks and threads' pools.
@@ -21,7 +22,7 @@ class PoolHeap {
   bool contains(const void* block) const {
     return arena_.contains(reinterpret_cast<uint64_t>(block));
   }
-  /// Quicker, and true of all that it contains.
+  /// A quicker `contains`, which may also be true of memory that the heap has given back.
   bool may_contain(const void* block) const {
     return arena_.spans(reinterpret_cast<uint64_t>(block));
   }
@@ -48,7 +49,7 @@ class PoolHeap {
     const Granule first = arena_.granule_at(reinterpret_cast<uint64_t>(block));
     return (arena_.marks().last_of(first) - first + 1) * kPoolAlignment;
   }
-  /// No block lies before it, or at it.
+  /// An address below that of every block.
   char* start() const { return reinterpret_cast<char*>(arena_.address_of(0)); }
   size_t peak_bytes() const { return arena_.peak_bytes(); }
 
@@ -84,7 +85,7 @@ class PoolHeap {
   /// Counts what threads free of each other's, in steps.
   alignas(64) std::atomic<uint32_t> foreign_steps_ = 0;
   std::atomic<uint32_t> growth_at_last_look_ = 0;
-  /// For the lists below, and for all idle pools.
+  /// Guards the lists below, and all idle pools.
   Mutex mutex_;
   Ring<ThreadPools> idle_{};
   ThreadPools* detached_ = nullptr;

@@ -1,8 +1,8 @@
+// A circular list through its items' `previous` and `next`. All zeros is an empty one.
 #pragma once
 
 namespace refprof::pools {
 
-/// A circular list through its items' `previous` and `next`. All zeros is an empty one.
 template <typename Item>
 class Ring {
  public:

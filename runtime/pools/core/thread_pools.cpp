@@ -1,3 +1,4 @@
+// The slow paths: finds room for a block, adds and drops chunks and owners, and bounds waste.
 #include "pools/core/thread_pools.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Places blocks in pools. The quick paths of allocation and release are inline here.
 #pragma once
 
 #include "pools/core/chunk_store.h"
@@ -20,14 +21,15 @@ class ThreadPools {
   static constexpr size_t kAllowanceBytes = 1 << 19;
   void set_allowance(size_t bytes) { allowance_granules_ = bytes / kPoolAlignment; }
 
-  /// These take 1 to kMaxPooledBytes, and return null if the arena is full.
+  /// Both allocating functions take 1 to kMaxPooledBytes, and return null if the arena is full.
   void* allocate(uint32_t pool, size_t bytes) {
     Owner& common = pools_[pool].common;
     const uint32_t granules = granules_for(bytes);
     if (!enter() || !fits(common, granules)) return allocate_slowly(pool, granules);
     return leave(place(common, granules));
   }
-  /// A hint that points into an owner's chunk of this pool means that owner. Any other is a key.
+  /// If the hint points into a chunk that an owner has in this pool, the new block joins that
+  /// owner. Otherwise the hint's value, typically a container's address, selects the owner.
   void* allocate_for(uint32_t pool, uint64_t hint, size_t bytes) {
     Owner* owner = enter() ? find_owner(pool, hint) : nullptr;
     const uint32_t granules = granules_for(bytes);
@@ -128,7 +130,7 @@ class ThreadPools {
   void release(uint64_t address, const Slab& slab) {
     if (Chunk* chunk = unmark(address, slab)) care_for(*chunk);
   }
-  /// The same as the two calls, in a form that needs no stack frame.
+  /// Does `release` and then `leave`, in a form that needs no stack frame.
   void release_and_leave(uint64_t address, const Slab& slab) {
     if (Chunk* chunk = unmark(address, slab)) return care_for_and_leave(*chunk);
     leave();
@@ -178,7 +180,7 @@ class ThreadPools {
   alignas(64) std::atomic<WaitingBlocks> waiting_;
   /// The thread has made no slow allocation since the heap last looked.
   std::atomic<bool> is_overdue_;
-  /// The rest of this line is the heap's.
+  /// Only PoolHeap uses the remaining members of this cache line.
   bool is_detached_;
   ThreadPools* previous;
   ThreadPools* next;

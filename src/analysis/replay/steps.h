@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "abi/contract.h"
 #include "analysis/replay/sites.h"
 #include "base/large_vector.h"
-#include "pools/contract.h"
 #include "program/objects/recording.h"
 
 namespace refprof {

@@ -1,8 +1,7 @@
 #include "features/dump/event_printer.h"
 
+#include "abi/contract.h"
 #include "features/show/words.h"
-#include "input/trace/refusals.h"
-#include "pools/contract.h"
 
 namespace refprof {
 
@@ -28,7 +27,7 @@ Json record_of(const RunStart& event) {
           {"has_values", has_values}};
 }
 
-Json record_of(const AccessSite& event) {
+Json record_of(const AccessPoint& event) {
   const auto& [pc, size_bytes, kind, stack_relative] = event;
   return {{"record", "site"},
           {"pc", hex(pc)},
@@ -116,26 +115,26 @@ EventPrinter::EventPrinter(bool as_json, uint64_t skip, uint64_t limit, File& ou
 void EventPrinter::on_accesses(std::span<const Access> accesses) {
   for (const Access access : accesses) {
     if (satisfied()) return;
-    if (access.site >= sites_.size()) refuse_site(access.site);
+    if (access.point >= points_.size()) refuse_point(access.point);
     if (skip_ > 0) {
       --skip_;
       continue;
     }
-    const AccessSite& site = sites_[access.site];
-    print({{"record", access_name(site.kind)},
+    const AccessPoint& point = points_[access.point];
+    print({{"record", access_name(point.kind)},
            {"address", hex(access.address)},
-           {"size", site.size_bytes},
-           {"pc", hex(site.pc)},
-           {"site", uint32_t{access.site}}});
+           {"size", point.size_bytes},
+           {"pc", hex(point.pc)},
+           {"site", uint32_t{access.point}}});
     --limit_;
   }
 }
 
 void EventPrinter::on_event(const Event& event) {
   Json record = std::visit([](const auto& kind) { return record_of(kind); }, event);
-  if (const auto* site = std::get_if<AccessSite>(&event)) {
-    record["number"] = sites_.size();
-    sites_.push_back(*site);
+  if (const auto* point = std::get_if<AccessPoint>(&event)) {
+    record["number"] = points_.size();
+    points_.push_back(*point);
   }
   if (std::holds_alternative<CallStack>(event)) record["number"] = call_stacks_++;
   if (skip_ == 0 && !satisfied()) print(record);

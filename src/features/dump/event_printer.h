@@ -31,7 +31,7 @@ class EventPrinter final : public EventSink {
   uint64_t limit_;
   File& out_;
   std::string text_;
-  std::vector<AccessSite> sites_;
+  std::vector<AccessPoint> points_;
   uint64_t call_stacks_ = 0;
   uint64_t rows_ = 0;
 };

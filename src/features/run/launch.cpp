@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <array>
 
+#include "abi/obstacles.h"
+#include "abi/settings.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/programs.h"
 #include "features/run/plan_file.h"
 #include "features/run/wrappers.h"
-#include "pools/obstacles.h"
-#include "pools/settings.h"
 #include "program/symbols/elf_image.h"
 
 namespace refprof {

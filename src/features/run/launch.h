@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/process.h"
-#include "features/run/memory_budget.h"
+#include "features/run/plan_file.h"
 
 namespace refprof {
 

@@ -1,8 +1,11 @@
+// A plan in memory: which allocations of one build of a program go to which pools.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "abi/plan_parser.h"
 
 namespace refprof {
 
@@ -13,36 +16,24 @@ struct PlanModule {
   bool operator==(const PlanModule&) const = default;
 };
 
-/// A return address, and where it lies on entry to the allocator.
-struct PlanCall {
-  /// An index into the plan's modules.
-  uint32_t module = 0;
-  /// The ELF virtual address.
-  uint64_t return_offset = 0;
-  /// In bytes above the stack pointer; 0 for the call of the allocator itself.
-  uint32_t stack_offset = 0;
-  bool operator==(const PlanCall&) const = default;
-};
-
 /// The allocations whose innermost calls are these. If several contexts match, the longest wins.
 struct PlanContext {
   std::vector<PlanCall> calls;
   /// An index into pools::kHintNames. Allocations with one owner get a part of the pool to
   /// themselves.
   std::optional<uint8_t> owner_hint;
-  /// For people: the source line.
+  /// The source line, for people to read.
   std::string place;
   bool operator==(const PlanContext&) const = default;
 };
 
 struct PlanPool {
   std::vector<PlanContext> contexts;
-  /// Sentences.
+  /// Sentences that say why the pool helps.
   std::vector<std::string> why;
   bool operator==(const PlanPool&) const = default;
 };
 
-/// Which allocations of one build of a program go to which pools.
 struct Plan {
   /// The first is the program.
   std::vector<PlanModule> modules;

@@ -1,13 +1,19 @@
+// Prints a plan line by line, and builds one from the lines that PlanParser gives.
 #include "features/run/plan_file.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/strip.h>
+
+#include <cmath>
 
 #include "base/error.h"
 #include "base/file.h"
-#include "features/run/plan_parser.h"
 
 namespace refprof {
 namespace {
+
+constexpr const char* kBudgetNoteStart = "Memory budget: ";
 
 /// Plain ASCII, so that no editor or terminal changes or obeys it.
 std::string in_quotes(std::string_view text) {
@@ -96,6 +102,21 @@ Plan read_plan(const std::filesystem::path& path) {
   File file = File::open(path);
   const size_t bytes = file.size() == 0 ? kMaxPlanBytes : std::min(file.size(), kMaxPlanBytes);
   return plan_from_text(file.read(bytes + 1), file.name());
+}
+
+std::string memory_budget_note(double percent) {
+  return fmt::format("{}{}%", kBudgetNoteStart, percent);
+}
+
+double memory_percent_of(const Plan& plan) {
+  for (absl::string_view note : plan.notes) {
+    double percent = 0;
+    if (absl::ConsumePrefix(&note, kBudgetNoteStart) && absl::ConsumeSuffix(&note, "%") &&
+        absl::SimpleAtod(note, &percent) && std::isfinite(percent) && percent >= 0) {
+      return percent;
+    }
+  }
+  return kDefaultMemoryPercent;
 }
 
 }  // namespace refprof

@@ -11,10 +11,10 @@
 #include <chrono>
 #include <climits>
 
+#include "abi/settings.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "features/run/launch.h"
-#include "pools/settings.h"
 
 namespace refprof {
 namespace {

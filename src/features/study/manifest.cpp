@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <set>
 
+#include "base/amount.h"
 #include "base/file.h"
-#include "base/option_values.h"
 #include "base/programs.h"
 #include "features/study/toml_section.h"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "pools/contract.h"
+#include "abi/contract.h"
 #include "program/code/preloading.h"
 
 namespace refprof {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/run/memory_budget.h"
+#include "features/run/plan_file.h"
 #include "features/tune/training_run.h"
 #include "features/tune/tuning.h"
 

@@ -1,9 +1,9 @@
 #include "features/tune/tuning_report.h"
 
-#include "features/run/memory_budget.h"
+#include "abi/contract.h"
+#include "features/run/plan_file.h"
 #include "features/show/json.h"
 #include "features/show/words.h"
-#include "pools/contract.h"
 
 namespace refprof {
 

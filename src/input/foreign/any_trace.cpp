@@ -1,18 +1,20 @@
+// Opens a file or folder, and hands it to the reader of its format.
 #include "input/foreign/any_trace.h"
 
-#include <array>
+#include <algorithm>
 
-#include "base/error.h"
-#include "input/foreign/drmemtrace_folder.h"
-#include "input/foreign/trace_file.h"
+#include "input/foreign/drmemtrace.h"
+#include "input/foreign/formats.h"
+#include "input/trace/native.h"
 
 namespace refprof {
-
 namespace {
 
-constexpr std::array<std::string_view, 9> kFormatNames{
-    "auto",   "native", "lackey", "pin", "drmemtrace", "champsim", "champsim-cloudsuite",
-    "dinero", "csv"};
+const FormatRow& row_of(TraceFormat format) {
+  const auto* row = std::ranges::find(kFormats, format, &FormatRow::format);
+  REFPROF_ASSERT(row != kFormats.end());
+  return *row;
+}
 
 class StoredTrace final : public Source {
  public:
@@ -48,18 +50,33 @@ class StoredTrace final : public Source {
 
 }  // namespace
 
-std::string_view name_of(TraceFormat format) {
-  return kFormatNames.at(static_cast<size_t>(format));
-}
+std::string_view name_of(TraceFormat format) { return row_of(format).name; }
 
 std::vector<TraceFormat> all_trace_formats() {
-  std::vector<TraceFormat> formats(kFormatNames.size());
-  for (size_t at = 0; at < formats.size(); ++at) formats[at] = static_cast<TraceFormat>(at);
+  std::vector<TraceFormat> formats(kFormats.size());
+  std::ranges::transform(kFormats, formats.begin(), &FormatRow::format);
   return formats;
 }
 
 std::shared_ptr<Source> stored_trace(const std::filesystem::path& path, TraceFormat format) {
   return std::make_shared<StoredTrace>(path, format);
+}
+
+TraceEnd read_trace_file(Input& file, TraceFormat format, EventSink& sink,
+                         const std::filesystem::path& folder) {
+  UnpackedInput input(file, folder);
+  format = choose_format(input, format);
+  if (format == TraceFormat::native) {
+    TraceEnd end = read_native_trace(input, sink);
+    if (input.is_cut() && !end.truncated) {
+      end.warnings.push_back(input.name() + ": the file is cut short, but after the trace's end");
+    }
+    return end;
+  }
+  REFPROF_ASSERT(row_of(format).read != nullptr);
+  TraceBuilder trace(sink);
+  row_of(format).read(input, trace);
+  return trace.finish(input.name(), name_of(format));
 }
 
 }  // namespace refprof

@@ -1,10 +1,9 @@
 // Reads the two record layouts of ChampSim.
-
 #include <algorithm>
 #include <array>
 
 #include "base/bytes.h"
-#include "input/foreign/readers.h"
+#include "input/foreign/formats.h"
 #include "input/foreign/record_reader.h"
 
 namespace refprof {
@@ -15,6 +14,17 @@ constexpr size_t kSources = 4;
 constexpr char kStackRegister = 6;
 /// The destination registers come first, then the sources.
 constexpr size_t kRegistersOffset = 10;
+
+/// The layouts differ only in their number of destinations, and in what follows the addresses.
+struct ChampSimLayout {
+  size_t record_bytes;
+  size_t destinations;
+  size_t stores_offset;
+  /// The addresses are followed by two bytes: the address space of the code, and that of the data.
+  bool has_address_spaces;
+};
+constexpr ChampSimLayout kChampSimLayout{64, 2, 16, false};
+constexpr ChampSimLayout kCloudSuiteLayout{96, 4, 24, true};
 
 struct ChampSimRecord {
   const char* bytes;
@@ -41,22 +51,11 @@ struct ChampSimRecord {
   }
 };
 
-/// Makes the code of each address space a thread, so that no stream runs from one into another.
-class CloudSuiteSpaces {
- public:
-  void enter(const ChampSimRecord& record, TraceBuilder& trace) {
-    std::optional<uint32_t>& thread = threads_[record.code_space()];
-    if (!thread) thread = trace.new_thread();
-    trace.switch_thread(*thread);
-    trace.enter_address_space(record.data_space());
-  }
-
- private:
-  std::array<std::optional<uint32_t>, 256> threads_;
-};
+/// The thread for the code of each address space, so that no stream runs from one into another.
+using SpaceThreads = std::array<std::optional<uint32_t>, 256>;
 
 /// Returns the union of the bits of its addresses.
-uint64_t play_instruction(const ChampSimRecord& record, CloudSuiteSpaces& spaces,
+uint64_t play_instruction(const ChampSimRecord& record, SpaceThreads& threads,
                           TraceBuilder& trace) {
   uint64_t stored_bits = 0;
   uint64_t loaded_bits = 0;
@@ -65,10 +64,15 @@ uint64_t play_instruction(const ChampSimRecord& record, CloudSuiteSpaces& spaces
   }
   for (size_t slot = 0; slot < kSources; ++slot) loaded_bits |= record.loaded(slot);
   if ((stored_bits | loaded_bits) == 0) return 0;
-  if (record.layout.has_address_spaces) spaces.enter(record, trace);
+  if (record.layout.has_address_spaces) {
+    std::optional<uint32_t>& thread = threads[record.code_space()];
+    if (!thread) thread = trace.new_thread();
+    trace.switch_thread(*thread);
+    trace.enter_address_space(record.data_space());
+  }
 
   const bool on_stack = record.reads_stack_pointer();
-  // What a push or a call loads may lie anywhere.
+  // A push or a call stores to the stack, but its operand may be loaded from anywhere.
   const bool pushes = on_stack && stored_bits != 0 && record.writes_stack_pointer();
   for (size_t slot = 0; slot < kSources; ++slot) {
     const uint64_t address = record.loaded(slot);
@@ -79,18 +83,17 @@ uint64_t play_instruction(const ChampSimRecord& record, CloudSuiteSpaces& spaces
   for (size_t slot = 0; slot < record.layout.destinations; ++slot) {
     const uint64_t address = record.stored(slot);
     if (address == 0) continue;
-    // With a load it may be a pop into memory.
+    // An instruction that also loads may be a pop into memory, whose store is not on the stack.
     if (pushes && loaded_bits == 0) trace.note_stack_pointer(address);
     trace.access(record.pc(), AccessKind::store, address, TraceBuilder::kNoSize, on_stack);
   }
   return stored_bits | loaded_bits;
 }
 
-}  // namespace
-
-void read_champsim(UnpackedInput& input, const ChampSimLayout& layout, TraceBuilder& trace) {
+void read_champsim_records(UnpackedInput& input, const ChampSimLayout& layout,
+                           TraceBuilder& trace) {
   RecordReader records(input, layout.record_bytes);
-  CloudSuiteSpaces spaces;
+  SpaceThreads threads;
   uint64_t pc_bits = 0;
   uint64_t address_bits = 0;
   const auto play_all = [&] {
@@ -104,7 +107,7 @@ void read_champsim(UnpackedInput& input, const ChampSimLayout& layout, TraceBuil
             layout.record_bytes);
       }
       pc_bits |= record.pc();
-      address_bits |= play_instruction(record, spaces, trace);
+      address_bits |= play_instruction(record, threads, trace);
     }
   };
   with_place([&] { return records.place(); }, play_all);
@@ -115,6 +118,7 @@ void read_champsim(UnpackedInput& input, const ChampSimLayout& layout, TraceBuil
   }
 }
 
+/// Whether there are enough records to tell, and all are sound.
 bool has_champsim_records(std::string_view start, const ChampSimLayout& layout) {
   constexpr size_t kLeastRecords = 8;
   if (start.size() < kLeastRecords * layout.record_bytes) return false;
@@ -124,6 +128,26 @@ bool has_champsim_records(std::string_view start, const ChampSimLayout& layout) 
     if (!record.is_sound() || (top != 0 && top != 0xff)) return false;
   }
   return true;
+}
+
+}  // namespace
+
+void read_champsim(UnpackedInput& input, TraceBuilder& trace) {
+  read_champsim_records(input, kChampSimLayout, trace);
+}
+
+void read_cloudsuite(UnpackedInput& input, TraceBuilder& trace) {
+  read_champsim_records(input, kCloudSuiteLayout, trace);
+}
+
+bool is_champsim_start(std::string_view start) {
+  return has_champsim_records(start, kChampSimLayout) &&
+         !has_champsim_records(start, kCloudSuiteLayout);
+}
+
+bool may_be_champsim(std::string_view start) {
+  return has_champsim_records(start, kChampSimLayout) ||
+         has_champsim_records(start, kCloudSuiteLayout);
 }
 
 }  // namespace refprof

@@ -1,13 +1,11 @@
 // Reads refprof's own CSV form of a trace, also as spreadsheets save it.
-
 #include <absl/strings/ascii.h>
-#include <csv.h>
 
 #include <algorithm>
 #include <optional>
 
-#include "input/foreign/readers.h"
-#include "input/foreign/text_match.h"
+#include "base/csv.h"
+#include "input/foreign/formats.h"
 #include "input/foreign/text_trace.h"
 
 namespace refprof {
@@ -15,59 +13,6 @@ namespace refprof {
 namespace {
 
 constexpr size_t kMaxColumns = 1024;
-
-/// Splits one row after another, and reuses its memory.
-class RowSplitter {
- public:
-  explicit RowSplitter(char separator) {
-    csv_init(&parser_, 0);
-    csv_set_delim(&parser_, separator);
-    csv_set_space_func(&parser_, [](unsigned char c) { return static_cast<int>(c == ' '); });
-  }
-  RowSplitter(const RowSplitter&) = delete;
-  RowSplitter& operator=(const RowSplitter&) = delete;
-  ~RowSplitter() { csv_free(&parser_); }
-
-  /// Returns false if the row goes on in the next line.
-  bool add_line(std::string_view line) {
-    if (!is_open()) {
-      text_.clear();
-      ends_.clear();
-      row_bytes_ = 0;
-    }
-    if ((row_bytes_ += line.size() + 1) > kMaxLineBytes + 1) {
-      fail("a quote is not closed within the limit of 1 MiB");
-    }
-    csv_parse(&parser_, line.data(), line.size(), on_cell, nullptr, this);
-    csv_parse(&parser_, "\n", 1, on_cell, nullptr, this);
-    return !is_open();
-  }
-
-  bool is_open() const { return parser_.pstate != 0; }
-  size_t size() const { return ends_.size(); }
-  /// Empty if there is no such cell.
-  std::string_view operator[](size_t column) const {
-    if (column >= size()) return {};
-    const size_t first = column == 0 ? 0 : ends_[column - 1];
-    return {text_.data() + first, ends_[column] - first};
-  }
-  bool is_empty_from(size_t column) const {
-    return column >= size() || (*this)[column].data() == text_.data() + text_.size();
-  }
-
- private:
-  static void on_cell(void* bytes, size_t size, void* data) {
-    auto& self = *static_cast<RowSplitter*>(data);
-    const auto cell = absl::StripAsciiWhitespace({static_cast<const char*>(bytes), size});
-    self.text_.append(cell.data(), cell.size());
-    self.ends_.push_back(self.text_.size());
-  }
-
-  csv_parser parser_{};
-  std::string text_;
-  std::vector<size_t> ends_;
-  size_t row_bytes_ = 0;
-};
 
 struct TraceColumns {
   static constexpr size_t kAbsent = SIZE_MAX;
@@ -89,7 +34,7 @@ struct TraceColumns {
 
 std::optional<TraceColumns> columns_of(std::string_view header) {
   for (const char separator : {',', ';', '\t', '|'}) {
-    RowSplitter cells(separator);
+    CsvSplitter cells(separator);
     cells.add_line(header);
     TraceColumns columns{separator, cells.size()};
     for (size_t at = 0; at < std::min(cells.size(), kMaxColumns); ++at) {
@@ -105,13 +50,15 @@ std::optional<TraceColumns> columns_of(std::string_view header) {
 
 class CsvTraceFormat final : public TextFormat {
  public:
-  CsvTraceFormat(TraceBuilder& trace, std::string name) : trace_(trace), name_(std::move(name)) {}
+  using TextFormat::TextFormat;
 
   bool play(std::string_view line, bool is_ended) override {
     ++line_;
     if (!row_) return read_header(line);
-    RowSplitter& row = *row_;
+    CsvSplitter& row = *row_;
     if (!row.is_open() && is_comment(line)) return true;
+    row_bytes_ = (row.is_open() ? row_bytes_ + 1 : 0) + line.size();
+    if (row_bytes_ > kMaxLineBytes) fail("a quote is not closed within the limit of 1 MiB");
     if (!row.add_line(line) || row.is_empty_from(0)) return true;
     if (spells(row[columns_.op], "op")) return read_header(line);
     if (!row.is_empty_from(columns_.count)) {
@@ -131,14 +78,14 @@ class CsvTraceFormat final : public TextFormat {
     return row_ && row_->is_open() ? "a closing quote" : "";
   }
 
-  void add_warnings() const {
+  void add_warnings() const override {
     if (line_without_size_ != 0 && line_with_size_ == 0) {
-      trace_.warn(fmt::format("{}: line {}: the size is empty or 0, as in every load and store",
-                              name_, line_without_size_));
+      warn(fmt::format("line {}: the size is empty or 0, as in every load and store",
+                       line_without_size_));
     }
     if (line_without_pc_ != 0) {
-      trace_.warn(fmt::format("{}: line {}: the PC is empty; all such accesses have the PC 0",
-                              name_, line_without_pc_));
+      warn(fmt::format("line {}: the PC is empty; all such accesses have the PC 0",
+                       line_without_pc_));
     }
   }
 
@@ -173,7 +120,7 @@ class CsvTraceFormat final : public TextFormat {
     return is_whole && number < 1ULL << 53 ? number : number_in(cell, Radix::decimal, what);
   }
 
-  void play_row(const RowSplitter& row) {
+  void play_row(const CsvSplitter& row) {
     const char op = letter_of(row[columns_.op]);
     if (std::string_view("rwmaf").find(op) == std::string_view::npos) {
       fail("the op {} is not R, W, M, A or F", excerpt_of(row[columns_.op]));
@@ -199,8 +146,8 @@ class CsvTraceFormat final : public TextFormat {
     if (op == 'w' || op == 'm') trace_.access(pc, AccessKind::store, address, size_bytes);
   }
 
-  /// The column may be there for the allocations alone. But if some accesses have a size, then one
-  /// without has lost it.
+  /// The size column may be there for allocations alone. But if some accesses have a size, then an
+  /// access without one is an error.
   void check_size(uint64_t size_bytes) {
     uint64_t& first_line = size_bytes == 0 ? line_without_size_ : line_with_size_;
     if (first_line == 0) first_line = line_;
@@ -211,7 +158,7 @@ class CsvTraceFormat final : public TextFormat {
         line_without_size_, line_with_size_);
   }
 
-  /// refprof's own numbers stay, even if a window left some out; the system's ids are renumbered.
+  /// Small thread numbers, as refprof writes them, are kept. The system's ids are renumbered.
   void enter_thread(uint64_t id) {
     constexpr uint64_t kLongestGap = 1024;
     if (std::exchange(thread_id_, id) == id) return;
@@ -219,17 +166,16 @@ class CsvTraceFormat final : public TextFormat {
     if (added) {
       const bool is_small = id < threads_.size() + kLongestGap;
       known->second = trace_.new_thread(is_small ? static_cast<uint32_t>(id) : 0);
-      if (known->second != id) trace_.warn(name_ + ": its threads were renumbered from 0");
+      if (known->second != id) warn("its threads were renumbered from 0");
     }
     trace_.switch_thread(known->second);
   }
 
-  TraceBuilder& trace_;
-  std::string name_;
   TraceColumns columns_{};
-  std::optional<RowSplitter> row_;
+  std::optional<CsvSplitter> row_;
+  size_t row_bytes_ = 0;
   uint64_t line_ = 0;
-  /// The first load or store of each kind, or 0.
+  /// The lines of the first access with a size, without a size and without a PC; 0 for none.
   uint64_t line_with_size_ = 0;
   uint64_t line_without_size_ = 0;
   uint64_t line_without_pc_ = 0;
@@ -241,9 +187,7 @@ class CsvTraceFormat final : public TextFormat {
 }  // namespace
 
 void read_csv_trace(UnpackedInput& input, TraceBuilder& trace) {
-  CsvTraceFormat format(trace, input.name());
-  read_text_trace(input, format, trace);
-  format.add_warnings();
+  CsvTraceFormat(input, trace).read();
 }
 
 bool is_csv_trace_header(std::string_view line) { return columns_of(line).has_value(); }

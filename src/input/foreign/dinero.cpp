@@ -1,4 +1,5 @@
-#include "input/foreign/readers.h"
+// Reads Dinero's classic and extended text formats.
+#include "input/foreign/formats.h"
 #include "input/foreign/text_trace.h"
 
 namespace refprof {
@@ -10,7 +11,7 @@ constexpr std::string_view kDineroLetters = "rwimcv";
 
 class DineroFormat final : public TextFormat {
  public:
-  explicit DineroFormat(TraceBuilder& trace) : trace_(trace) {}
+  using TextFormat::TextFormat;
 
   bool play(std::string_view line, bool /*is_ended*/) override {
     LineWords words(line);
@@ -32,15 +33,11 @@ class DineroFormat final : public TextFormat {
   std::string_view example() const override { return "Dinero's `0 4a2c040` or `r 4a2c040 8`"; }
 
  private:
-  TraceBuilder& trace_;
   uint64_t pc_ = 0;
 };
 
 }  // namespace
 
-void read_dinero(UnpackedInput& input, TraceBuilder& trace) {
-  DineroFormat format(trace);
-  read_text_trace(input, format, trace);
-}
+void read_dinero(UnpackedInput& input, TraceBuilder& trace) { DineroFormat(input, trace).read(); }
 
 }  // namespace refprof

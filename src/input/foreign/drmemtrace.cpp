@@ -1,11 +1,14 @@
+// Follows each thread's instructions, accesses and markers through one drmemtrace file.
 #include "input/foreign/drmemtrace.h"
+
+#include "input/foreign/formats.h"
 
 namespace refprof {
 
 namespace {
 
 constexpr size_t kMaxOpenThreadIds = 1 << 18;
-/// No instruction makes more, so more come from instructions whose records are missing.
+/// No instruction makes more accesses than this, so more show that instructions are missing.
 constexpr uint64_t kMostAccessesOfInstruction = 256;
 
 }  // namespace
@@ -28,6 +31,12 @@ void DrmemtraceRun::add_warnings(const std::string& name) const {
                       "references, but form no streams",
                       warm_up_accesses));
   warn_if(kernel_accesses > 0, fmt::format("left out the kernel's accesses ({})", kernel_accesses));
+}
+
+void read_drmemtrace(UnpackedInput& input, TraceBuilder& trace) {
+  DrmemtraceRun run{trace, find_heap_functions(input.folder())};
+  DrmemtraceReader(input).play_until(UINT64_MAX, run);
+  run.add_warnings(input.name());
 }
 
 bool is_drmemtrace_start(std::string_view start) {
@@ -117,9 +126,8 @@ inline void DrmemtraceReader::play(const Entry& entry, DrmemtraceRun& run) {
     case kEntryProcess:
       run.process_of_thread[thread_id_] = entry.value;
       thread_ = nullptr;
-      if (run.process_of_thread.size() > kMaxOpenThreadIds) {
-        fail("there are more than {} threads, which is the limit", kMaxOpenThreadIds);
-      }
+      check_limit(run.process_of_thread.size(), kMaxOpenThreadIds,
+                  "there are more than {} threads");
       return;
     default:
       if (entry.type > kEntryLast) {
@@ -225,14 +233,14 @@ void DrmemtraceReader::play_function_marker(const Entry& entry, DrmemtraceRun& r
   }
 }
 
-/// The marker is repeated within a window.
+/// The window's marker is repeated within it, so only a change of number counts.
 void DrmemtraceReader::enter_window(uint64_t window, DrmemtraceRun& run) {
   DrmemtraceThread& current = thread(run);
   if (std::exchange(current.window, window) == window) return;
   current.heap_calls.abandon(run.trace);
   current.is_past_warm_up = false;
   current.kernel_depth = 0;
-  // A gap is in all threads, so that of the first thread to get here usually serves the others.
+  // A gap applies to all threads, so a thread needs a new one only if it has run since the last.
   if (current.gaps_at_access == run.gaps) run.add_gap();
 }
 

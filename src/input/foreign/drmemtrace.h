@@ -1,24 +1,21 @@
-#pragma once
-
 // Turns the records of DynamoRIO's drmemtrace into a trace.
+#pragma once
 
 #include <absl/container/node_hash_map.h>
 
 #include <optional>
 
 #include "input/foreign/drmemtrace_entry.h"
-#include "input/foreign/heap_calls.h"
+#include "input/foreign/drmemtrace_heap.h"
 #include "input/foreign/record_reader.h"
 
 namespace refprof {
-
-bool is_drmemtrace_start(std::string_view start);
 
 struct DrmemtraceThread {
   uint32_t number = 0;
   uint64_t pc = 0;
   uint64_t next_pc = 0;
-  /// Of the latest instruction's record.
+  /// The type of the latest instruction's record.
   uint16_t instruction_type = 0;
   uint64_t accesses_of_instruction = 0;
   /// How many system calls, context switches and interrupts it is in.
@@ -32,20 +29,17 @@ struct DrmemtraceThread {
 
 /// What the files of one trace share.
 struct DrmemtraceRun {
-  DrmemtraceRun(TraceBuilder& builder, HeapFunctions functions)
-      : trace(builder), heap_functions(std::move(functions)) {}
-
   /// No stream of any thread runs across this point.
   void add_gap() {
     ++gaps;
     trace.add(Gap());
   }
-  /// Call it at the end. `name` is that of the file or folder.
+  /// Warns of what was left out, after the last file. `name` is that of the file or folder.
   void add_warnings(const std::string& name) const;
 
   TraceBuilder& trace;
   HeapFunctions heap_functions;
-  /// Those that have not ended, by the system's id.
+  /// The threads that have not ended, by the system's id.
   absl::node_hash_map<uint64_t, DrmemtraceThread> threads;
   absl::flat_hash_map<uint64_t, uint64_t> process_of_thread;
   /// Where each window has files of its own, a thread seems to exit at the end of each.
@@ -67,7 +61,7 @@ class DrmemtraceReader {
 
   /// Stops at the first time stamp after `time`, and returns it; nothing at the end.
   std::optional<uint64_t> play_until(uint64_t time, DrmemtraceRun& run);
-  /// Plays nothing, and leaves the reader of no further use. It is 0 if the header has none.
+  /// Returns the time stamp in the header, or 0. The reader cannot play afterwards.
   uint64_t first_time();
 
  private:
@@ -98,5 +92,9 @@ class DrmemtraceReader {
   bool is_core_past_warm_up_ = false;
   bool has_footer_ = false;
 };
+
+/// Reads the file of each thread, in `folder` or its trace/, merged by their time stamps. If that
+/// has a folder for each window instead, it reads those in order.
+TraceEnd read_drmemtrace_folder(const std::filesystem::path& folder, EventSink& sink);
 
 }  // namespace refprof

@@ -1,6 +1,5 @@
-#pragma once
-
 // The records of a drmemtrace, as trace_entry.h in DynamoRIO numbers them.
+#pragma once
 
 #include "base/bytes.h"
 
@@ -43,13 +42,13 @@ enum MarkerKind : uint16_t {
   kMarkerInterruptEnd = 44,
 };
 
-/// A filter leaves out what hits in a small cache. Old traces have one bit for both filters.
+/// A filter leaves out the records that hit in a small cache. Old traces have one bit for both.
 enum FileTypeBits : uint64_t {
   kFileFiltersInstructions = 0x80 | 0x1,
   kFileFiltersData = 0x100 | 0x1,
   /// The filters apply only from the start of each window to kMarkerWarmUpEnd.
   kFileHasWarmUp = 0x2000,
-  /// It has all threads that ran on one core.
+  /// The file has all threads that ran on one core.
   kFileIsOfCore = 0x10000,
 };
 
@@ -60,7 +59,7 @@ struct DrmemtraceEntry {
         value(load<uint64_t>(bytes + 4)) {}
 
   bool is_time() const { return type == kEntryMarker && size == kMarkerTime; }
-  /// One of size 0 only gives the PC of the next access.
+  /// An instruction of size 0 only gives the PC of the next access.
   bool is_instruction() const {
     return (type >= 10 && type <= 16) || (type >= 29 && type <= 31) || type == 48 || type == 49;
   }

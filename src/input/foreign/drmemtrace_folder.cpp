@@ -1,5 +1,4 @@
-#include "input/foreign/drmemtrace_folder.h"
-
+// Finds the files of a drmemtrace's threads and windows, and merges them by time.
 #include <algorithm>
 #include <queue>
 
@@ -13,7 +12,7 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMaxThreadFiles = 1 << 16;
 
-/// Sorted. They are those named *SUFFIX or *SUFFIX.*, and `suffix` starts with a dot.
+/// Returns the files named *SUFFIX or *SUFFIX.*, sorted. `suffix` starts with a dot.
 std::vector<fs::path> files_of_kind(const fs::path& folder, const std::string& suffix) {
   std::vector<fs::path> files;
   std::error_code error;
@@ -35,7 +34,7 @@ std::vector<fs::path> files_of_kind(const fs::path& folder, const std::string& s
   return files;
 }
 
-/// In the order of their numbers. They are those that have files named as for `files_of_kind`.
+/// Returns the window folders that have files with that suffix, in the order of their numbers.
 std::vector<fs::path> window_folders(const fs::path& folder, const std::string& suffix) {
   std::vector<fs::path> windows;
   std::error_code ignored;
@@ -125,8 +124,9 @@ void play_threads(const fs::path& folder, DrmemtraceRun& run) {
 
 TraceEnd read_drmemtrace_folder(const fs::path& folder, EventSink& sink) {
   const std::vector<fs::path> parts = find_thread_folders(folder);
+  REFPROF_ASSERT(!parts.empty());
   TraceBuilder trace(sink);
-  DrmemtraceRun run(trace, find_heap_functions(parts.front()));
+  DrmemtraceRun run{trace, find_heap_functions(parts.front())};
   run.threads_return = parts.size() > 1;
   for (const fs::path& part : parts) {
     if (trace.satisfied()) break;
@@ -134,7 +134,7 @@ TraceEnd read_drmemtrace_folder(const fs::path& folder, EventSink& sink) {
     play_threads(part, run);
   }
   run.add_warnings(folder.string());
-  // Whoever names one window wants no other.
+  // If the user named a single window, the others are not missing.
   if (parts.front() != folder && is_window_folder(parts.front())) {
     warn_of_raw_windows(folder, parts, trace);
   }

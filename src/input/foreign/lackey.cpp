@@ -1,11 +1,7 @@
 // Reads the log of Valgrind's Lackey, with or without Valgrind's own lines.
-
-#include <absl/strings/ascii.h>
-
 #include <optional>
 
-#include "input/foreign/readers.h"
-#include "input/foreign/text_match.h"
+#include "input/foreign/formats.h"
 #include "input/foreign/text_trace.h"
 
 namespace refprof {
@@ -44,7 +40,7 @@ bool is_lackey_banner(std::string_view line) {
 
 class LackeyFormat final : public TextFormat {
  public:
-  explicit LackeyFormat(TraceBuilder& trace) : trace_(trace) {}
+  using TextFormat::TextFormat;
 
   bool play(std::string_view line, bool is_ended) override {
     LineWords words(line);
@@ -75,16 +71,15 @@ class LackeyFormat final : public TextFormat {
     return (has_banner_ || !has_record_) && !is_closed_ ? "Valgrind's closing lines" : "";
   }
 
-  void add_warnings(const std::string& name) const {
+  void add_warnings() const override {
     if (other_lines_ > 0) {
-      trace_.warn(fmt::format(
-          "{}: skipped the lines that are not Lackey's ({}); Valgrind's --log-file keeps the "
+      warn(fmt::format(
+          "skipped the lines that are not Lackey's ({}); Valgrind's --log-file keeps the "
           "program's output out of the trace",
-          name, other_lines_));
+          other_lines_));
     }
-    if (mixes_processes_) {
-      trace_.warn(name + ": it mixes several processes; give Valgrind a --log-file with %p in it");
-    }
+    if (mixes_processes_)
+      warn("it mixes several processes; give Valgrind a --log-file with %p in it");
   }
 
  private:
@@ -115,13 +110,10 @@ class LackeyFormat final : public TextFormat {
     }
     // Valgrind gives the slot of a thread that has ended to the next one.
     const auto [known, added] = thread_in_slot_.try_emplace(slot);
-    if (added || has_text(line, "starting new thread")) {
-      known->second = trace_.new_thread();
-    }
+    if (added || has_text(line, "starting new thread")) known->second = trace_.new_thread();
     trace_.switch_thread(known->second);
   }
 
-  TraceBuilder& trace_;
   uint64_t pc_ = 0;
   absl::flat_hash_map<uint64_t, uint32_t> thread_in_slot_;
   std::string process_;
@@ -134,11 +126,7 @@ class LackeyFormat final : public TextFormat {
 
 }  // namespace
 
-void read_lackey(UnpackedInput& input, TraceBuilder& trace) {
-  LackeyFormat format(trace);
-  read_text_trace(input, format, trace);
-  format.add_warnings(input.name());
-}
+void read_lackey(UnpackedInput& input, TraceBuilder& trace) { LackeyFormat(input, trace).read(); }
 
 bool is_lackey_line(std::string_view line) {
   LineWords words(line);

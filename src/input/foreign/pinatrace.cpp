@@ -1,5 +1,5 @@
-#include "input/foreign/readers.h"
-#include "input/foreign/text_match.h"
+// Reads the output of Pin's pinatrace tool.
+#include "input/foreign/formats.h"
 #include "input/foreign/text_trace.h"
 
 namespace refprof {
@@ -26,7 +26,7 @@ struct PinatraceLine {
 
 class PinatraceFormat final : public TextFormat {
  public:
-  explicit PinatraceFormat(TraceBuilder& trace) : trace_(trace) {}
+  using TextFormat::TextFormat;
 
   bool play(std::string_view line, bool is_ended) override {
     const PinatraceLine record(line);
@@ -50,15 +50,13 @@ class PinatraceFormat final : public TextFormat {
   std::string_view missing_end() const override { return has_end_mark_ ? "" : "the line `#eof`"; }
 
  private:
-  TraceBuilder& trace_;
   bool has_end_mark_ = false;
 };
 
 }  // namespace
 
 void read_pinatrace(UnpackedInput& input, TraceBuilder& trace) {
-  PinatraceFormat format(trace);
-  read_text_trace(input, format, trace);
+  PinatraceFormat(input, trace).read();
 }
 
 bool is_pinatrace_line(std::string_view line) {

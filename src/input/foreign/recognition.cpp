@@ -1,13 +1,10 @@
-#include "input/foreign/recognition.h"
-
+// Tells a file's format from its first block, and explains why some files cannot be read.
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
 
 #include "base/chunk_file.h"
-#include "input/foreign/drmemtrace.h"
-#include "input/foreign/readers.h"
-#include "input/foreign/text_match.h"
+#include "input/foreign/formats.h"
 #include "input/foreign/text_trace.h"
 
 namespace refprof {
@@ -18,7 +15,7 @@ constexpr std::string_view kPerfAdvice =
     "this is from perf, which samples: neighbouring lines are not neighbouring references, so "
     "their order means nothing; trace the program with `refprof record`";
 
-/// Also a profile, an empty file or a cut header: the native reader has the message for each.
+/// True for a native trace, and for a profile or a cut header, which the native reader explains.
 bool is_for_native_reader(std::string_view start) {
   const std::string_view magic = start.substr(0, kMagicBytes);
   return kTraceFormat.magic.starts_with(magic) || magic == kProfileFormat.magic;
@@ -28,12 +25,9 @@ bool is_for_native_reader(std::string_view start) {
 std::string_view obstacle_in(std::string_view start) {
   constexpr size_t kTarMagicOffset = 257;
   if (start.starts_with("PERFILE2")) return kPerfAdvice;
-  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-    if (start.size() > 3 && (start[2] == '\0') != (start[3] == '\0') &&
-        !has_champsim_records(start, kChampSimLayout) &&
-        !has_champsim_records(start, kCloudSuiteLayout)) {
-      return "this is UTF-16 text; save it as UTF-8";
-    }
+  if ((start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) && start.size() > 3 &&
+      (start[2] == '\0') != (start[3] == '\0') && !may_be_champsim(start)) {
+    return "this is UTF-16 text; save it as UTF-8";
   }
   if (start.size() > kTarMagicOffset && start.substr(kTarMagicOffset).starts_with("ustar")) {
     return "this is a tar archive; unpack it, and name the trace or its folder";
@@ -53,7 +47,7 @@ bool is_perf_sample(std::string_view line) {
                              [&](const char* sign) { return has_text(line, sign); });
 }
 
-/// Those that may be a title, and the comments among them.
+/// Returns as many lines as a title may have, and the comments among them.
 std::vector<std::string_view> first_text_lines(std::string_view start) {
   std::vector<std::string_view> lines;
   size_t count = 0;
@@ -66,8 +60,11 @@ std::vector<std::string_view> first_text_lines(std::string_view start) {
   return lines;
 }
 
-/// `automatic` if the first lines do not tell.
-TraceFormat text_format_of(const UnpackedInput& input) {
+/// Returns `automatic` if the start of the input does not tell.
+TraceFormat format_of(const UnpackedInput& input) {
+  for (const FormatRow& row : kFormats) {
+    if (row.has_start != nullptr && row.has_start(input.start())) return row.format;
+  }
   const TraceFormat format = text_trace_format(input.start());
   if (format != TraceFormat::automatic) return format;
   std::vector<std::string_view> lines = first_text_lines(input.start());
@@ -80,23 +77,14 @@ TraceFormat text_format_of(const UnpackedInput& input) {
   return TraceFormat::automatic;
 }
 
-TraceFormat format_of(const UnpackedInput& input) {
-  const std::string_view start = input.start();
-  if (is_drmemtrace_start(start)) return TraceFormat::drmemtrace;
-  if (has_champsim_records(start, kChampSimLayout) &&
-      !has_champsim_records(start, kCloudSuiteLayout)) {
-    return TraceFormat::champsim;
-  }
-  return text_format_of(input);
-}
-
 }  // namespace
 
 TraceFormat text_trace_format(std::string_view start) {
   for (const std::string_view line : first_text_lines(start)) {
-    if (is_csv_trace_header(line)) return TraceFormat::csv;
-    if (is_lackey_line(line)) return TraceFormat::lackey;
-    if (is_pinatrace_line(line)) return TraceFormat::pin;
+    // A header may name its other columns anything, so CSV, which is last, is asked first.
+    for (auto row = kFormats.rbegin(); row != kFormats.rend(); ++row) {
+      if (row->has_line != nullptr && row->has_line(line)) return row->format;
+    }
   }
   return TraceFormat::automatic;
 }

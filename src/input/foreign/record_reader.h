@@ -1,3 +1,4 @@
+// Reads a file of binary records of one size.
 #pragma once
 
 #include "input/foreign/trace_builder.h"
@@ -5,13 +6,12 @@
 
 namespace refprof {
 
-/// Reads binary records of one size.
 class RecordReader {
  public:
   RecordReader(UnpackedInput& input, size_t record_bytes)
       : input_(input), record_bytes_(record_bytes) {}
 
-  /// Null at the end. It is valid until the next call.
+  /// Returns the next record, which is valid until the next call, or null at the end.
   const char* next() {
     if (at_ == block_.size()) {
       bytes_before_ += std::exchange(at_, 0);
@@ -22,7 +22,7 @@ class RecordReader {
     return block_.data() + std::exchange(at_, at_ + record_bytes_);
   }
 
-  /// Call it at the end.
+  /// After the last record, reports whether the file was cut short.
   void note_any_cut(TraceBuilder& trace) const {
     if (input_.is_cut()) trace.note_cut(place(), "its compressed data ends early");
     if (at_ != block_.size()) trace.note_cut(place(), "it ends inside a record");

@@ -1,10 +1,9 @@
+// Splits text into lines and numbers, and tells a cut last line from a damaged one.
 #include "input/foreign/text_trace.h"
 
 #include <absl/strings/escaping.h>
 
-#include <algorithm>
-
-#include "input/foreign/text_match.h"
+#include <array>
 
 namespace refprof {
 
@@ -95,41 +94,42 @@ std::string excerpt_of(std::string_view text) {
                      text.size() > kShownBytes ? "..." : "");
 }
 
-void read_text_trace(UnpackedInput& input, TextFormat& format, TraceBuilder& trace) {
-  LineReader lines(input);
+void TextFormat::read() {
+  LineReader lines(input_);
   bool has_record = false;
   size_t title_lines = 0;
-  const auto play = [&](std::string_view line) {
-    if (format.play(line, lines.is_ended())) {
+  const auto play_line = [&](std::string_view line) {
+    if (play(line, lines.is_ended())) {
       has_record = true;
       return;
     }
     const std::string_view first = LineWords(line).next();
     if (first.empty() || first.starts_with('#')) return;
     if (has_record || ++title_lines > kMaxTitleLines) {
-      fail("{} is not like {}", excerpt_of(line), format.example());
+      fail("{} is not like {}", excerpt_of(line), example());
     }
   };
   const auto play_all = [&] {
-    for (std::string_view line; !trace.satisfied() && lines.next(line);) {
-      if (!lines.is_ended() && input.is_cut()) break;
+    for (std::string_view line; !trace_.satisfied() && lines.next(line);) {
+      if (!lines.is_ended() && input_.is_cut()) break;
       try {
-        play(line);
+        play_line(line);
       } catch (const Error& error) {
         if (lines.is_ended() || !has_record) throw;
-        trace.note_cut(lines.place(), error.what());
+        trace_.note_cut(lines.place(), error.what());
       }
     }
-    if (!has_record && !trace.satisfied()) {
-      fail("the file {} before any line like {}", input.is_cut() ? "is cut short" : "ends",
-           format.example());
+    if (!has_record && !trace_.satisfied()) {
+      fail("the file {} before any line like {}", input_.is_cut() ? "is cut short" : "ends",
+           example());
     }
   };
   with_place([&] { return lines.place(); }, play_all);
-  if (input.is_cut()) trace.note_cut(lines.place(), "its compressed data ends early");
-  if (!format.missing_end().empty()) {
-    trace.note_cut(lines.place(), fmt::format("it lacks {}", format.missing_end()));
+  if (input_.is_cut()) trace_.note_cut(lines.place(), "its compressed data ends early");
+  if (!missing_end().empty()) {
+    trace_.note_cut(lines.place(), fmt::format("it lacks {}", missing_end()));
   }
+  add_warnings();
 }
 
 }  // namespace refprof

@@ -1,22 +1,23 @@
+// What the readers of text formats share: lines, words and numbers.
 #pragma once
 
-// What the readers of text formats share: lines, words and numbers.
+#include <absl/strings/ascii.h>
 
-#include <array>
+#include <algorithm>
 #include <string>
 #include <string_view>
 
+#include "base/csv.h"
 #include "input/foreign/trace_builder.h"
 #include "input/foreign/unpacked_input.h"
 
 namespace refprof {
 
-inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 inline constexpr size_t kMaxLineBytes = 1 << 20;
-/// Of other text before the first record.
+/// How many lines of other text may come before the first record.
 inline constexpr size_t kMaxTitleLines = 50;
 
-/// Lines may end in any way, and a byte-order mark is dropped.
+/// Reads lines that end in LF, CR or CRLF, and drops a byte-order mark.
 class LineReader {
  public:
   explicit LineReader(Input& input) : input_(input) {}
@@ -61,6 +62,15 @@ class LineWords {
   std::string_view rest_;
 };
 
+inline bool has_text(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// Whether `text` is `word` in any letter case. `word` is in lower case.
+inline bool spells(std::string_view text, std::string_view word) {
+  return std::ranges::equal(text, word, {}, absl::ascii_tolower);
+}
+
 /// The word in lower case if it is one character, else 0.
 inline char letter_of(std::string_view word) {
   return word.size() == 1 ? static_cast<char>(word[0] | 0x20) : '\0';
@@ -68,25 +78,37 @@ inline char letter_of(std::string_view word) {
 
 enum class Radix : uint8_t { decimal = 10, hex = 16 };
 
-/// `0x` always means hex.
+/// Returns false if the word is not a number. A word that starts with `0x` is hex in any radix.
 bool try_number(std::string_view word, Radix radix, uint64_t& number);
-/// `what` is for the message.
+/// Fails if the word is not a number. `what` names it in the message, such as "address".
 uint64_t number_in(std::string_view word, Radix radix, std::string_view what);
 /// A short, printable form for a message, in quotes.
 std::string excerpt_of(std::string_view text);
 
+/// The reader of one text format.
 class TextFormat {
  public:
+  TextFormat(UnpackedInput& input, TraceBuilder& trace) : trace_(trace), input_(input) {}
   virtual ~TextFormat() = default;
+
+  /// Plays every line but blank ones, comments and a title.
+  void read();
+
+ protected:
   /// Returns false if the line is no record. Fails, having played nothing, if it is a faulty one.
   virtual bool play(std::string_view line, bool is_ended) = 0;
   /// What a record looks like.
   virtual std::string_view example() const = 0;
   /// The end mark that has to follow what was played, or nothing.
   virtual std::string_view missing_end() const { return {}; }
-};
+  /// Is called after the last line.
+  virtual void add_warnings() const {}
+  void warn(const std::string& sentence) const { trace_.warn(input_.name() + ": " + sentence); }
 
-/// Plays every line but blank ones, comments and a title.
-void read_text_trace(UnpackedInput& input, TextFormat& format, TraceBuilder& trace);
+  TraceBuilder& trace_;
+
+ private:
+  UnpackedInput& input_;
+};
 
 }  // namespace refprof

@@ -1,17 +1,16 @@
+// Keeps the tables within their limits, infers stacks, and words the warning about what is missing.
 #include "input/foreign/trace_builder.h"
 
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
 
-#include "base/error.h"
-
 namespace refprof {
 
 namespace {
 
-constexpr size_t kMaxSites = 1 << 21;
-constexpr size_t kMaxAllocationSites = 1 << 18;
+constexpr size_t kMaxPoints = 1 << 21;
+constexpr size_t kMaxAllocatingCalls = 1 << 18;
 constexpr uint32_t kMaxTraceThreads = 1 << 18;
 constexpr size_t kMaxStackPages = 1 << 19;
 constexpr uint64_t kStackPageBytes = 4096;
@@ -25,18 +24,22 @@ constexpr size_t kMaxAddressSpaces = 1 << 15;
 
 }  // namespace
 
+void check_limit(size_t count, size_t limit, std::string_view excess) {
+  if (count > limit) fail("{}, which is the limit", fmt::format(fmt::runtime(excess), limit));
+}
+
 TraceBuilder::TraceBuilder(EventSink& sink) : sink_(sink) { add(RunStart{.unfiltered = true}); }
 
-uint32_t TraceBuilder::number_of(const SiteKey& key, const AccessSite& site) {
-  const auto [known, added] = sites_.try_emplace(key, sites_.size());
+uint32_t TraceBuilder::number_of(const PointKey& key, const AccessPoint& point) {
+  const auto [known, added] = points_.try_emplace(key, points_.size());
   if (added) {
-    if (sites_.size() > kMaxSites) {
+    if (points_.size() > kMaxPoints) {
       fail("more than {} instructions access memory, which is the limit; is the format right?",
-           kMaxSites);
+           kMaxPoints);
     }
-    has_pcs_ |= site.pc != 0;
-    knows_stack_ |= site.stack_relative;
-    sink_.on_event(site);
+    has_pcs_ |= point.pc != 0;
+    knows_stack_ |= point.stack_relative;
+    sink_.on_event(point);
   }
   return known->second;
 }
@@ -44,9 +47,7 @@ uint32_t TraceBuilder::number_of(const SiteKey& key, const AccessSite& site) {
 void TraceBuilder::change_address_space(uint64_t id) {
   space_id_ = id;
   space_bits_ = space_numbers_.try_emplace(id, space_numbers_.size()).first->second << kSpaceShift;
-  if (space_numbers_.size() > kMaxAddressSpaces) {
-    fail("there are more than {} address spaces, which is the limit", kMaxAddressSpaces);
-  }
+  check_limit(space_numbers_.size(), kMaxAddressSpaces, "there are more than {} address spaces");
 }
 
 void TraceBuilder::flush() {
@@ -62,9 +63,7 @@ void TraceBuilder::add(const Event& event) {
 
 void TraceBuilder::allocate(uint64_t start, uint64_t size_bytes, uint64_t call) {
   const auto [known, added] = call_stacks_.try_emplace(call, call_stacks_.size());
-  if (call_stacks_.size() > kMaxAllocationSites) {
-    fail("more than {} instructions allocate, which is the limit", kMaxAllocationSites);
-  }
+  check_limit(call_stacks_.size(), kMaxAllocatingCalls, "more than {} instructions allocate");
   if (added) add(call == 0 ? CallStack{} : CallStack{.calls = {call}});
   add(Allocation{
       .start = start ^ space_bits_, .size_bytes = size_bytes, .call_stack = known->second});
@@ -76,9 +75,7 @@ uint32_t TraceBuilder::new_thread(uint32_t wanted) {
   };
   while (is_taken(lowest_free_thread_)) ++lowest_free_thread_;
   const uint32_t thread = is_taken(wanted) ? lowest_free_thread_ : wanted;
-  if (thread >= kMaxTraceThreads) {
-    fail("there are more than {} threads, which is the limit", kMaxTraceThreads);
-  }
+  check_limit(thread + size_t{1}, kMaxTraceThreads, "there are more than {} threads");
   if (thread >= thread_is_taken_.size()) thread_is_taken_.resize(thread + 1);
   thread_is_taken_[thread] = true;
   return thread;
@@ -124,7 +121,7 @@ void TraceBuilder::note_cut(const std::string& place, std::string_view sign) {
 
 TraceEnd TraceBuilder::finish(const std::string& name, std::string_view format) {
   flush();
-  if (sites_.empty()) {
+  if (points_.empty()) {
     if (!satisfied_) warn(fmt::format("{}: this {} trace has no loads or stores", name, format));
     return end_;
   }

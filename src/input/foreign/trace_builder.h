@@ -1,3 +1,5 @@
+// Makes a trace of plain records: it numbers access points, call stacks and threads, batches the
+// accesses, and notes what the records lack.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -8,12 +10,12 @@
 #include <vector>
 
 #include "input/trace/event.h"
-#include "input/trace/refusals.h"
 
 namespace refprof {
 
-/// Makes a trace of plain records: it numbers sites, call stacks and threads, batches the
-/// accesses, and notes what the records lack.
+/// Fails if `count` is past the limit. `excess` is such as "there are more than {} threads".
+void check_limit(size_t count, size_t limit, std::string_view excess);
+
 class TraceBuilder {
  public:
   static constexpr uint64_t kNoSize = 0;
@@ -27,11 +29,11 @@ class TraceBuilder {
       size_bytes = address % 4 == 0 ? 4 : 1;  // So that it never crosses a cache line.
     }
     if (size_bytes > kMaxAccessBytes) refuse_size(size_bytes);
-    const AccessSite site{pc, static_cast<uint32_t>(size_bytes), kind, stack_relative};
-    const SiteKey key{pc, site.size_bytes << 2 | static_cast<uint32_t>(kind) << 1 |
-                              static_cast<uint32_t>(stack_relative)};
-    RecentSite& recent = recent_sites_[(pc * 2 + static_cast<uint64_t>(kind)) % kRecentSites];
-    if (SiteKey(recent.pc, recent.shape) != key) recent = {pc, key.second, number_of(key, site)};
+    const AccessPoint point{pc, static_cast<uint32_t>(size_bytes), kind, stack_relative};
+    const PointKey key{pc, point.size_bytes << 2 | static_cast<uint32_t>(kind) << 1 |
+                               static_cast<uint32_t>(stack_relative)};
+    RecentPoint& recent = recent_points_[(pc * 2 + static_cast<uint64_t>(kind)) % kRecentPoints];
+    if (PointKey(recent.pc, recent.shape) != key) recent = {pc, key.second, number_of(key, point)};
     batch_[batch_size_++] = {recent.number, address ^ space_bits_};
     if (batch_size_ == kBatchAccesses) flush();
   }
@@ -54,21 +56,21 @@ class TraceBuilder {
   /// The memory of the current thread's stack may now be used for something else.
   void end_stack();
 
-  /// Says it once, however often it is called.
+  /// Adds a warning, unless the trace already has the same one.
   void warn(const std::string& sentence);
-  /// `place` includes the file.
+  /// Marks the trace as cut short. `place` includes the file, and `sign` is what shows the cut.
   void note_cut(const std::string& place, std::string_view sign);
-  /// As of the latest batch.
+  /// Whether the sink was satisfied after the latest batch.
   bool satisfied() const { return satisfied_; }
   TraceEnd finish(const std::string& name, std::string_view format);
 
  private:
   static constexpr size_t kBatchAccesses = 4096;
-  static constexpr size_t kRecentSites = 1 << 11;
+  static constexpr size_t kRecentPoints = 1 << 11;
 
-  /// A PC, and the rest of a site in one word that is never 0.
-  using SiteKey = std::pair<uint64_t, uint32_t>;
-  struct RecentSite {
+  /// A PC, and the rest of a point in one word that is never 0.
+  using PointKey = std::pair<uint64_t, uint32_t>;
+  struct RecentPoint {
     uint64_t pc;
     uint32_t shape;
     uint32_t number;
@@ -78,15 +80,15 @@ class TraceBuilder {
     std::vector<uint64_t> pages;
   };
 
-  uint32_t number_of(const SiteKey& key, const AccessSite& site);
+  uint32_t number_of(const PointKey& key, const AccessPoint& point);
   void change_address_space(uint64_t id);
   void flush();
 
   EventSink& sink_;
   std::vector<Access> batch_{kBatchAccesses};
   size_t batch_size_ = 0;
-  std::vector<RecentSite> recent_sites_{kRecentSites};
-  absl::flat_hash_map<SiteKey, uint32_t> sites_;
+  std::vector<RecentPoint> recent_points_{kRecentPoints};
+  absl::flat_hash_map<PointKey, uint32_t> points_;
   absl::flat_hash_map<uint64_t, uint32_t> call_stacks_;
   std::vector<bool> thread_is_taken_;
   uint32_t lowest_free_thread_ = 0;

@@ -1,3 +1,4 @@
+// Reads a file through the compression or zip archive around it.
 #pragma once
 
 #include <memory>
@@ -30,42 +31,25 @@ class ContainerInput : public Input {
   uint64_t packed_bytes_ = 0;
 };
 
-bool is_zlib_start(std::string_view start);
-
-std::unique_ptr<ContainerInput> open_gzip(Input& packed);
-std::unique_ptr<ContainerInput> open_zlib(Input& packed);
-std::unique_ptr<ContainerInput> open_lz4(Input& packed);
-std::unique_ptr<ContainerInput> open_xz(Input& packed);
-std::unique_ptr<ContainerInput> open_zstd(Input& packed);
 std::unique_ptr<ContainerInput> open_zip(Input& packed);
 
-/// A file without the compression around it, if it has any.
 class UnpackedInput final : public Input {
  public:
-  explicit UnpackedInput(Input& file);
+  explicit UnpackedInput(Input& file, std::filesystem::path folder = {});
 
-  /// Up to a block, until the first read.
+  /// Up to a block of the first unpacked bytes. They are valid until the first read.
   std::string_view start() const { return peeks_.back()->start(); }
   std::string read(size_t size) override { return peeks_.back()->read(size); }
   const std::string& name() const override { return peeks_.back()->name(); }
-  /// A container ended too early. This is known once the end is read.
+  /// Whether a container ended too early. This is known once the end is read.
   bool is_cut() const;
+  /// Where files that belong to this one may be; empty for a pipe.
+  const std::filesystem::path& folder() const { return folder_; }
 
  private:
+  std::filesystem::path folder_;
   std::vector<std::unique_ptr<PeekedInput>> peeks_;
   std::vector<std::unique_ptr<ContainerInput>> containers_;
 };
-
-/// Does `work()`, and adds `place()` to those of its errors that name no file.
-template <typename Place, typename Work>
-void with_place(const Place& place, const Work& work) {
-  try {
-    work();
-  } catch (const FileError&) {
-    throw;
-  } catch (const Error& error) {
-    throw FileError(place() + ": " + error.what());
-  }
-}
 
 }  // namespace refprof

@@ -1,14 +1,14 @@
+// Unpacks a zip of one file, or of one drmemtrace's chunks. It reads in order, so pipes work.
 #include <archive.h>
 #include <archive_entry.h>
 
-#include "input/foreign/text_match.h"
+#include "input/foreign/text_trace.h"
 #include "input/foreign/unpacked_input.h"
 
 namespace refprof {
 
 namespace {
 
-/// A zip of one file, or of the chunks of one drmemtrace. It is read in order, so pipes work.
 class ZipInput final : public ContainerInput {
  public:
   explicit ZipInput(Input& packed) : ContainerInput(packed) {
@@ -55,12 +55,11 @@ class ZipInput final : public ContainerInput {
     // The end record may be split between blocks, and a comment may follow it.
     tail_ += block_;
     const size_t whole = tail_.size() - std::min(tail_.size(), kEndRecordBytes - 1);
-    has_end_record_ = tail_.find("PK\5\6") < whole || (has_end_record_ && is_last_block());
+    const bool is_last_block = block_.size() < kInputBlockBytes;
+    has_end_record_ = tail_.find("PK\5\6") < whole || (has_end_record_ && is_last_block);
     tail_.erase(0, whole);
     return true;
   }
-
-  bool is_last_block() const { return block_.size() < kInputBlockBytes; }
 
   void next_member() {
     archive_entry* entry = nullptr;

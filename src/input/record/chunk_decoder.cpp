@@ -1,18 +1,23 @@
+// Checks each control record, and delivers its event between the right accesses.
 #include "input/record/chunk_decoder.h"
 
 #include <array>
 #include <filesystem>
 
+#include "abi/ring_format.h"
 #include "base/bytes.h"
-#include "input/record/ring_format.h"
 #include "program/symbols/elf_image.h"
 
 namespace refprof {
 namespace {
 
+static_assert(AccessKind{kRingLoad} == AccessKind::load &&
+              AccessKind{kRingStore} == AccessKind::store &&
+              AccessKind{kRingValue} == AccessKind::value);
+
 constexpr size_t kWordBytes = sizeof(uint64_t);
 
-/// The least payload of each ControlKind.
+/// The least payload of each ControlKind, in words.
 constexpr std::array<size_t, kControlPoolFree + 1> kLeastWords = {4, 0, 1, 3, 1, 1, 2,
                                                                   1, 3, 1, 1, 5, 3};
 
@@ -76,11 +81,11 @@ bool ChunkDecoder::deliver_control(uint16_t kind, std::string_view payload) {
   const auto word = [&](size_t index) { return word_at(payload, index); };
   const auto number = [&](size_t index) { return static_cast<uint32_t>(word(index)); };
   switch (static_cast<ControlKind>(kind)) {
-    case kControlSite:
-      sink_.on_event(AccessSite{.pc = word(0),
-                                .size_bytes = number(1),
-                                .kind = static_cast<AccessKind>(word(2)),
-                                .stack_relative = word(3) != 0});
+    case kControlAccessPoint:
+      sink_.on_event(AccessPoint{.pc = word(0),
+                                 .size_bytes = number(1),
+                                 .kind = static_cast<AccessKind>(word(2)),
+                                 .stack_relative = word(3) != 0});
       break;
     case kControlCallStack:
       sink_.on_event(call_stack_of(payload));
@@ -124,7 +129,9 @@ bool ChunkDecoder::deliver_control(uint16_t kind, std::string_view payload) {
       break;
     }
     case kControlModuleUnload:
-      unload_module(word(0));
+      if (const auto module = module_start_by_code_start_.extract(word(0))) {
+        sink_.on_event(ModuleUnload{module.mapped()});
+      }
       break;
     case kControlRegion:
       may_await_annotation_ = false;
@@ -157,12 +164,6 @@ void ChunkDecoder::load_module(uint64_t code_start, uint64_t bias, const std::st
                             .size_bytes = image->end_address - image->lowest_address,
                             .bias = bias,
                             .file_bytes = image->file_bytes});
-}
-
-void ChunkDecoder::unload_module(uint64_t code_start) {
-  if (const auto module = module_start_by_code_start_.extract(code_start)) {
-    sink_.on_event(ModuleUnload{module.mapped()});
-  }
 }
 
 }  // namespace refprof

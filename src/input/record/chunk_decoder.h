@@ -1,3 +1,5 @@
+// Turns the chunks of one ring, in order, into a trace. The recorded program can write over the
+// ring at any time, so the bytes may be anything.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -13,15 +15,14 @@
 
 namespace refprof {
 
-/// Turns the chunks of one ring, in order, into a trace. The recorded program can write over the
-/// ring at any time, so the bytes may be anything.
 class ChunkDecoder {
  public:
-  /// If it obeys annotations, a module with a REFPROF_START turns accesses off until that runs.
+  /// With `obeys_annotations`, a module that has a REFPROF_START turns accesses off until that
+  /// runs.
   explicit ChunkDecoder(EventSink& sink, bool obeys_annotations = true)
       : sink_(sink), may_await_annotation_(obeys_annotations) {}
 
-  /// Returns false at the first damaged control record; what precedes it has been delivered.
+  /// Returns false at the first damaged control record, after delivering everything before it.
   [[nodiscard]] bool decode(std::span<const Access> accesses, std::string_view controls);
 
   /// The files that were mapped, but gave no ModuleLoad because they could not be read.
@@ -32,7 +33,6 @@ class ChunkDecoder {
   void set_on(bool is_on);
   bool deliver_control(uint16_t kind, std::string_view payload);
   void load_module(uint64_t code_start, uint64_t bias, const std::string& path);
-  void unload_module(uint64_t code_start);
 
   EventSink& sink_;
   bool may_await_annotation_;

@@ -1,3 +1,4 @@
+// Records a running program, or a family of processes. Nothing here depends on the recorder.
 #pragma once
 
 #include <functional>
@@ -51,7 +52,7 @@ class Image : public Source {
   /// Counts the images that have had this process id, from 1.
   virtual int ordinal() const = 0;
   virtual const std::vector<std::string>& command() const = 0;
-  /// These two are known after `play`.
+  /// `began_in_fork` and `ended_in_exec` are known after `play`.
   virtual bool began_in_fork() const = 0;
   virtual bool ended_in_exec() const = 0;
 };

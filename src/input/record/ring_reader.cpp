@@ -1,6 +1,6 @@
+// Shares System V memory with a recorder, and passes chunks back and forth over a socket.
 #include "input/record/ring_reader.h"
 
-#include <sys/shm.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -21,16 +21,21 @@ bool decode_chunk(ChunkDecoder& decoder, const RingChunk& chunk, uint64_t access
       {chunk.controls, control_bytes});
 }
 
-}  // namespace
+/// The chunk that is still being filled ends at the recorder's cursor.
+uint64_t open_access_bytes(const Ring& ring, const RingChunk& chunk) {
+  const uint64_t chunk_offset = chunk.accesses - reinterpret_cast<const char*>(&ring);
+  const uint64_t cursor_bytes = ring.cursor - ring.address - chunk_offset;
+  return cursor_bytes <= sizeof chunk.accesses ? cursor_bytes : chunk.access_bytes;
+}
 
-void RingReader::Detach::operator()(const Ring* ring) const { shmdt(ring); }
+}  // namespace
 
 // Unlike a file in memory, System V memory is not subject to `ulimit -f`.
 RingReader::RingReader(Descriptor socket)
     : socket_(std::move(socket)), memory_id_(shmget(IPC_PRIVATE, sizeof(Ring), 0600)) {
   if (memory_id_ < 0) fail_with_errno("cannot create the recorder's shared memory");
   const void* address = shmat(memory_id_, nullptr, SHM_RDONLY);
-  // It now goes with its last user, and can be attached until then.
+  // The memory is removed when its last user detaches, and can be attached until then.
   shmctl(memory_id_, IPC_RMID, nullptr);
   if (reinterpret_cast<intptr_t>(address) == -1) {
     fail_with_errno("cannot map the recorder's shared memory");
@@ -51,7 +56,7 @@ bool RingReader::wait_for_chunk() const {
   return TEMP_FAILURE_RETRY(recv(socket_.get(), &token, 1, 0)) == 1;
 }
 
-/// This fails once the recorder is gone, while its chunks are still to be read.
+/// Errors are ignored: the recorder may be gone while its chunks are still to be read.
 void RingReader::release_chunk() const {
   TEMP_FAILURE_RETRY(send(socket_.get(), "", 1, MSG_NOSIGNAL));
 }
@@ -60,7 +65,7 @@ bool RingReader::read(ChunkDecoder& decoder, const EventSink& sink) {
   TEMP_FAILURE_RETRY(send(socket_.get(), &memory_id_, sizeof memory_id_, MSG_NOSIGNAL));
   for (size_t index = 0; !sink.satisfied(); index = (index + 1) % kRingChunkCount) {
     const RingChunk& chunk = ring_->chunks[index];
-    if (!wait_for_chunk()) return decode_chunk(decoder, chunk, open_access_bytes(chunk));
+    if (!wait_for_chunk()) return decode_chunk(decoder, chunk, open_access_bytes(*ring_, chunk));
     const bool intact = decode_chunk(decoder, chunk, chunk.access_bytes);
     release_chunk();
     if (!intact) return false;
@@ -75,15 +80,9 @@ void RingReader::drain() {
 void RingReader::hang_up() const { shutdown(socket_.get(), SHUT_RDWR); }
 
 ExitStatus RingReader::status() const {
-  // Valgrind handles every other signal.
+  // A recorder notes every other ending in the ring.
   if ((flags() & (kRingFinished | kRingInExec)) == 0) return {.signal = SIGKILL};
   return {ring_->exit_code, ring_->signal};
-}
-
-uint64_t RingReader::open_access_bytes(const RingChunk& chunk) const {
-  const uint64_t chunk_offset = chunk.accesses - reinterpret_cast<const char*>(ring_.get());
-  const uint64_t cursor_bytes = ring_->cursor - ring_->address - chunk_offset;
-  return cursor_bytes <= sizeof chunk.accesses ? cursor_bytes : chunk.access_bytes;
 }
 
 }  // namespace refprof

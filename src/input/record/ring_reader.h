@@ -1,18 +1,20 @@
+// The reading end of a recorder's ring. Once it is destroyed, the recorder does not wait for it.
 #pragma once
+
+#include <sys/shm.h>
 
 #include <cstdint>
 #include <memory>
 
+#include "abi/ring_format.h"
 #include "base/file.h"
 #include "input/record/chunk_decoder.h"
-#include "input/record/ring_format.h"
 
 namespace refprof {
 
-/// The reading end of a new ring. Once it is gone, the recorder does not wait for it.
 class RingReader {
  public:
-  /// For the recorder at the other end of the socket.
+  /// Creates a ring for the recorder at the other end of the socket.
   explicit RingReader(Descriptor socket);
 
   /// Lets the recorder start, and decodes chunks until it is gone or the sink is satisfied. False
@@ -30,18 +32,13 @@ class RingReader {
   ExitStatus status() const;
 
  private:
-  struct Detach {
-    void operator()(const Ring* ring) const;
-  };
-
   bool wait_for_chunk() const;
   void release_chunk() const;
-  uint64_t open_access_bytes(const RingChunk& chunk) const;
 
   Descriptor socket_;
   pid_t process_id_ = 0;
   int memory_id_;
-  std::unique_ptr<const Ring, Detach> ring_;
+  std::unique_ptr<const Ring, int (*)(const void*)> ring_{nullptr, shmdt};
 };
 
 }  // namespace refprof

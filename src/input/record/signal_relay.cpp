@@ -1,9 +1,11 @@
+// One signal handler and the atomic state that it shares with SignalRelay.
 #include "input/record/signal_relay.h"
 
 #include <sys/socket.h>
 
 #include <atomic>
-#include <cerrno>
+
+#include "base/error.h"
 
 namespace refprof {
 namespace {
@@ -51,6 +53,8 @@ SignalRelay::~SignalRelay() {
 }
 
 void SignalRelay::relay_to(pid_t child) {
+  // `kill` takes any other number for a group of processes.
+  REFPROF_ASSERT(child > 0);
   relay_target = child;
   if (const int signal = early_signal.exchange(0)) kill(child, signal);
 }

@@ -1,3 +1,4 @@
+// Leaves the signals that ask refprof to stop to the recorded program, so that its trace is whole.
 #pragma once
 
 #include <sys/types.h>
@@ -7,9 +8,8 @@
 
 namespace refprof {
 
-/// While it exists, signals that ask this process to stop are left to a child. The terminal sends
-/// SIGINT and SIGQUIT to the child itself; SIGTERM and SIGHUP are passed on. Create it before the
-/// child, and only one at a time.
+/// The terminal sends SIGINT and SIGQUIT to the child itself; SIGTERM and SIGHUP are passed on.
+/// Create the relay before the child, and only one at a time.
 class SignalRelay {
  public:
   SignalRelay();
@@ -19,8 +19,8 @@ class SignalRelay {
 
   /// Also passes on a signal that came before.
   void relay_to(pid_t child);
-  /// Once the child has ended: a signal now shuts the socket down, and so does a SIGTERM or SIGHUP
-  /// that came before.
+  /// Call it once the child has ended. A signal then shuts the socket down, and so does a SIGTERM
+  /// or SIGHUP that came before.
   void interrupt_instead(int socket);
   bool has_interrupted() const;
 

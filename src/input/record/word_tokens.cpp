@@ -1,3 +1,4 @@
+// Hashes words with libsodium, behind a small cache.
 #include "input/record/word_tokens.h"
 
 #include <sodium/crypto_shorthash.h>

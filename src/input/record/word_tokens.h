@@ -1,6 +1,5 @@
-#pragma once
-
 // Replaces the contents of registers and stack words, which may be secrets, by tokens.
+#pragma once
 
 #include <array>
 #include <cstdint>

@@ -1,8 +1,7 @@
-#pragma once
-
 // What a trace holds, whether it comes from a running program or from a file. Accesses are by far
 // the most frequent, so they travel as spans of small records; everything else is an Event. Both
 // reach the sink in program order. All addresses here are run-time addresses.
+#pragma once
 
 #include <cstdint>
 #include <span>
@@ -11,13 +10,14 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.h"
 #include "base/process.h"
 
 namespace refprof {
 
-/// One execution of an access site.
+/// One execution of an access point.
 struct __attribute__((packed, aligned(4))) Access {
-  uint32_t site;
+  uint32_t point;
   uint64_t address;
 };
 static_assert(sizeof(Access) == 12);
@@ -27,7 +27,7 @@ struct RunStart {
   std::vector<std::string> command;
   /// Nothing was left out at the source: stack and allocator accesses are all present.
   bool unfiltered = false;
-  /// It has sites of the kind `value`.
+  /// It has access points of the kind `value`.
   bool has_values = false;
   bool operator==(const RunStart&) const = default;
 };
@@ -40,17 +40,28 @@ enum class AccessKind : uint8_t {
   value
 };
 
-/// Defines the next access site; they are numbered from 0, and defined before use. One
-/// instruction may have many sites. A read-modify-write is a load, then a store.
-struct AccessSite {
+/// Defines the next access point; they are numbered from 0, and defined before use. One
+/// instruction may have many points. A read-modify-write is a load, then a store.
+struct AccessPoint {
   /// 0 if the trace does not say.
   uint64_t pc = 0;
   uint32_t size_bytes = 0;
   AccessKind kind = AccessKind::load;
-  /// The address is the stack pointer plus a constant. Only unfiltered traces have such sites.
+  /// The address is the stack pointer plus a constant. Only unfiltered traces have such points.
   bool stack_relative = false;
-  bool operator==(const AccessSite&) const = default;
+  bool operator==(const AccessPoint&) const = default;
 };
+
+inline constexpr uint64_t kMaxAccessBytes = 1 << 16;
+
+// These errors are out of line, as their callers are hot.
+[[noreturn, gnu::cold]] inline void refuse_size(uint64_t size_bytes) {
+  fail("an access has {} bytes, and the limit is {}", size_bytes, kMaxAccessBytes);
+}
+
+[[noreturn, gnu::cold]] inline void refuse_point(uint32_t point) {
+  fail("an access names site {}, which is not defined", point);
+}
 
 /// Defines the next call stack; they are numbered from 0, and defined before use.
 struct CallStack {
@@ -118,7 +129,7 @@ struct StackEnd {
   bool operator==(const StackEnd&) const = default;
 };
 
-/// An ELF file was mapped. It comes before any site or call stack in it.
+/// An ELF file was mapped. It comes before any access point or call stack in it.
 struct ModuleLoad {
   std::string path;
   /// The build-id in hex, else a hash of the file.
@@ -143,7 +154,7 @@ struct Gap {
   bool operator==(const Gap&) const = default;
 };
 
-using Event = std::variant<RunStart, AccessSite, CallStack, ThreadSwitch, Allocation, Free,
+using Event = std::variant<RunStart, AccessPoint, CallStack, ThreadSwitch, Allocation, Free,
                            AllocatorCall, StackBegin, StackEnd, ModuleLoad, ModuleUnload, Gap>;
 
 /// A source file as it was when its program was recorded.
@@ -172,14 +183,14 @@ struct TraceEnd {
   bool operator==(const TraceEnd&) const = default;
 };
 
-/// Receives a trace. Sources need not check that site, call stack and thread numbers are defined:
+/// Receives a trace. Sources need not check that point, call stack and thread numbers are defined:
 /// a sink that indexes by them does.
 class EventSink {
  public:
   virtual ~EventSink() = default;
   virtual void on_accesses(std::span<const Access> accesses) = 0;
   virtual void on_event(const Event& event) = 0;
-  /// If not, the source may leave out the accesses of sites of the kind `value`.
+  /// If not, the source may leave out the accesses of access points of the kind `value`.
   virtual bool needs_values() const { return true; }
   /// Once this is true the source may stop delivering. A live program still runs to its end.
   virtual bool satisfied() const { return false; }

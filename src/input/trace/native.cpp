@@ -1,27 +1,18 @@
+// Packs events and accesses into chunks, and unpacks them on a second thread.
 #include "input/trace/native.h"
 
 #include <numeric>
 
-#include "base/chunk_file.h"
 #include "base/message.h"
 #include "base/worker.h"
-#include "input/trace/access_codec.h"
 
 namespace refprof {
 
-/// The payload of every chunk but the last, which is a TraceEnd.
-struct TraceChunk {
-  CodedAccesses accesses;
-  /// For each event, the number of accesses since the event before it.
-  std::vector<uint32_t> gaps;
-  std::vector<Event> events;
-};
-
 // The stored form: see base/message.h before changing any of these.
 static auto fields(TraceChunk& it) { return std::tie(it.accesses, it.gaps, it.events); }
-static auto fields(CodedAccesses& it) { return std::tie(it.controls, it.sites, it.deltas); }
+static auto fields(CodedAccesses& it) { return std::tie(it.controls, it.points, it.deltas); }
 static auto fields(RunStart& it) { return std::tie(it.command, it.unfiltered, it.has_values); }
-static auto fields(AccessSite& it) {
+static auto fields(AccessPoint& it) {
   return std::tie(it.pc, it.size_bytes, it.kind, it.stack_relative);
 }
 static auto fields(CallStack& it) { return std::tie(it.calls, it.stack_offsets); }
@@ -50,8 +41,8 @@ constexpr size_t kChunkAccesses = 1 << 18;
 constexpr size_t kChunkEvents = 1 << 14;
 constexpr size_t kChunksAhead = 3;
 
-/// Definitions stay in memory, and pack so well that a small file could fill it. This weighs one,
-/// in sites.
+/// The memory that a definition takes, counted in access points. Definitions stay in memory, and
+/// pack so well that a small file could otherwise fill it.
 uint64_t weight_of(const Event& event) {
   if (const auto* stack = std::get_if<CallStack>(&event)) {
     return 2 + (stack->calls.size() + stack->stack_offsets.size()) / 4;
@@ -59,7 +50,7 @@ uint64_t weight_of(const Event& event) {
   if (const auto* module = std::get_if<ModuleLoad>(&event)) {
     return 2 + (module->path.size() + module->identity.size()) / 32;
   }
-  return std::holds_alternative<AccessSite>(event) ? 1 : 0;
+  return std::holds_alternative<AccessPoint>(event) ? 1 : 0;
 }
 
 /// A chunk that is ready to be played.
@@ -67,7 +58,7 @@ struct DecodedChunk {
   TraceChunk stored;
   std::vector<Access> accesses;
   std::string place;
-  /// Set in place of the rest, where the trace ends or is cut.
+  /// Where the trace ends or is cut, only this is set.
   std::optional<TraceEnd> end;
 };
 
@@ -90,8 +81,8 @@ class ChunkUnpacker {
       if (definitions_ > (1 << 19) + 8 * file_bytes) {
         fail("the trace defines more sites, call stacks and modules than the limit for its size");
       }
-      const auto* site = std::get_if<AccessSite>(&event);
-      if (site != nullptr) codec_.define_site(keeps_values_ || site->kind != AccessKind::value);
+      const auto* point = std::get_if<AccessPoint>(&event);
+      if (point != nullptr) codec_.define_point(keeps_values_ || point->kind != AccessKind::value);
     }
     codec_.decode(std::move(chunk.accesses), chunk.gaps, out.accesses);
   }
@@ -112,62 +103,37 @@ void play_chunk(const DecodedChunk& chunk, EventSink& sink) {
   }
 }
 
-/// Returns `work()`, and adds the file and the place to its errors.
-template <typename Work>
-auto at_place(const Input& input, const std::string& place, Work work) {
-  try {
-    return work();
-  } catch (const FileError&) {
-    throw;
-  } catch (const Error& error) {
-    fail("{}: {}: {}", input.name(), place, error.what());
-  }
-}
-
 }  // namespace
 
-struct TraceWriter::State {
-  ChunkWriter chunks;
-  AccessCodec codec;
-  TraceChunk chunk;
-  std::vector<Access> accesses;
-  size_t accesses_before_event = 0;
-};
-
-TraceWriter::TraceWriter(File& file) : state_(new State{ChunkWriter(file, kTraceFormat)}) {}
-
-TraceWriter::~TraceWriter() = default;
-
 void TraceWriter::on_accesses(std::span<const Access> accesses) {
-  std::vector<Access>& held = state_->accesses;
   while (!accesses.empty()) {
-    const auto part = accesses.first(std::min(accesses.size(), kChunkAccesses - held.size()));
-    held.insert(held.end(), part.begin(), part.end());
+    const auto part = accesses.first(std::min(accesses.size(), kChunkAccesses - accesses_.size()));
+    accesses_.insert(accesses_.end(), part.begin(), part.end());
     accesses = accesses.subspan(part.size());
-    if (held.size() == kChunkAccesses) write_chunk();
+    if (accesses_.size() == kChunkAccesses) write_chunk();
   }
 }
 
 void TraceWriter::on_event(const Event& event) {
-  if (std::holds_alternative<AccessSite>(event)) state_->codec.define_site();
-  const size_t position = state_->accesses.size();
-  state_->chunk.gaps.push_back(
-      static_cast<uint32_t>(position - std::exchange(state_->accesses_before_event, position)));
-  state_->chunk.events.push_back(event);
-  if (state_->chunk.events.size() == kChunkEvents) write_chunk();
+  if (std::holds_alternative<AccessPoint>(event)) codec_.define_point();
+  const size_t position = accesses_.size();
+  chunk_.gaps.push_back(
+      static_cast<uint32_t>(position - std::exchange(accesses_before_event_, position)));
+  chunk_.events.push_back(event);
+  if (chunk_.events.size() == kChunkEvents) write_chunk();
 }
 
 void TraceWriter::write_chunk() {
-  state_->chunk.accesses = state_->codec.encode(state_->accesses);
-  state_->chunks.write(encode_message(state_->chunk), false);
-  state_->chunk = {};
-  state_->accesses.clear();
-  state_->accesses_before_event = 0;
+  chunk_.accesses = codec_.encode(accesses_);
+  chunks_.write(encode_message(chunk_), false);
+  chunk_ = {};
+  accesses_.clear();
+  accesses_before_event_ = 0;
 }
 
 void TraceWriter::finish(const TraceEnd& end) {
   write_chunk();
-  state_->chunks.write(encode_message(end), true);
+  chunks_.write(encode_message(end), true);
 }
 
 TraceEnd read_native_trace(Input& input, EventSink& sink) {
@@ -177,20 +143,21 @@ TraceEnd read_native_trace(Input& input, EventSink& sink) {
   const auto read_next = [&](DecodedChunk& chunk, bool decodes) {
     if (has_ended) return;
     const std::optional<std::string> payload = chunks.read();
-    chunk.place = chunks.place();
+    chunk.place = input.name() + ": " + chunks.place();
     has_ended = !payload || chunks.finished();
-    at_place(input, chunk.place, [&] {
-      if (!payload) {
-        chunk.end = {.truncated = true,
-                     .warnings = {fmt::format(
-                         "{}: {}: the trace is cut short; the chunks before it were read",
-                         input.name(), chunk.place)}};
-      } else if (has_ended) {
-        chunk.end = decode_message<TraceEnd>(*payload);
-      } else if (decodes) {
-        unpacker.unpack(*payload, chunks.bytes_read(), chunk);
-      }
-    });
+    with_place([&] { return chunk.place; },
+               [&] {
+                 if (!payload) {
+                   chunk.end = {
+                       .truncated = true,
+                       .warnings = {chunk.place +
+                                    ": the trace is cut short; the chunks before it were read"}};
+                 } else if (has_ended) {
+                   chunk.end = decode_message<TraceEnd>(*payload);
+                 } else if (decodes) {
+                   unpacker.unpack(*payload, chunks.bytes_read(), chunk);
+                 }
+               });
   };
   // Chunks are read and unpacked on another core while earlier ones are played.
   Worker<DecodedChunk> worker;
@@ -206,7 +173,7 @@ TraceEnd read_native_trace(Input& input, EventSink& sink) {
   for (;;) {
     DecodedChunk chunk = worker.take();
     if (chunk.end) return *chunk.end;
-    at_place(input, chunk.place, [&] { play_chunk(chunk, sink); });
+    with_place([&] { return chunk.place; }, [&] { play_chunk(chunk, sink); });
     read_ahead(std::move(chunk));
   }
 }

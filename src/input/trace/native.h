@@ -1,17 +1,23 @@
+// Writes and reads refprof's own trace format (docs/formats.md).
 #pragma once
 
-#include <memory>
-
-#include "base/file.h"
-#include "input/trace/event.h"
+#include "base/chunk_file.h"
+#include "input/trace/access_codec.h"
 
 namespace refprof {
+
+/// The payload of every chunk but the last, which is a TraceEnd.
+struct TraceChunk {
+  CodedAccesses accesses;
+  /// For each event, the number of accesses since the event before it.
+  std::vector<uint32_t> gaps;
+  std::vector<Event> events;
+};
 
 /// Writes all that it receives as a native trace.
 class TraceWriter final : public EventSink {
  public:
-  explicit TraceWriter(File& file);
-  ~TraceWriter() override;
+  explicit TraceWriter(File& file) : chunks_(file, kTraceFormat) {}
 
   void on_accesses(std::span<const Access> accesses) override;
   void on_event(const Event& event) override;
@@ -19,14 +25,18 @@ class TraceWriter final : public EventSink {
   void finish(const TraceEnd& end);
 
  private:
-  struct State;
   void write_chunk();
-  std::unique_ptr<State> state_;
+
+  ChunkWriter chunks_;
+  AccessCodec codec_;
+  TraceChunk chunk_;
+  std::vector<Access> accesses_;
+  size_t accesses_before_event_ = 0;
 };
 
 /// A trace that was cut short gives its whole chunks and a truncated end; a damaged one fails.
 TraceEnd read_native_trace(Input& input, EventSink& sink);
-/// The same for one who wants to know only how the run ended.
+/// Returns how the run ended, without decoding the accesses.
 TraceEnd read_trace_end(Input& input);
 
 }  // namespace refprof

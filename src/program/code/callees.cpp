@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "pools/functions.h"
+#include "abi/functions.h"
 #include "program/code/x86.h"
 
 namespace refprof {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "pools/block_calls.h"
-#include "pools/obstacles.h"
+#include "abi/block_calls.h"
+#include "abi/obstacles.h"
 #include "program/symbols/elf_file.h"
 #include "program/symbols/elf_image.h"
 

@@ -1,7 +1,6 @@
 #include "program/objects/resolver.h"
 
 #include "base/error.h"
-#include "input/trace/refusals.h"
 
 namespace refprof {
 
@@ -49,12 +48,12 @@ std::span<const Access> Resolver::take_sample(std::span<const Access>& accesses,
   if (!is_on) most = accesses.size();
   size_t size = std::min(most, bursts_->left());
   uint64_t counted = size;
-  // Whether a source gives the other sites' accesses must not move the bursts.
-  if (!all_sites_count_) {
+  // Whether a source gives the other points' accesses must not move the bursts.
+  if (!all_points_count_) {
     for (size = 0, counted = 0; size < most && counted < bursts_->left(); ++size) {
-      const uint32_t site = accesses[size].site;
-      if (site >= sites_.size()) refuse_site(site);
-      counted += static_cast<uint64_t>((sites_[site].tally & (kKept | kPointer)) == kKept);
+      const uint32_t point = accesses[size].point;
+      if (point >= points_.size()) refuse_point(point);
+      counted += static_cast<uint64_t>((points_[point].tally & (kKept | kPointer)) == kKept);
     }
   }
   bursts_->advance(counted);
@@ -78,11 +77,11 @@ void Resolver::count(size_t added) {
   }
 }
 
-/// Calls `put(position, site, address, element)` for each access; the next one overwrites one that
+/// Calls `put(position, point, address, element)` for each access; the next one overwrites one that
 /// is left out. No branch depends on a look-up, so their misses overlap.
 template <bool kKeepsStack, typename Put>
 [[gnu::noinline]] uint32_t Resolver::resolve_each(std::span<const Access> accesses, Put put) {
-  const std::span<const Site> sites = sites_;
+  const std::span<const Point> points = points_;
   const AddressSpace::Finder finder = space_.finder();
   const uint64_t plain_limit =
       options_.granularity == Granularity::line ? 0 : ShadowMap::kNearLimit;
@@ -92,20 +91,21 @@ template <bool kKeepsStack, typename Put>
     // Accesses usually come from the other core.
     __builtin_prefetch(&access + kAccessesAhead);
     // Read once: the program can write over a live trace.
-    const uint32_t site_number = access.site;
+    const uint32_t point_number = access.point;
     const uint64_t address = access.address;
-    if (site_number >= sites.size()) refuse_site(site_number);
-    const Site& site = sites[site_number];
+    if (point_number >= points.size()) refuse_point(point_number);
+    const Point& point = points[point_number];
     const auto put_object = [&](ObjectId object) {
-      put(tally & kTallyMask, site, address, Element{static_cast<uint64_t>(site.element) | object});
+      put(tally & kTallyMask, point, address,
+          Element{static_cast<uint64_t>(point.element) | object});
     };
     if (address < plain_limit) [[likely]] {
       const Region& region = finder.find(address);
       put_object(region.object_at(address));
-      tally += kKeepsStack ? site.tally : site.tally & ~int32_t{region.is_stack};
-    } else if (const std::optional<ObjectId> object = name_object(site, address)) {
+      tally += kKeepsStack ? point.tally : point.tally & ~int32_t{region.is_stack};
+    } else if (const std::optional<ObjectId> object = name_object(point, address)) {
       put_object(*object);
-      tally += site.tally;
+      tally += point.tally;
     }
   }
   return tally;
@@ -118,13 +118,13 @@ size_t Resolver::resolve(std::span<const Access> accesses) {
   };
   uint32_t tally = 0;
   if (elements_.empty()) {
-    tally = resolve_into([out = &references_[batch_size_]](size_t at, const Site& site,
+    tally = resolve_into([out = &references_[batch_size_]](size_t at, const Point& point,
                                                            uint64_t address, Element element) {
-      out[at] = {address, element, site.size_bytes, (site.tally & kStore) != 0,
-                 (site.tally & kPointer) != 0};
+      out[at] = {address, element, point.size_bytes, (point.tally & kStore) != 0,
+                 (point.tally & kPointer) != 0};
     });
   } else {
-    tally = resolve_into([out = &elements_[batch_size_]](size_t at, const Site&, uint64_t,
+    tally = resolve_into([out = &elements_[batch_size_]](size_t at, const Point&, uint64_t,
                                                          Element element) { out[at] = element; });
   }
   batch_size_ += tally & kTallyMask;
@@ -132,9 +132,9 @@ size_t Resolver::resolve(std::span<const Access> accesses) {
   return (tally & kTallyMask) - tally / kPointer;
 }
 
-std::optional<ObjectId> Resolver::name_object(const Site& site, uint64_t address) {
+std::optional<ObjectId> Resolver::name_object(const Point& point, uint64_t address) {
   const Region& region = space_.find(address);
-  if (site.tally == 0 || (region.kind == RegionKind::stack && !options_.keep_stack)) return {};
+  if (point.tally == 0 || (region.kind == RegionKind::stack && !options_.keep_stack)) return {};
   const ObjectId object = region.kind == RegionKind::none ? facts_.objects.name_address(address)
                                                           : region.object_at(address);
   return options_.granularity == Granularity::line ? facts_.objects.name_line(address, object)
@@ -165,17 +165,17 @@ void Resolver::handle(const RunStart& start) {
   }
 }
 
-void Resolver::handle(const AccessSite& site) {
-  if (site.size_bytes > kMaxAccessBytes) refuse_size(site.size_bytes);
-  if (site.kind > AccessKind::value) fail("an access is of no known kind");
-  facts_.has_pcs |= site.pc != 0;
-  const bool is_pointer = site.kind == AccessKind::value;
+void Resolver::handle(const AccessPoint& point) {
+  if (point.size_bytes > kMaxAccessBytes) refuse_size(point.size_bytes);
+  if (point.kind > AccessKind::value) fail("an access is of no known kind");
+  facts_.has_pcs |= point.pc != 0;
+  const bool is_pointer = point.kind == AccessKind::value;
   const bool kept =
-      is_pointer ? sink_.follows_pointers() : options_.keep_stack || !site.stack_relative;
-  const uint32_t kind = is_pointer ? kPointer : site.kind == AccessKind::store ? kStore : 0;
-  sites_.push_back({make_element(facts_.code.intern(site.pc), 0), kept ? kKept | kind : 0,
-                    std::max(site.size_bytes, 1U)});
-  all_sites_count_ &= kept && !is_pointer;
+      is_pointer ? sink_.follows_pointers() : options_.keep_stack || !point.stack_relative;
+  const uint32_t kind = is_pointer ? kPointer : point.kind == AccessKind::store ? kStore : 0;
+  points_.push_back({make_element(facts_.code.intern(point.pc), 0), kept ? kKept | kind : 0,
+                     std::max(point.size_bytes, 1U)});
+  all_points_count_ &= kept && !is_pointer;
 }
 
 void Resolver::handle(const CallStack& stack) {

@@ -51,7 +51,7 @@ class Resolver final : public EventSink {
   static constexpr uint32_t kStore = 1 << 10;
   static constexpr uint32_t kPointer = 1 << 20;
 
-  struct Site {
+  struct Point {
     Element element;
     /// What an access adds to a tally: nothing if it is left out, else kKept and maybe more.
     uint32_t tally;
@@ -73,9 +73,9 @@ class Resolver final : public EventSink {
   uint32_t resolve_each(std::span<const Access> accesses, Put put);
   void count(size_t added);
   /// For a far address or a line. Nothing if the access is left out.
-  [[gnu::noinline]] std::optional<ObjectId> name_object(const Site& site, uint64_t address);
+  [[gnu::noinline]] std::optional<ObjectId> name_object(const Point& point, uint64_t address);
   void handle(const RunStart& start);
-  void handle(const AccessSite& site);
+  void handle(const AccessPoint& point);
   void handle(const CallStack& stack);
   void handle(const ThreadSwitch& change);
   void handle(const Allocation& block);
@@ -97,9 +97,9 @@ class Resolver final : public EventSink {
   RunFacts& facts_;
   ReferenceSink& sink_;
   AddressSpace space_;
-  std::vector<Site> sites_;
-  /// Each site's accesses are references, unless they fall on a stack.
-  bool all_sites_count_ = true;
+  std::vector<Point> points_;
+  /// Each point's accesses are references, unless they fall on a stack.
+  bool all_points_count_ = true;
   std::optional<Bursts> bursts_;
   uint64_t to_checkpoint_;
   uint32_t thread_ = 0;

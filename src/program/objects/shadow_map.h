@@ -14,7 +14,7 @@ namespace refprof {
 /// loads and no branch that depends on the data, so the cache misses of many look-ups overlap.
 class ShadowMap {
  public:
-  /// Lower addresses are indexed directly. Valgrind places all of a program there.
+  /// Lower addresses are indexed directly. The recorder places all of a program there.
   static constexpr uint64_t kNearLimit = uint64_t{1} << 37;
 
   uint32_t find(uint64_t address) const {

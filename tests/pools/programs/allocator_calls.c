@@ -2,7 +2,6 @@
 // usage: allocator_calls dlsym LIBRARY NAME... | probe NAME... | deepbind PLUGIN | dlmopen PLUGIN
 //                        | kept | libc | mallctl
 // It prints how many blocks were pooled, and aborts at a wrong result.
-
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <malloc.h>

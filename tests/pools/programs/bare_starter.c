@@ -1,5 +1,4 @@
 // Runs its arguments as a command, without the C library's functions for that.
-
 extern char** environ;
 
 int main(int argc, char** argv) {

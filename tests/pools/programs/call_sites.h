@@ -1,7 +1,6 @@
-#pragma once
-
 // Calls of the allocator whose return addresses have symbols, and whose registers and stack words
 // are set by the test, whatever the compiler does. Include it once in a module.
+#pragma once
 
 #include <stdint.h>
 

@@ -1,6 +1,5 @@
+// The check that the test programs in C make.
 #pragma once
-
-// For the programs in C.
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 // A library that holds a lock across each fork. It registers its handlers with the C library
 // itself, past any that is preloaded.
-
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>

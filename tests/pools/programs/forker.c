@@ -1,6 +1,5 @@
 // Forks while another thread holds a lock that the fork needs, and allocates before it lets go.
 // usage: forker stream | handler. It prints whether that thread's blocks were pooled.
-
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <semaphore.h>

@@ -1,5 +1,4 @@
 // A library that frees, resizes and measures the program's blocks.
-
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <malloc.h>

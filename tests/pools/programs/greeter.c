@@ -1,6 +1,5 @@
 // It is built in many ways that the library cannot be loaded into. It prints its argument, and
 // LD_PRELOAD for the argument `preloads`.
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 // A C program. It loads, uses and unloads each plugin that it is given.
-
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,6 +1,5 @@
 // Builds lists side by side and walks them, which gains from a plan. The build says how nodes are
 // made and ended. It prints whether they were pooled.
-
 #include <stdio.h>
 #include <stdlib.h>
 

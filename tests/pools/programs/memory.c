@@ -1,6 +1,5 @@
 // Uses memory in ways that show what the pools hold. usage: memory SCENARIO [NUMBER]
 // It prints whether its blocks were pooled, and perhaps a size in KiB.
-
 #define _GNU_SOURCE
 #include <malloc.h>
 #include <pthread.h>

@@ -1,6 +1,5 @@
 // Another preloaded library. It allocates inside `dlsym`, as older C libraries do, and in fork
 // handlers that it registers before the pools have started. Its `getrlimit` needs its constructor.
-
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <malloc.h>

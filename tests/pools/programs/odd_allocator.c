@@ -1,5 +1,4 @@
 // An allocator that refprof does not know, with a call of its own.
-
 #include <stddef.h>
 
 void* __libc_malloc(size_t bytes);

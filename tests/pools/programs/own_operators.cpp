@@ -1,6 +1,5 @@
 // Replaces only the two operators that the standard's other unaligned forms call. Its blocks have
 // headers, so a call that goes around it ends the program.
-
 #include <cstdlib>
 #include <new>
 

@@ -1,3 +1,4 @@
+// A library that allocates, for the programs that load one.
 #include <cstdio>
 #include <cstdlib>
 #include <new>

@@ -1,5 +1,4 @@
 // A wrapper. usage: starter FUNCTION PROGRAM ARGUMENT, which it runs by that function.
-
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <spawn.h>

@@ -1,5 +1,4 @@
 // usage: subject SCENARIO [NUMBER]. It prints which blocks were pooled, and aborts at a wrong one.
-
 #include <dlfcn.h>
 #include <malloc.h>
 #include <sys/mman.h>

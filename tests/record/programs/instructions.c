@@ -1,5 +1,4 @@
 // One of each kind of memory access, with no C library whose work depends on the environment.
-
 static _Alignas(64) char source[1024];
 static _Alignas(64) char target[1024];
 static _Alignas(64) char processor_state[512];

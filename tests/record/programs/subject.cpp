@@ -1,5 +1,4 @@
 // Runs the scenario that its first argument names, and prints the numbers a test needs to know.
-
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>

@@ -1,3 +1,4 @@
+// Runs a program under the Valgrind tool, and accepts a connection from each of its processes.
 #pragma once
 
 #include <optional>
@@ -8,13 +9,13 @@
 
 namespace refprof {
 
-/// The program, running under the recorder. Destroying it waits for the program.
-class Launch {
+/// Destroying it waits for the program.
+class ValgrindRun {
  public:
-  Launch(const RecordOptions& options, bool follows_children);
-  Launch(const Launch&) = delete;
-  Launch& operator=(const Launch&) = delete;
-  ~Launch();
+  ValgrindRun(const RecordOptions& options, bool follows_children);
+  ValgrindRun(const ValgrindRun&) = delete;
+  ValgrindRun& operator=(const ValgrindRun&) = delete;
+  ~ValgrindRun();
 
   /// The socket of the next recorder that wants a ring; none once no more can come.
   Descriptor next_connection();
@@ -34,5 +35,9 @@ class Launch {
   SignalRelay signals_;
   std::optional<Process> process_;
 };
+
+/// Fails with the cause unless the recorder can run the command's program; Valgrind would print
+/// its refusal on the program's standard error. Returns the name to give Valgrind.
+std::string check_program(const Command& command);
 
 }  // namespace refprof

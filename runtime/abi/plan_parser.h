@@ -1,15 +1,13 @@
-#pragma once
-
 // The one parser of plan files (docs/formats.md). The preloaded library uses it too, so it
 // allocates nothing, throws nothing and needs no C++ run-time library.
+#pragma once
 
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include "features/run/plan.h"
-#include "pools/contract.h"
+#include "abi/contract.h"
 
 namespace refprof {
 
@@ -20,12 +18,23 @@ inline constexpr uint32_t kMaxPlanContexts = 8192;
 inline constexpr size_t kMaxIdentityDigits = 128;
 inline constexpr const char* kPlanTooLarge = "it is larger than a plan may be, 16 MiB";
 
-/// What stands between a pair of quotes, with its escapes.
+/// A return address, and where it lies on entry to the allocator.
+struct PlanCall {
+  /// An index into the plan's modules.
+  uint32_t module = 0;
+  /// The ELF virtual address.
+  uint64_t return_offset = 0;
+  /// In bytes above the stack pointer; 0 for the call of the allocator itself.
+  uint32_t stack_offset = 0;
+  bool operator==(const PlanCall&) const = default;
+};
+
+/// The text between a pair of quotes, still with its escapes.
 struct QuotedText {
   std::string_view escaped;
 
   bool empty() const { return escaped.empty(); }
-  /// Removes the first byte that it stands for.
+  /// Removes the first character or escape, and returns the byte that it stands for.
   char take();
 };
 
@@ -35,9 +44,9 @@ struct PlanLine {
   Kind kind = Kind::note;
   /// A sentence, a module's path or a context's place.
   QuotedText text;
-  /// Of a module: hex digits in either case.
+  /// A module's build-id or hash: hex digits in either case.
   std::string_view identity;
-  /// Of a context.
+  /// A context's calls, innermost first.
   std::array<PlanCall, pools::kMaxContextCalls> calls{};
   size_t call_count = 0;
   std::optional<uint8_t> owner_hint;

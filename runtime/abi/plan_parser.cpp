@@ -1,4 +1,5 @@
-#include "features/run/plan_parser.h"
+// Splits a plan into lines and words, and checks each against the format's limits.
+#include "abi/plan_parser.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,15 +1,11 @@
-#include "input/record/program_check.h"
-
+// Checks that Valgrind can run a program, and the interpreters of a script.
 #include <absl/strings/str_split.h>
 #include <unistd.h>
 
-#include <filesystem>
-#include <optional>
-#include <vector>
-
+#include "abi/privileges.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/programs.h"
+#include "input/record/valgrind_run.h"
 #include "program/symbols/elf_image.h"
 
 namespace refprof {
@@ -19,17 +15,13 @@ namespace {
 constexpr size_t kScriptLineBytes = 256;
 constexpr int kMaxNestedInterpreters = 4;
 
-void check_permissions(const std::filesystem::path& file, const std::string& label) {
-  require_executable(file, label);
-  if (access(file.c_str(), R_OK) != 0) fail("{}: cannot record: it is not readable", label);
-  if (is_privileged(file)) {
-    fail("{}: cannot record a setuid, setgid or setcap program; record a plain copy of it", label);
-  }
-}
-
 void check_file(const std::filesystem::path& file, const std::string& label,
                 const std::filesystem::path& working_folder, int depth) {
-  check_permissions(file, label);
+  require_executable(file, label);
+  if (access(file.c_str(), R_OK) != 0) fail("{}: cannot record: it is not readable", label);
+  if (is_privileged(file.c_str())) {
+    fail("{}: cannot record a setuid, setgid or setcap program; record a plain copy of it", label);
+  }
   const std::string head = File::open(file).read(kScriptLineBytes);
   if (head.starts_with("#!")) {
     const std::vector<std::string> words = absl::StrSplit(

@@ -1,3 +1,4 @@
+// Maps a file without allocating, so that the preloaded library can read one at any time.
 #pragma once
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+// Explains how a recording ended, from the ring's flags and Valgrind's log.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +31,7 @@ struct RecorderOutcome {
 TraceEnd diagnose(const RecorderOutcome& outcome);
 
 std::string why_not_started(const ExitStatus& status, const std::string& valgrind_log);
-/// Valgrind marks most of its lines with a process id.
+/// Returns the lines of the log that Valgrind has marked with this process id.
 std::string lines_of_process(const std::string& valgrind_log, pid_t process);
 
 }  // namespace refprof

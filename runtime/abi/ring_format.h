@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later
-
-#pragma once
-
 // The shared memory between the recorder, which is C, and its reader.
 //
 // Each process, and each program that it becomes, sends one end of a new socket over the meeting
@@ -10,20 +7,22 @@
 // The recorder fills the chunks in turn and sends one byte over a socket for each full one; the
 // reader answers with one byte when that chunk may be reused. The ring is valid after every single
 // store, so when the socket closes, for whatever reason, the reader also takes the open chunk.
+#pragma once
 
 #include <stdint.h>
+
+#include "abi/hints.h"
 
 enum {
   kRingChunkCount = 32,
   kRingAccessBytes = 12,
-  kHintCount = 16,
   kChunkAccessCapacityBytes = kRingAccessBytes * 32768,
   kChunkControlCapacityBytes = 128 * 1024,
 };
 
 /// The payload of each is a row of 64-bit words.
 enum ControlKind {
-  kControlSite,            // pc, size in bytes, AccessKind, is stack-relative
+  kControlAccessPoint,     // pc, size in bytes, RingAccessKind, is stack-relative
   kControlCallStack,       // for each call, its pc and the stack offset of its return address
   kControlThreadSwitch,    // thread
   kControlAllocation,      // start, size in bytes, call stack + BlockFlags, then all hints or none
@@ -37,6 +36,8 @@ enum ControlKind {
   kControlPoolAllocation,  // start, size in bytes, call stack + BlockFlags, pool, start replaced
   kControlPoolFree,        // start, pool, the objects inside it stay
 };
+
+enum RingAccessKind { kRingLoad, kRingStore, kRingValue };
 
 enum BlockFlag {
   kBlockFlagShift = 32,

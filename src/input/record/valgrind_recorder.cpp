@@ -1,14 +1,15 @@
-#include "input/record/record.h"
-
+// Implements record.h with the Valgrind tool: starts it, reads a ring for each process that
+// connects, and diagnoses the end.
 #include <csignal>
 #include <fstream>
 #include <future>
 #include <list>
 
 #include "base/error.h"
-#include "input/record/diagnosis.h"
-#include "input/record/launch.h"
+#include "input/record/record.h"
 #include "input/record/ring_reader.h"
+#include "input/record/valgrind_diagnosis.h"
+#include "input/record/valgrind_run.h"
 
 namespace refprof {
 namespace {
@@ -25,11 +26,12 @@ RecorderOutcome read_ring(RingReader& ring, const RecordOptions& options,
 }
 
 [[noreturn]] void fail_to_start(const RecordOptions& options, const ExitStatus& status,
-                                const Launch& launch) {
-  fail("{}: {}", options.command.arguments[0], why_not_started(status, launch.log()));
+                                const ValgrindRun& run) {
+  fail("{}: {}", options.command.arguments[0], why_not_started(status, run.log()));
 }
 
-/// What follows the recorder's own options, while the process waits for its ring.
+/// Returns a process's command line without the recorder and its options. The process must be
+/// waiting for its ring.
 std::vector<std::string> command_of(pid_t process) {
   std::ifstream file(fmt::format("/proc/{}/cmdline", process));
   std::vector<std::string> words;
@@ -43,11 +45,11 @@ std::vector<std::string> command_of(pid_t process) {
 
 class FollowedImage final : public Image {
  public:
-  FollowedImage(Descriptor socket, const RecordOptions& options, const Launch& launch,
+  FollowedImage(Descriptor socket, const RecordOptions& options, const ValgrindRun& run,
                 std::shared_future<ExitStatus> first_status, std::map<pid_t, int>& counts)
       : ring_(std::move(socket)),
         options_(options),
-        launch_(launch),
+        run_(run),
         first_status_(std::move(first_status)),
         ordinal_(++counts[process_id()]),
         command_(command_of(process_id())) {}
@@ -63,10 +65,10 @@ class FollowedImage final : public Image {
     ring_.drain();
     outcome.flags = ring_.flags();
     outcome.is_followed = true;
-    const bool is_first = process_id() == launch_.process_id() && !ended_in_exec();
+    const bool is_first = process_id() == run_.process_id() && !ended_in_exec();
     outcome.status = is_first ? first_status_.get() : ring_.status();
     outcome.was_left = !is_first && is_left_;
-    outcome.valgrind_log = lines_of_process(launch_.log(), process_id());
+    outcome.valgrind_log = lines_of_process(run_.log(), process_id());
     return diagnose(outcome);
   }
 
@@ -79,7 +81,7 @@ class FollowedImage final : public Image {
  private:
   RingReader ring_;
   const RecordOptions& options_;
-  const Launch& launch_;
+  const ValgrindRun& run_;
   std::shared_future<ExitStatus> first_status_;
   int ordinal_;
   std::vector<std::string> command_;
@@ -93,7 +95,7 @@ class Receptions {
 
   void add(std::shared_ptr<FollowedImage> image) {
     collect(std::chrono::seconds(0));
-    running_.push_back({image, std::async(std::launch::async, [this, image]() mutable {
+    running_.push_back({image, std::async(std::run::async, [this, image]() mutable {
                           // The process must not wait for a receiver that has failed.
                           receiver_.on_image(std::exchange(image, nullptr));
                         })});
@@ -163,42 +165,42 @@ std::shared_ptr<Source> live_program(Command command, RegionOptions regions) {
 }
 
 TraceEnd record_program(const RecordOptions& options, EventSink& sink) {
-  Launch launch(options, false);
-  Descriptor socket = launch.next_connection();
-  if (!socket) fail_to_start(options, launch.wait(), launch);
+  ValgrindRun run(options, false);
+  Descriptor socket = run.next_connection();
+  if (!socket) fail_to_start(options, run.wait(), run);
   RingReader ring(std::move(socket));
   RecorderOutcome outcome;
   try {
     outcome = read_ring(ring, options, options.command.arguments, sink);
   } catch (const RunTooLarge&) {
-    kill(launch.process_id(), SIGTERM);
+    kill(run.process_id(), SIGTERM);
     throw;
   }
   ring.hang_up();
-  outcome.status = launch.wait();
+  outcome.status = run.wait();
   outcome.flags = ring.flags();
-  outcome.valgrind_log = launch.log();
+  outcome.valgrind_log = run.log();
   return diagnose(outcome);
 }
 
 ExitStatus record_family(const RecordOptions& options, const FamilyReceiver& receiver) {
-  Launch launch(options, true);
-  const std::shared_future<ExitStatus> status = std::async(std::launch::async, [&] {
-    const ExitStatus ended = launch.wait();
-    if (launch.has_survivors()) receiver.on_waiting();
+  ValgrindRun run(options, true);
+  const std::shared_future<ExitStatus> status = std::async(std::run::async, [&] {
+    const ExitStatus ended = run.wait();
+    if (run.has_survivors()) receiver.on_waiting();
     return ended;
   });
   std::map<pid_t, int> counts;
   Receptions receptions(receiver);
-  while (Descriptor socket = launch.next_connection()) {
+  while (Descriptor socket = run.next_connection()) {
     receptions.attempt([&] {
       receptions.add(
-          std::make_shared<FollowedImage>(std::move(socket), options, launch, status, counts));
+          std::make_shared<FollowedImage>(std::move(socket), options, run, status, counts));
     });
   }
-  if (launch.was_interrupted()) receptions.leave_all();
+  if (run.was_interrupted()) receptions.leave_all();
   receptions.finish();
-  if (counts.empty()) fail_to_start(options, status.get(), launch);
+  if (counts.empty()) fail_to_start(options, status.get(), run);
   return status.get();
 }
 

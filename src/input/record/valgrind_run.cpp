@@ -1,4 +1,5 @@
-#include "input/record/launch.h"
+// Builds Valgrind's command line, and receives the processes' sockets over the meeting socket.
+#include "input/record/valgrind_run.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -11,7 +12,6 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/programs.h"
-#include "input/record/program_check.h"
 
 namespace refprof {
 namespace {
@@ -62,7 +62,7 @@ std::vector<std::string> recorder_options(const RecordOptions& options, bool fol
 
 }  // namespace
 
-Launch::Launch(const RecordOptions& options, bool follows_children) {
+ValgrindRun::ValgrindRun(const RecordOptions& options, bool follows_children) {
   const std::string program = check_program(options.command);
   const std::string recorder = find_libexec_file("recorder");
   std::array<int, 2> ends{};
@@ -86,12 +86,12 @@ Launch::Launch(const RecordOptions& options, bool follows_children) {
 }
 
 /// A recorder that has asked for a ring waits until its request is dropped.
-Launch::~Launch() {
+ValgrindRun::~ValgrindRun() {
   shutdown(meeting_.get(), SHUT_RDWR);
   while (next_connection()) continue;
 }
 
-Descriptor Launch::next_connection() {
+Descriptor ValgrindRun::next_connection() {
   char byte = 0;
   iovec data{&byte, 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
@@ -109,18 +109,18 @@ Descriptor Launch::next_connection() {
   }
 }
 
-ExitStatus Launch::wait() {
+ExitStatus ValgrindRun::wait() {
   const ExitStatus status = process_->wait();
   signals_.interrupt_instead(meeting_.get());
   return status;
 }
 
-bool Launch::has_survivors() const {
+bool ValgrindRun::has_survivors() const {
   pollfd meeting{.fd = meeting_.get(), .events = POLLRDHUP};
   return poll(&meeting, 1, 1000) == 0;
 }
 
-std::string Launch::log() const {
+std::string ValgrindRun::log() const {
   // Opened anew, because the recorders share the descriptor's position.
   return read_file(fmt::format("/proc/self/fd/{}", log_.descriptor()));
 }

@@ -1,4 +1,5 @@
-#include "input/foreign/heap_calls.h"
+// Turns the arguments and results of allocator calls into Allocation and Free events.
+#include "input/foreign/drmemtrace_heap.h"
 
 namespace refprof {
 
@@ -51,14 +52,6 @@ void HeapCalls::on_call(uint64_t pc, uint64_t slot, TraceBuilder& trace) {
   latest_call_ = pc;
   latest_slot_ = slot;
   ++inner_calls_;
-}
-
-void HeapCalls::on_return(TraceBuilder& trace) {
-  if (--inner_calls_ < 0) leave(trace);
-}
-
-void HeapCalls::leave_release(TraceBuilder& trace) {
-  if (function_ == HeapFunction::release) leave(trace);
 }
 
 void HeapCalls::abandon(TraceBuilder& trace) {

@@ -1,7 +1,6 @@
-#pragma once
-
 // The functions that the library stands in for. It sees each as taking three words and returning
 // one, which the x86-64 calling convention allows.
+#pragma once
 
 #include <array>
 #include <cstddef>

@@ -1,13 +1,36 @@
+// Finds the allocations in a drmemtrace that was recorded with -record_heap.
 #pragma once
 
-// The allocations of a drmemtrace that was recorded with -record_heap.
-
 #include <array>
+#include <filesystem>
 
-#include "input/foreign/heap_functions.h"
 #include "input/foreign/trace_builder.h"
 
 namespace refprof {
+
+/// The kinds of allocator function. Each comment gives the arguments.
+enum class HeapFunction : uint8_t {
+  /// The size.
+  allocate,
+  /// The alignment and the size.
+  allocate_aligned,
+  /// The count and the size of each.
+  allocate_array,
+  /// The block and the size.
+  reallocate,
+  /// The block.
+  release
+};
+/// The allocator's functions, by the id that the trace's markers give.
+using HeapFunctions = absl::flat_hash_map<uint64_t, HeapFunction>;
+
+/// Reads the funclist.log that belongs to the trace files in `folder`, if there is one.
+HeapFunctions find_heap_functions(const std::filesystem::path& folder);
+
+/// drmemtrace keeps each window of a run in a folder such as window.0003.
+inline bool is_window_folder(const std::filesystem::path& folder) {
+  return folder.filename().native().starts_with("window.");
+}
 
 /// Follows one thread's calls of the allocator. Only the outermost counts, as `new` calls `malloc`.
 class HeapCalls {
@@ -22,16 +45,20 @@ class HeapCalls {
   void on_argument(uint64_t value, TraceBuilder& trace);
   void on_result(uint64_t value, TraceBuilder& trace);
 
-  /// `free` has no markers for its return.
+  /// `free` has no markers for its return, so reaching the return address ends the call.
   void on_instruction(uint64_t pc, TraceBuilder& trace) {
     if (is_inside_ && pc == return_address_) leave(trace);
   }
   /// The call instruction at `pc` stored its return address in `slot`.
   void on_call(uint64_t pc, uint64_t slot, TraceBuilder& trace);
   /// A return instruction loaded its address. It is for traces that lack some instructions.
-  void on_return(TraceBuilder& trace);
+  void on_return(TraceBuilder& trace) {
+    if (--inner_calls_ < 0) leave(trace);
+  }
   /// Ends a call of `free` at once. It is for traces that may show no sign of the return.
-  void leave_release(TraceBuilder& trace);
+  void leave_release(TraceBuilder& trace) {
+    if (function_ == HeapFunction::release) leave(trace);
+  }
   /// The rest of the current call, if there is one, was not traced.
   void abandon(TraceBuilder& trace);
 
@@ -47,11 +74,11 @@ class HeapCalls {
   HeapFunction function_{};
   uint64_t return_address_ = 0;
   uint64_t slot_ = 0;
-  /// Those that it has made and that have not returned.
+  /// The calls that it has made and that have not returned.
   int64_t inner_calls_ = 0;
   std::array<uint64_t, 2> arguments_{};
   size_t argument_count_ = 0;
-  /// Its own, and those of inner calls of the same function.
+  /// Its own result, and those of inner calls of the same function.
   uint64_t results_due_ = 0;
   bool takes_arguments_ = false;
   bool is_inside_ = false;

@@ -1,7 +1,6 @@
-#pragma once
-
 // Why the library cannot be preloaded into a program. `run` asks before it starts one, and so does
 // the library itself, in the child of a `vfork` too. So nothing here allocates.
+#pragma once
 
 #include <elf.h>
 
@@ -11,12 +10,12 @@
 #include <optional>
 #include <span>
 
-#include "base/privileges.h"
-#include "pools/file_bytes.h"
+#include "abi/file_bytes.h"
+#include "abi/privileges.h"
 
 namespace refprof::pools {
 
-/// What the kernel and the loader read of an x86-64 ELF file. What a damaged one lacks is empty.
+/// The parts of an x86-64 ELF file that the kernel and the loader read. Damaged parts are empty.
 class ProgramFile {
  public:
   explicit ProgramFile(std::string_view bytes) : bytes_(bytes) {
@@ -32,7 +31,7 @@ class ProgramFile {
 
   bool is_x86_64() const { return type_ != ET_NONE; }
   bool is_whole() const { return !segments_.empty(); }
-  /// Null if it names none.
+  /// The path of the dynamic loader, or null if the file names none.
   const char* loader() const {
     const std::span<const char> path = segment<char>(PT_INTERP);
     return !path.empty() && path.back() == '\0' ? path.data() : nullptr;
@@ -89,9 +88,9 @@ class Obstacle {
  public:
   enum class Kind { other_machine, static_link, privileges, other_c_library, old_glibc, sanitizer };
 
-  /// Of the program in `file`, or of its interpreter if it is a script. `preloads` is the value of
-  /// LD_PRELOAD. If the file is the loader, the `arguments` that it gets name the program. Nothing
-  /// if the file cannot be read.
+  /// Finds the obstacle of the program in `file`, or of its interpreter if it is a script.
+  /// `preloads` is the value of LD_PRELOAD. If the file is the loader, its `arguments` name the
+  /// program. Returns nothing if there is no obstacle or the file cannot be read.
   static std::optional<Obstacle> find(const char* file, std::string_view preloads,
                                       const char* const* arguments = nullptr) {
     Obstacle obstacle;

@@ -1,6 +1,5 @@
+// Tells whether a program gains privileges, which rules out both recording and preloading.
 #pragma once
-
-// The preloaded library uses this too, so it needs only the C library.
 
 #include <sys/stat.h>
 #include <sys/xattr.h>

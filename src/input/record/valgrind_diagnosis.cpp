@@ -1,4 +1,5 @@
-#include "input/record/diagnosis.h"
+// The symptoms of a failed or partial recording, and the warning for each.
+#include "input/record/valgrind_diagnosis.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -8,8 +9,8 @@
 #include <csignal>
 #include <optional>
 
+#include "abi/ring_format.h"
 #include "base/error.h"
-#include "input/record/ring_format.h"
 
 namespace refprof {
 namespace {
@@ -43,7 +44,7 @@ std::string fatal_message(const std::string& log) {
   return "";
 }
 
-/// Of those that it found, the first by Sanitizer is the one that the program was built with.
+/// One sanitizer's library may contain others, so the first that was found, by Sanitizer, counts.
 std::optional<std::string> sanitizer_note(const RecorderOutcome& outcome) {
   constexpr std::array<const char*, kSanitizerCount> kNames{"address", "thread", "memory", "leak",
                                                             "undefined"};

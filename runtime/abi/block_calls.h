@@ -1,7 +1,6 @@
-#pragma once
-
 // The calls by which glibc, jemalloc, mimalloc and tcmalloc take a block, and what else the pools
 // must know of an allocator. `tune` and the preloaded library judge a program by the same rules.
+#pragma once
 
 #include <elf.h>
 
@@ -11,13 +10,13 @@
 #include <optional>
 #include <string_view>
 
-#include "pools/functions.h"
+#include "abi/functions.h"
 
 namespace refprof::pools {
 
 enum class BlockUse : uint8_t {
   free,
-  /// Returns its size, also after an attempt to resize it in place.
+  /// Returns the block's size, also after an attempt to resize it in place.
   measure,
   /// Returns the block if it has room for the size that follows, and else null.
   expand,
@@ -41,7 +40,7 @@ struct BlockCalls {
   BlockUse use;
   /// Which argument is the block, from 0.
   uint8_t argument;
-  /// With a space after each.
+  /// The functions' names, with a space after each.
   std::string_view names;
 };
 
@@ -94,14 +93,14 @@ bool any_name_in(std::string_view names, Test test) {
   return false;
 }
 
-/// Whether the library has a function of this name, or makes the allocator's fit for pooled blocks.
+/// Whether a call of this function is safe for pooled blocks: the library replaces or detours it.
 inline bool is_followed_call(std::string_view name) {
   const auto is_it = [&](std::string_view known) { return known == name; };
   return std::ranges::any_of(kSymbols, is_it) ||
          std::ranges::any_of(kBlockCalls, [&](auto& it) { return any_name_in(it.names, is_it); });
 }
 
-/// For a call of jemalloc, mimalloc or tcmalloc that is not followed: whether it reaches blocks
+/// Whether a function of jemalloc, mimalloc or tcmalloc that is not followed could reach blocks
 /// from `malloc`. Two do so through their heap, and a newer version may have others.
 inline bool reaches_blocks(std::string_view name) {
   const auto is_part = [&](std::string_view part) { return name.find(part) != name.npos; };

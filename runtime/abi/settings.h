@@ -1,6 +1,5 @@
+// The environment variables by which `run` sets up the preloaded library.
 #pragma once
-
-// What `run` and the preloaded library agree on.
 
 #include <string_view>
 

@@ -1,7 +1,7 @@
-#include "input/foreign/heap_functions.h"
-
+// Reads drmemtrace's funclist.log, and tells by their names which functions allocate or free.
 #include <optional>
 
+#include "input/foreign/drmemtrace_heap.h"
 #include "input/foreign/text_trace.h"
 
 namespace refprof {
@@ -59,9 +59,7 @@ HeapFunctions read_function_list(const std::filesystem::path& path) {
       // A version may follow the name.
       const auto function = heap_function_named(name.substr(0, name.find('@')));
       if (function) functions[id] = *function;
-      if (functions.size() > kMaxHeapFunctions) {
-        fail("it has more than {} heap functions, which is the limit", kMaxHeapFunctions);
-      }
+      check_limit(functions.size(), kMaxHeapFunctions, "it has more than {} heap functions");
     }
   };
   with_place([&] { return lines.place(); }, read_all);
@@ -71,6 +69,7 @@ HeapFunctions read_function_list(const std::filesystem::path& path) {
 }  // namespace
 
 HeapFunctions find_heap_functions(const std::filesystem::path& folder) {
+  if (folder.empty()) return {};
   std::error_code ignored;
   const std::filesystem::path own = canonical(folder, ignored);
   const std::filesystem::path of_run = is_window_folder(own) ? own.parent_path() : folder;
