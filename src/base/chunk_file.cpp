@@ -63,7 +63,6 @@ ChunkReader::ChunkReader(Input& input, const ChunkFormat& format)
 }
 
 std::optional<std::string> ChunkReader::read() {
-  REFPROF_ASSERT(!finished_);
   ++chunks_;
   chunk_start_ = next_start_;
   const std::string header_bytes = input_.read(sizeof(ChunkHeader));

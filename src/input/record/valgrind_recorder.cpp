@@ -95,7 +95,7 @@ class Receptions {
 
   void add(std::shared_ptr<FollowedImage> image) {
     collect(std::chrono::seconds(0));
-    running_.push_back({image, std::async(std::run::async, [this, image]() mutable {
+    running_.push_back({image, std::async(std::launch::async, [this, image]() mutable {
                           // The process must not wait for a receiver that has failed.
                           receiver_.on_image(std::exchange(image, nullptr));
                         })});
@@ -185,7 +185,7 @@ TraceEnd record_program(const RecordOptions& options, EventSink& sink) {
 
 ExitStatus record_family(const RecordOptions& options, const FamilyReceiver& receiver) {
   ValgrindRun run(options, true);
-  const std::shared_future<ExitStatus> status = std::async(std::run::async, [&] {
+  const std::shared_future<ExitStatus> status = std::async(std::launch::async, [&] {
     const ExitStatus ended = run.wait();
     if (run.has_survivors()) receiver.on_waiting();
     return ended;
