@@ -1,3 +1,4 @@
+// The public Sequitur class, on top of analysis/grammar.
 #include <algorithm>
 
 #include "analysis/grammar/sequitur.h"

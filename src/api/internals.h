@@ -1,3 +1,4 @@
+// What the public Trace and Profile hold, and the conversions between them and refprof's own types.
 #pragma once
 
 #include "analysis/profile/compatibility.h"
@@ -8,13 +9,12 @@ namespace refprof::v1 {
 
 struct Trace::Data {
   std::shared_ptr<Source> source;
-  /// Keeps a nameless trace alive.
+  /// Keeps open the temporary file of a trace that has no name.
   std::optional<File> file;
 };
 
 struct Profile::Data : NamedProfile {};
 
-/// The way between the public types and refprof's own.
 struct Internals {
   static Trace trace(std::shared_ptr<Source> source, std::optional<File> file = {}) {
     Trace made;

@@ -1,3 +1,4 @@
+// The public functions that make, compare, merge and simulate profiles.
 #include "analysis/profile/comparison.h"
 #include "analysis/profile/merge.h"
 #include "analysis/profile/profile_file.h"

@@ -1,3 +1,4 @@
+// The public Trace, and TraceFeed, which writes a trace from the caller's own events.
 #include <unistd.h>
 
 #include "api/internals.h"
@@ -59,7 +60,7 @@ void TraceFeed::switch_thread(uint32_t thread) { data().builder.switch_thread(th
 void TraceFeed::gap() { data().builder.add(Gap()); }
 
 Trace TraceFeed::finish() {
-  // What the builder says a trace lacks is no news to whoever fed it.
+  // The builder's warnings on what the trace lacks are dropped, as the caller knows what it fed.
   data().builder.finish("", "");
   const std::unique_ptr<Data> done = std::move(data_);
   done->writer.finish({});
@@ -67,7 +68,7 @@ Trace TraceFeed::finish() {
     done->output->commit();
     return Internals::trace(stored_trace(done->path));
   }
-  // Each pass opens it anew, and so has its own position.
+  // Each pass opens the file anew through /proc, and so has its own position in it.
   const std::string path = fmt::format("/proc/self/fd/{}", done->scratch->descriptor());
   return Internals::trace(stored_trace(path), std::move(done->scratch));
 }

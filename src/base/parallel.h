@@ -11,13 +11,14 @@ namespace refprof {
 
 /// Runs `task(0)` to `task(count - 1)` on the machine's cores, starting them in that order.
 /// An exception reaches the caller once all have stopped.
-inline void run_in_parallel(size_t count, const std::function<void(size_t)>& task) {
+inline void run_in_parallel(size_t count, const std::function<void(size_t)>& task,
+                            size_t threads = std::thread::hardware_concurrency()) {
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t index = 0; (index = next++) < count;) task(index);
   };
   std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min<size_t>(count, std::thread::hardware_concurrency())) {
+  while (helpers.size() + 1 < std::min(count, threads)) {
     helpers.push_back(std::async(std::launch::async, work));
   }
   work();

@@ -1,8 +1,8 @@
-#include "cli/source_options.h"
-#include "cli/terminal.h"
+// The `advise` command.
+#include "cli/options.h"
 #include "features/advise/advice_report.h"
 #include "features/advise/advising.h"
-#include "features/show/profile_notes.h"
+#include "features/show/run_notes.h"
 
 namespace refprof {
 
@@ -30,13 +30,11 @@ class Advise final : public Subcommand {
         ->type_name("SITE=TYPE")
         ->allow_extra_args(false);
     add_machine_option(app, machine_);
-    add_top_option(app, top_, "findings", kTextTop);
+    add_top_option(app, result_, "findings", 5);
     add_result_options(app, result_, {"text", "json", "html", "csv", "pprof", "callgrind"});
     add_memory_limit_option(app, analysis_);
     add_window_options(app, analysis_.references);
   }
-
-  bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
     const auto sources = source_.all(program);
@@ -58,23 +56,20 @@ class Advise final : public Subcommand {
   }
 
  private:
-  static constexpr size_t kTextTop = 5;
-
   std::string formatted(const Advice& advice) const {
     const std::string& format = result_.format;
-    if (format == "json") return advice_as_json(advice, top_.value_or(SIZE_MAX));
-    if (format == "html") return advice_as_html(advice, top_.value_or(SIZE_MAX));
-    if (format == "csv") return advice_as_csv(advice, top_.value_or(SIZE_MAX));
+    if (format == "json") return advice_as_json(advice, result_.top());
+    if (format == "html") return advice_as_html(advice, result_.top());
+    if (format == "csv") return advice_as_csv(advice, result_.top());
     if (format == "pprof") return advice_as_pprof(advice);
     if (format == "callgrind") return advice_as_callgrind(advice);
-    return advice_as_text(advice, top_.value_or(kTextTop));
+    return advice_as_text(advice, result_.top());
   }
 
   SourceOptions source_;
   std::vector<std::string> types_;
   std::optional<HierarchyShape> machine_;
   AnalysisOptions analysis_;
-  std::optional<uint64_t> top_;
   ResultOptions result_;
 };
 

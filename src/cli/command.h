@@ -1,10 +1,9 @@
+// The interface of a command, and the factory of each.
 #pragma once
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-
-#include <memory>
 
 #include "base/process.h"
 
@@ -19,8 +18,10 @@ class Subcommand {
   virtual ~Subcommand() = default;
   /// `program` is what followed `--` on the command line.
   virtual ExitStatus run(const std::vector<std::string>& program) = 0;
-  virtual bool takes_program() const { return false; }
 };
+
+/// Declares that a program and its arguments may follow `--` in this command.
+void accept_program(CLI::App& command);
 
 std::unique_ptr<Subcommand> make_record(CLI::App& app);
 std::unique_ptr<Subcommand> make_analyze(CLI::App& app);

@@ -1,8 +1,6 @@
-#include "analysis/profile/merge.h"
-#include "analysis/profile/profile_file.h"
+// The commands on several profiles: `compare` and `merge`.
 #include "cli/options.h"
-#include "cli/terminal.h"
-#include "features/compare/comparison_report.h"
+#include "features/compare/comparing.h"
 
 namespace refprof {
 
@@ -25,7 +23,7 @@ class Compare final : public Subcommand {
                "When two signatures are the same event");
     app.add_option("--fail-under", least_overlap_, "Exit with status 1 if the overlap is lower")
         ->type_name("PERCENT");
-    add_top_option(app, top_, "signatures of each kind", kTextTop);
+    add_top_option(app, result_, "signatures of each kind", 2);
     add_result_options(app, result_, {"text", "json"});
   }
 
@@ -36,18 +34,10 @@ class Compare final : public Subcommand {
     std::vector<std::string> paths = train_;
     paths.insert(paths.begin(), test_);
     Output output = result_.open(paths);
-    ComparableProfiles comparable;
-    const auto check = [&](const NamedProfile& input) {
-      comparable.add(input);
-      warn_of_gaps(input);
-    };
-    const NamedProfile test{test_, read_profile(test_)};
-    check(test);
-    const Comparison comparison = compare(test.profile, merge_files(train_, {}, check));
-    output.write(
-        result_.format == "json"
-            ? comparison_as_json(comparison, {test_, train_, match_, top_.value_or(SIZE_MAX)})
-            : comparison_as_text(comparison, {test_, train_, match_, top_.value_or(kTextTop)}));
+    const Comparison comparison = compare_files(test_, train_);
+    const ComparisonView view{test_, train_, match_, result_.top()};
+    output.write(result_.format == "json" ? comparison_as_json(comparison, view)
+                                          : comparison_as_text(comparison, view));
     output.commit();
 
     const double overlap = comparison.under(match_).overlap;
@@ -58,18 +48,50 @@ class Compare final : public Subcommand {
   }
 
  private:
-  static constexpr size_t kTextTop = 2;
-
   std::string test_;
   std::vector<std::string> train_;
   Match match_ = Match::exact;
   double least_overlap_ = 0;
-  std::optional<uint64_t> top_;
   ResultOptions result_;
+};
+
+class Merge final : public Subcommand {
+ public:
+  explicit Merge(CLI::App& app) {
+    app.description("Combine the profiles of several inputs into one");
+    app.footer(
+        "CSV files with the columns event and count can be merged too, also into a .csv file.\n\n"
+        "Examples:\n"
+        "  refprof merge -o train.refprof a.refprof b.refprof\n"
+        "  refprof merge -o train.refprof --weights 3,1 common.refprof rare.refprof");
+    app.add_option("PROFILE", inputs_, "The profiles")->required()->type_name("");
+    app.add_option("-o,--output", output_, "The profile to write")
+        ->required()
+        ->type_name("PROFILE");
+    add_force_option(app, force_);
+    app.add_flag("--unscaled", unscaled_, "Add heats as they are, so that long runs count more");
+    app.add_option("--weights", weights_, "A factor for each profile, with commas between")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("LIST");
+  }
+
+  ExitStatus run(const std::vector<std::string>& /*program*/) override {
+    save_merge(inputs_, {!unscaled_, weights_}, output_, force_);
+    return {};
+  }
+
+ private:
+  std::vector<std::string> inputs_;
+  std::string output_;
+  bool force_ = false;
+  bool unscaled_ = false;
+  std::vector<double> weights_;
 };
 
 }  // namespace
 
 std::unique_ptr<Subcommand> make_compare(CLI::App& app) { return std::make_unique<Compare>(app); }
+std::unique_ptr<Subcommand> make_merge(CLI::App& app) { return std::make_unique<Merge>(app); }
 
 }  // namespace refprof

@@ -1,8 +1,8 @@
+// Writes the completion scripts for bash and zsh from the parser's options.
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "cli/help.h"
-#include "cli/manual.h"
 
 namespace refprof {
 
@@ -18,14 +18,14 @@ std::vector<std::string> spellings(const CLI::Option& option) {
   return names;
 }
 
-/// With spaces between them. Empty if the value is free.
+/// The values that an option accepts, with spaces between them. Empty if it accepts any.
 std::string choices_of(const CLI::Option& option) {
   const std::string type = option.get_type_name();
   if (!type.starts_with('{')) return "";
   return absl::StrReplaceAll(type.substr(1, type.find('}') - 1), {{",", " "}});
 }
 
-/// For a description within single quotes.
+/// Escapes a description that stands in single quotes.
 std::string zsh_text(const std::string& text) {
   return absl::StrReplaceAll(text, {{"'", "'\\''"}, {"[", "\\["}, {"]", "\\]"}, {":", "\\:"}});
 }

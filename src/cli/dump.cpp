@@ -1,8 +1,6 @@
-#include "cli/source_options.h"
-#include "cli/terminal.h"
-#include "features/dump/event_printer.h"
-#include "features/dump/trace_printer.h"
-#include "program/objects/recording.h"
+// The `dump` command.
+#include "features/dump/dump.h"
+#include "cli/options.h"
 
 namespace refprof {
 
@@ -29,40 +27,16 @@ class Dump final : public Subcommand {
     Output output(result_.path,
                   result_.format == "csv" ? FileKind::csv_trace : kind_of_format(result_.format),
                   {result_.force, source_.traces()});
-    const std::vector<std::string> warnings =
-        all_ ? print_records(*source, output.file()) : print_references(source, output.file());
+    Listing listing(result_.format, output.file());
+    const std::vector<std::string> warnings = all_ ? dump_records(*source, options_, listing)
+                                                   : dump_references(source, options_, listing);
+    listing.finish();
     output.commit();
     warn(warnings);
     return {};
   }
 
  private:
-  /// This and the next return the trace's warnings.
-  std::vector<std::string> print_records(Source& source, File& out) const {
-    EventPrinter printer(result_.format == "json", options_.skip, options_.limit, out);
-    const TraceEnd end = source.play({}, printer);
-    printer.finish(end);
-    return end.warnings;
-  }
-
-  std::vector<std::string> print_references(std::shared_ptr<Source> source, File& out) const {
-    // The lines themselves show the progress.
-    Progress unseen;
-    Recording recording(std::move(source), {options_}, unseen);
-    RunFacts& facts = recording.facts();
-    TracePrinter printer(result_.format == "csv"    ? TraceStyle::csv
-                         : result_.format == "json" ? TraceStyle::json
-                                                    : TraceStyle::text,
-                         facts, out);
-    // CSV is for programs, which need the blocks that the window's references fall in.
-    if (options_.skip > 0 && result_.format != "csv") printer.start_at_first_reference();
-    recording.read(printer);
-    printer.finish();
-    const TraceEnd& end = recording.end();
-    facts.warnings.insert(facts.warnings.end(), end.warnings.begin(), end.warnings.end());
-    return facts.warnings;
-  }
-
   SourceOptions source_;
   bool all_ = false;
   ReferenceOptions options_;

@@ -1,9 +1,40 @@
+// Builds usage lines and the headings of options from what the parser knows.
 #include "cli/help.h"
 
 namespace refprof {
 
+namespace {
+
+struct HelpFormatter : CLI::Formatter {
+  std::string make_usage(const CLI::App* app, std::string /*name*/) const override {
+    return "Usage: " + usage_of(*app) + "\n";
+  }
+  std::string make_option_name(const CLI::Option* option, bool /*positional*/) const override {
+    return heading_of(*option);
+  }
+  std::string make_option_opts(const CLI::Option* /*option*/) const override { return ""; }
+  std::string make_option_desc(const CLI::Option* option) const override {
+    return meaning_of(*option);
+  }
+};
+
+/// Marks a command that takes a program, for which CLI11 has no setting.
+struct ProgramHelpFormatter final : HelpFormatter {};
+
+}  // namespace
+
+void use_help_wording(CLI::App& program) { program.formatter(std::make_shared<HelpFormatter>()); }
+
+void accept_program(CLI::App& command) {
+  command.formatter(std::make_shared<ProgramHelpFormatter>());
+}
+
 bool takes_program(const CLI::App& command) {
-  return static_cast<const HelpFormatter&>(*command.get_formatter()).takes_program();
+  return dynamic_cast<const ProgramHelpFormatter*>(command.get_formatter().get()) != nullptr;
+}
+
+std::vector<const CLI::App*> listed_commands(const CLI::App& program) {
+  return program.get_subcommands([](const CLI::App* it) { return !it->get_group().empty(); });
 }
 
 std::string usage_of(const CLI::App& command) {

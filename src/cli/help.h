@@ -1,6 +1,5 @@
+// How commands and options are worded in --help, the manual and the completion scripts.
 #pragma once
-
-// How commands and options are worded, in --help and in all that `describe` writes.
 
 #include "cli/command.h"
 
@@ -10,30 +9,17 @@ namespace refprof {
 std::string usage_of(const CLI::App& command);
 /// Such as "-o, --output FILE", or an argument's name.
 std::string heading_of(const CLI::Option& option);
-/// Its description, with its default in brackets.
+/// The option's description, with its default in brackets.
 std::string meaning_of(const CLI::Option& option);
 
-class HelpFormatter final : public CLI::Formatter {
- public:
-  explicit HelpFormatter(bool takes_program) : takes_program_(takes_program) {}
-
-  bool takes_program() const { return takes_program_; }
-
-  std::string make_usage(const CLI::App* app, std::string /*name*/) const override {
-    return "Usage: " + usage_of(*app) + "\n";
-  }
-  std::string make_option_name(const CLI::Option* option, bool /*positional*/) const override {
-    return heading_of(*option);
-  }
-  std::string make_option_opts(const CLI::Option* /*option*/) const override { return ""; }
-  std::string make_option_desc(const CLI::Option* option) const override {
-    return meaning_of(*option);
-  }
-
- private:
-  bool takes_program_;
-};
-
+/// Makes --help use the wording above. Call it before adding commands, which inherit it.
+void use_help_wording(CLI::App& program);
+/// Whether accept_program was called for the command.
 bool takes_program(const CLI::App& command);
+/// The commands that --help lists.
+std::vector<const CLI::App*> listed_commands(const CLI::App& program);
+
+std::string bash_completion(const CLI::App& program);
+std::string zsh_completion(const CLI::App& program);
 
 }  // namespace refprof

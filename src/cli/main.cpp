@@ -1,3 +1,4 @@
+// Parses the command line, runs the command that it names, and turns errors into an exit status.
 #include <sys/prctl.h>
 
 #include <csignal>
@@ -5,7 +6,7 @@
 
 #include "base/error.h"
 #include "cli/help.h"
-#include "cli/terminal.h"
+#include "features/output/terminal.h"
 
 namespace refprof {
 
@@ -18,9 +19,9 @@ ExitStatus run_command_line(const std::vector<std::string>& words) {
       "`refprof COMMAND --help` has the options and examples of a command. To begin:\n"
       "  refprof record -o a.refprof -- ./app input\n"
       "  refprof report a.refprof");
-  app.formatter(std::make_shared<HelpFormatter>(false));
+  use_help_wording(app);
   app.require_subcommand(0, 1);
-  std::map<const CLI::App*, std::unique_ptr<Subcommand>> commands;
+  std::map<std::string, std::unique_ptr<Subcommand>> commands;
   for (const auto& [name, make] : {std::make_pair("record", make_record),
                                    {"analyze", make_analyze},
                                    {"report", make_report},
@@ -36,17 +37,14 @@ ExitStatus run_command_line(const std::vector<std::string>& words) {
                                    {"grammar", make_grammar},
                                    {"dump", make_dump},
                                    {"describe", make_describe}}) {
-    CLI::App* parser = app.add_subcommand(name)->group("Commands");
-    commands[parser] = make(*parser);
-    parser->formatter(std::make_shared<HelpFormatter>(commands[parser]->takes_program()));
+    commands[name] = make(*app.add_subcommand(name)->group("Commands"));
   }
 
   // What follows `--` is a program's own, and must not be taken for options.
   const auto dashes = std::ranges::find(words, "--");
-  const auto named = words.empty() ? commands.end() : std::ranges::find_if(commands, [&](auto& it) {
-    return it.first->get_name() == words.front();
-  });
-  const bool has_program = named != commands.end() && named->second->takes_program();
+  const auto named = words.empty() ? commands.end() : commands.find(words.front());
+  const bool has_program =
+      named != commands.end() && takes_program(*app.get_subcommand(named->first));
   const auto own_end = has_program ? dashes : words.end();
   try {
     app.parse(std::vector(std::make_reverse_iterator(own_end), words.rend()));
@@ -81,7 +79,8 @@ int pass_on(const ExitStatus& status) {
 }  // namespace refprof
 
 int main(int argc, char** argv) {
-  // A write past `ulimit -f` then fails with an error. A child does not inherit a handler.
+  // With a handler, a write past `ulimit -f` fails with an error and does not kill refprof. Unlike
+  // an ignored signal, a handler is not passed on to the program.
   if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
   try {
     return refprof::pass_on(refprof::run_command_line({argv + 1, argv + argc}));

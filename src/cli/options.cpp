@@ -1,16 +1,16 @@
+// Declares the shared options, with their help texts and checks.
 #include "cli/options.h"
+
+#include <unistd.h>
 
 #include "base/amount.h"
 #include "base/option_values.h"
-#include "cli/terminal.h"
 
 namespace refprof {
 
 namespace {
 
-uint64_t parse_count(const std::string& flag, const std::string& text) {
-  return parse_flag(flag, text, [](const std::string& it) { return parse_amount(it, 1000); });
-}
+uint64_t parse_count(const std::string& text) { return parse_amount(text, 1000); }
 
 std::string refuse_zero(const std::string& amount) {
   return amount.find_first_of("123456789") == std::string::npos ? "give 1 or more" : "";
@@ -25,14 +25,13 @@ CLI::Option* restrict_to(CLI::Option* option, const std::vector<std::string>& na
 
 CLI::Option* add_count(CLI::App& app, const std::string& flag, uint64_t& value,
                        const std::string& help) {
-  const auto parse = [](const std::string& text) { return parse_amount(text, 1000); };
-  return add_parsed(app, flag, value, parse, help)->type_name("N");
+  return add_parsed(app, flag, value, parse_count, help)->type_name("N");
 }
 
 CLI::Option* add_number(CLI::App& app, const std::string& flag, uint32_t& value, uint32_t most,
                         const std::string& help) {
   const auto read = [&value, flag, most](const std::string& text) {
-    const uint64_t number = parse_count(flag, text);
+    const uint64_t number = parse_flag(flag, text, parse_count);
     if (number < 1 || number > most) fail("{} is {}, and must be from 1 to {}", flag, number, most);
     value = static_cast<uint32_t>(number);
   };
@@ -40,11 +39,12 @@ CLI::Option* add_number(CLI::App& app, const std::string& flag, uint32_t& value,
       ->type_name("N");
 }
 
-void add_top_option(CLI::App& app, std::optional<uint64_t>& top, const char* nouns, size_t in_text,
+void add_top_option(CLI::App& app, ResultOptions& options, const char* nouns, size_t in_text,
                     const char* text_format) {
-  app.add_option_function<std::string>(
-         "--top", [&top](const std::string& text) { top = parse_count("--top", text); },
-         fmt::format("List only the first N {} [{} in {}, else all]", nouns, in_text, text_format))
+  options.top_in_text = in_text;
+  add_parsed(
+      app, "--top", options.given_top, parse_count,
+      fmt::format("List only the first N {} [{} in {}, else all]", nouns, in_text, text_format))
       ->type_name("N");
 }
 
@@ -52,12 +52,6 @@ void add_machine_option(CLI::App& app, std::optional<HierarchyShape>& machine) {
   add_parsed(app, "--cache", machine, parse_hierarchy,
              "The caches to predict for, as in `simulate` [a share of the host's]")
       ->type_name("SHAPE");
-}
-
-void warn_of_gaps(const NamedProfile& input) {
-  const auto& [name, profile] = input;
-  if (profile.truncated()) warn({name + " is truncated: it lacks the end of its run"});
-  if (profile.signatures.empty()) warn({name + " has no hot streams, so none can match"});
 }
 
 void add_window_options(CLI::App& app, ReferenceOptions& options) {
@@ -135,6 +129,50 @@ void add_output_option(CLI::App& app, std::string& path) {
 
 void add_force_option(CLI::App& app, bool& force) {
   app.add_flag("--force", force, "Let the output replace an input, or a file of another kind");
+}
+
+void add_region_options(CLI::App& app, RegionOptions& regions) {
+  CLI::Option* whole =
+      app.add_flag("--whole-run", regions.whole_run, "Ignore REFPROF_START and REFPROF_STOP")
+          ->group("Regions");
+  const auto add = [&](const char* flag, std::string& function, const char* help) {
+    app.add_option(flag, function, help)->type_name("FUNCTION")->group("Regions")->excludes(whole);
+  };
+  add("--start-at", regions.start_at, "Turn recording on at each call of this function");
+  add("--stop-at", regions.stop_at, "Turn recording off at each call of this function");
+  add("--inside", regions.inside, "Record only this function's calls, with all that they call");
+}
+
+SourceOptions::SourceOptions(CLI::App& app, Kind kind) {
+  if (kind == Kind::traces_or_program) {
+    app.add_option("TRACE", traces_, "Traces of one program")->type_name("");
+  } else {
+    app.add_option_function<std::string>(
+           "TRACE", [this](const std::string& trace) { traces_ = {trace}; },
+           "A trace: a file, a folder, or - for standard input")
+        ->type_name("")
+        ->required(kind == Kind::trace);
+  }
+  add_choice(app, "--input-format", format_, all_trace_formats(), "The format of the trace");
+  if (kind == Kind::trace) return;
+  accept_program(app);
+  add_region_options(app, regions_);
+}
+
+std::vector<std::shared_ptr<Source>> SourceOptions::all(
+    const std::vector<std::string>& program) const {
+  if (traces_.empty() == program.empty()) fail("name either a trace, or a program after --");
+  if (traces_.empty()) {
+    if (format_ != TraceFormat::automatic) fail("--input-format is for a trace, not for a program");
+    return {live_program({.arguments = program, .descriptors = {{STDOUT_FILENO, STDERR_FILENO}}},
+                         regions_)};
+  }
+  if (!regions_.obeys_annotations())
+    fail("a region is chosen while recording; in a trace, use --skip and --limit");
+  std::vector<std::shared_ptr<Source>> sources;
+  sources.reserve(traces_.size());
+  for (const std::string& trace : traces_) sources.push_back(stored_trace(trace, format_));
+  return sources;
 }
 
 }  // namespace refprof

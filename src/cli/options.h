@@ -1,16 +1,14 @@
+// Options that several commands share, so that they read the same in each.
 #pragma once
 
-// Options that several commands share, so that they read the same in each.
-
-#include <initializer_list>
-#include <string>
-#include <vector>
-
 #include "analysis/machine/shapes.h"
-#include "analysis/profile/compatibility.h"
+#include "analysis/profile/profile.h"
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/output.h"
+#include "features/output/output.h"
+#include "features/output/terminal.h"
+#include "input/foreign/any_trace.h"
+#include "input/record/record.h"
 #include "program/objects/recording.h"
 
 namespace refprof {
@@ -56,27 +54,29 @@ CLI::Option* add_parsed(CLI::App& app, const std::string& flag, Value& value, Pa
 CLI::Option* add_count(CLI::App& app, const std::string& flag, uint64_t& value,
                        const std::string& help);
 
-/// The same, from 1 to `most`.
+/// An option whose value is such an amount, from 1 to `most`.
 CLI::Option* add_number(CLI::App& app, const std::string& flag, uint32_t& value, uint32_t most,
                         const std::string& help);
-void add_top_option(CLI::App& app, std::optional<uint64_t>& top, const char* nouns, size_t in_text,
-                    const char* text_format = "text");
 
 void add_machine_option(CLI::App& app, std::optional<HierarchyShape>& machine);
-
-void warn_of_gaps(const NamedProfile& input);
-
 CLI::Option* add_granularity_option(CLI::App& app, ReferenceOptions& options);
 void add_memory_limit_option(CLI::App& app, AnalysisOptions& options);
 void add_window_options(CLI::App& app, ReferenceOptions& options);
+void add_region_options(CLI::App& app, RegionOptions& regions);
 void add_analysis_options(CLI::App& app, AnalysisOptions& options);
 
 struct ResultOptions {
   std::string format;
   std::string path = "-";
   bool force = false;
+  std::optional<uint64_t> given_top;
+  size_t top_in_text = SIZE_MAX;
 
-  /// For a command that reads the inputs, or runs the program.
+  /// How many items to list. Without `--top`, formats for programs have all of them.
+  size_t top() const {
+    return given_top.value_or(format == "text" || format == "dot" ? top_in_text : SIZE_MAX);
+  }
+  /// Opens the output, which must not replace the inputs, the program or its arguments.
   Output open(const std::vector<std::string>& inputs,
               const std::vector<std::string>& program = {}) const {
     return {path, kind_of_format(format), {force, inputs, program}};
@@ -87,7 +87,30 @@ struct ResultOptions {
 void add_result_options(CLI::App& app, ResultOptions& options,
                         const std::vector<std::string>& formats);
 
+void add_top_option(CLI::App& app, ResultOptions& options, const char* nouns, size_t in_text,
+                    const char* text_format = "text");
 void add_output_option(CLI::App& app, std::string& path);
 void add_force_option(CLI::App& app, bool& force);
+
+/// The arguments that say where a command's references come from.
+class SourceOptions {
+ public:
+  enum class Kind : uint8_t { trace, trace_or_program, traces_or_program };
+
+  SourceOptions(CLI::App& app, Kind kind);
+
+  /// A source for each trace, or one for the program, whose output then goes to standard error.
+  /// Fails if both or neither are given.
+  std::vector<std::shared_ptr<Source>> all(const std::vector<std::string>& program) const;
+  std::shared_ptr<Source> one(const std::vector<std::string>& program) const {
+    return all(program).front();
+  }
+  const std::vector<std::string>& traces() const { return traces_; }
+
+ private:
+  std::vector<std::string> traces_;
+  TraceFormat format_ = TraceFormat::automatic;
+  RegionOptions regions_;
+};
 
 }  // namespace refprof

@@ -1,7 +1,7 @@
+// The `run` command, which starts a program with pools, or times it with and without them.
 #include "cli/options.h"
-#include "cli/terminal.h"
 #include "features/run/launch.h"
-#include "features/run/verification_report.h"
+#include "features/run/verification.h"
 
 namespace refprof {
 
@@ -10,6 +10,7 @@ namespace {
 class RunWithPools final : public Subcommand {
  public:
   explicit RunWithPools(CLI::App& app) {
+    accept_program(app);
     app.description("Run a program at native speed with the pools of a plan, or time their effect");
     app.footer(
         "The program follows `--`. Its input, output and exit status are its own.\n"
@@ -28,8 +29,6 @@ class RunWithPools final : public Subcommand {
     for (const char* name : {"--format", "--output", "--force"})
       app.get_option(name)->needs(verify);
   }
-
-  bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
     if (program.empty() || program[0].empty()) {

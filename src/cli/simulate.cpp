@@ -1,8 +1,8 @@
+// The `simulate` command.
 #include <fmt/format.h>
 
 #include "analysis/profile/merge.h"
-#include "cli/source_options.h"
-#include "cli/terminal.h"
+#include "cli/options.h"
 #include "features/simulate/simulating.h"
 #include "features/simulate/simulation_report.h"
 
@@ -24,14 +24,12 @@ class Simulate final : public Subcommand {
         ->type_name("PROFILE")
         ->allow_extra_args(false);
     app.add_flag("--ideal", ideal_, "With --train, also prefetch from the run's own profile");
-    add_top_option(app, top_, "lines, origins and signatures", kTextTop);
+    add_top_option(app, result_, "lines, origins and signatures", 5);
     add_result_options(app, result_, {"text", "json"});
     add_cache_options(app);
     add_prefetcher_options(app);
     add_analysis_options(app, analysis_);
   }
-
-  bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
     const auto source = source_.one(program);
@@ -43,17 +41,14 @@ class Simulate final : public Subcommand {
     if (train) analyze_like(train->profile.options);
     const Simulation simulation = with_progress(
         [&](Progress& progress) { return simulate(source, analysis_, options, train, progress); });
-    output.write(result_.format == "json"
-                     ? simulation_as_json(simulation, top_.value_or(SIZE_MAX))
-                     : simulation_as_text(simulation, top_.value_or(kTextTop)));
+    output.write(result_.format == "json" ? simulation_as_json(simulation, result_.top())
+                                          : simulation_as_text(simulation, result_.top()));
     output.commit();
     if (result_.format != "text" || result_.path != "-") warn(simulation_notes(simulation));
     return {};
   }
 
  private:
-  static constexpr size_t kTextTop = 5;
-
   void add_cache_options(CLI::App& app) {
     const std::string group = "Caches";
     app.add_option(
@@ -126,7 +121,6 @@ class Simulate final : public Subcommand {
   std::vector<std::string> prefetchers_;
   SimulationOptions options_;
   AnalysisOptions analysis_;
-  std::optional<uint64_t> top_;
   ResultOptions result_;
 };
 

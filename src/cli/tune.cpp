@@ -1,9 +1,10 @@
+// The `tune` command.
 #include "analysis/replay/cost_model.h"
-#include "cli/source_options.h"
-#include "cli/terminal.h"
+#include "cli/options.h"
 #include "features/run/plan_file.h"
-#include "features/show/profile_notes.h"
+#include "features/show/run_notes.h"
 #include "features/tune/training.h"
+#include "features/tune/tuned_plan.h"
 #include "features/tune/tuning_report.h"
 
 namespace refprof {
@@ -31,8 +32,6 @@ class Tune final : public Subcommand {
         ->capture_default_str();
     add_window_options(app, references_);
   }
-
-  bool takes_program() const override { return true; }
 
   ExitStatus run(const std::vector<std::string>& program) override {
     const auto sources = source_.all(program);

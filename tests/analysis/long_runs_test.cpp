@@ -9,7 +9,7 @@
 #include "analysis/profile/profile_draft.h"
 #include "analysis/resolved.h"
 #include "analysis/streams/anchored.h"
-#include "features/show/profile_notes.h"
+#include "features/report/profile_report.h"
 #include "support/properties.h"
 
 namespace refprof {

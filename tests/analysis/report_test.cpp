@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "features/report/profile_report.h"
-#include "features/show/profile_notes.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
+#include "features/show/run_notes.h"
 #include "support/properties.h"
 #include "support/test_trace.h"
 #include "support/workspace.h"

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "features/study/job_planning.h"
-#include "features/study/launch.h"
+#include "features/study/job_runner.h"
 #include "support/errors.h"
 #include "support/workspace.h"
 

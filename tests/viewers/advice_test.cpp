@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "features/advise/advice_report.h"
-#include "features/advise/advice_sketch.h"
+#include "features/advise/advice_words.h"
 #include "viewers/book_advice.h"
 
 namespace refprof {

@@ -5,8 +5,8 @@
 #include "base/csv.h"
 #include "base/error.h"
 #include "features/advise/advice_report.h"
-#include "features/report/profile_exports.h"
-#include "features/show/words.h"
+#include "features/report/profile_report.h"
+#include "features/show/places.h"
 #include "viewers/book_advice.h"
 
 namespace refprof {

@@ -4,7 +4,7 @@
 
 #include "analysis/profile/profile_file.h"
 #include "features/advise/advice_report.h"
-#include "features/report/profile_exports.h"
+#include "features/report/profile_report.h"
 #include "support/browser.h"
 #include "viewers/book_advice.h"
 

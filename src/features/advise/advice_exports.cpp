@@ -1,8 +1,9 @@
+// Advice for other tools: CSV, pprof and callgrind.
 #include "base/csv.h"
 #include "features/advise/advice_report.h"
 #include "features/advise/advice_words.h"
 #include "features/report/samples.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
 
 namespace refprof {
 
@@ -33,15 +34,14 @@ std::string advice_as_csv(const Advice& advice, size_t top) {
   std::string text =
       "rank,kinds,type,fields,function,file,line,site,stall_share,loop_gain,run_gain,"
       "stall_removed,holds_on_all,change\n";
-  for (size_t index = 0; index < std::min(top, advice.findings.size()); ++index) {
-    const Finding& finding = advice.findings[index];
+  size_t rank = 0;
+  for (const Finding& finding : top_of(advice.findings, top)) {
     const Traversal& traversal = advice.traversals[finding.traversal];
     const Site& site = advice.sites[traversal.site];
-    const Frame loop = user_frame(catalog, traversal.pc);
-    text += fmt::format("{},{},{},{},{},{},{},{},{:.4g},{:.4g},{:.4g},{:.4g},{},{}\n", index + 1,
+    text += fmt::format("{},{},{},{},{},{},{:.4g},{:.4g},{:.4g},{:.4g},{},{}\n", ++rank,
                         list_cell(finding.change.kinds()), csv_text_cell(site.layout.name),
-                        list_cell(field_names(site, finding.fields)), csv_text_cell(loop.function),
-                        csv_text_cell(loop.file), loop.line == 0 ? "" : std::to_string(loop.line),
+                        list_cell(field_names(site, finding.fields)),
+                        frame_as_csv(user_frame(catalog, traversal.pc)),
                         csv_text_cell(describe(catalog, catalog.origins[site.origin])),
                         traversal.stall_share, finding.loop_gain, finding.run_gain,
                         finding.stall_removed, finding.holds_on_all,

@@ -1,8 +1,8 @@
+// Advice as JSON.
 #include "features/advise/advice_report.h"
-#include "features/advise/advice_sketch.h"
 #include "features/advise/advice_words.h"
 #include "features/show/json.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
 
 namespace refprof {
 
@@ -18,33 +18,29 @@ Json finding_to_json(const Advice& advice, const Finding& finding) {
   const Traversal& traversal = advice.traversals[finding.traversal];
   const Site& site = advice.sites[traversal.site];
   const std::vector<std::string_view> kinds = finding.change.kinds();
-  Json by_input = Json::array();
-  for (const std::optional<double>& gain : finding.run_gain_by_input) {
-    by_input.push_back(value_or_null(gain));
-  }
   Json json{{"kind", kinds.empty() ? Json() : Json(kinds.front())},
             {"kinds", kinds},
             {"type", text_or_null(site.layout.name)},
             {"fields", field_names(site, finding.fields)}};
   json.update(to_json(user_frame(advice.profile.catalog, traversal.pc)));
-  json.update(Json{{"placement", kPlacementNames[static_cast<size_t>(finding.change.placement)]},
-                   {"prefetch_distance", finding.change.prefetch_distance},
-                   {"node_bytes", finding.node_bytes},
-                   {"loop_gain", finding.loop_gain},
-                   {"run_gain", finding.run_gain},
-                   {"stall_removed", finding.stall_removed},
-                   {"run_gain_by_input", by_input},
-                   {"holds_on_all", finding.holds_on_all},
-                   {"tune_suffices", finding.tune_suffices},
-                   {"link_fields", field_names(site, traversal.link_fields)},
-                   {"allocation", allocation_to_json(advice, site)},
-                   {"site", traversal.site},
-                   {"traversal", finding.traversal},
-                   {"summary", fmt::format("{} {} {}", traversal_headline(advice, traversal),
-                                           traversal_evidence(advice, traversal),
-                                           finding_advice(advice, finding))},
-                   {"sketch", sketch_text(advice, finding)}});
-  return json;
+  return with(
+      json, {{"placement", kPlacementNames[static_cast<size_t>(finding.change.placement)]},
+             {"prefetch_distance", finding.change.prefetch_distance},
+             {"node_bytes", finding.node_bytes},
+             {"loop_gain", finding.loop_gain},
+             {"run_gain", finding.run_gain},
+             {"stall_removed", finding.stall_removed},
+             {"run_gain_by_input", json_list(finding.run_gain_by_input, value_or_null<double>)},
+             {"holds_on_all", finding.holds_on_all},
+             {"tune_suffices", finding.tune_suffices},
+             {"link_fields", field_names(site, traversal.link_fields)},
+             {"allocation", allocation_to_json(advice, site)},
+             {"site", traversal.site},
+             {"traversal", finding.traversal},
+             {"summary",
+              fmt::format("{} {} {}", traversal_headline(advice, traversal),
+                          traversal_evidence(advice, traversal), finding_advice(advice, finding))},
+             {"sketch", sketch_text(advice, finding)}});
 }
 
 Json traversal_to_json(const Advice& advice, const Traversal& traversal) {
@@ -55,24 +51,23 @@ Json traversal_to_json(const Advice& advice, const Traversal& traversal) {
             {"link_fields", field_names(site, traversal.link_fields)},
             {"hot_fields", field_names(site, traversal.hot_fields)}};
   json.update(to_json(user_frame(catalog, traversal.pc)));
-  json.update(Json{{"pc", to_json(catalog, catalog.instructions[traversal.pc])},
-                   {"allocation", allocation_to_json(advice, site)},
-                   {"site", traversal.site},
-                   {"stride_bytes", traversal.stride_bytes},
-                   {"visits", traversal.visits},
-                   {"walks", traversal.walks},
-                   {"nodes", traversal.nodes},
-                   {"length", traversal.length()},
-                   {"repetitions", traversal.repetitions()},
-                   {"instances", traversal.instances},
-                   {"interleaving", traversal.interleaving},
-                   {"stability", traversal.stability},
-                   {"lines_per_visit", traversal.lines_per_visit},
-                   {"bytes_used_per_line", traversal.bytes_used_per_line},
-                   {"stall_share", traversal.stall_share},
-                   {"signatures", traversal.signatures},
-                   {"summary", traversal_headline(advice, traversal)}});
-  return json;
+  return with(json, {{"pc", to_json(catalog, catalog.instructions[traversal.pc])},
+                     {"allocation", allocation_to_json(advice, site)},
+                     {"site", traversal.site},
+                     {"stride_bytes", traversal.stride_bytes},
+                     {"visits", traversal.visits},
+                     {"walks", traversal.walks},
+                     {"nodes", traversal.nodes},
+                     {"length", traversal.length()},
+                     {"repetitions", traversal.repetitions()},
+                     {"instances", traversal.instances},
+                     {"interleaving", traversal.interleaving},
+                     {"stability", traversal.stability},
+                     {"lines_per_visit", traversal.lines_per_visit},
+                     {"bytes_used_per_line", traversal.bytes_used_per_line},
+                     {"stall_share", traversal.stall_share},
+                     {"signatures", traversal.signatures},
+                     {"summary", traversal_headline(advice, traversal)}});
 }
 
 Json site_to_json(const Advice& advice, const Site& site) {
@@ -102,16 +97,10 @@ Json shape_to_json(const CacheShape& shape) {
 }  // namespace
 
 std::string advice_as_json(const Advice& advice, size_t top) {
-  const auto list = [&](const auto& items, auto convert, size_t most = SIZE_MAX) {
-    Json json = Json::array();
-    for (const auto& item : std::span(items).first(std::min(most, items.size()))) {
-      json.push_back(convert(advice, item));
-    }
-    return json;
+  const auto list = [&](const auto& items, auto convert) {
+    return json_list(items, std::bind_front(convert, std::cref(advice)));
   };
-  Json caches = Json::array();
-  for (const CacheShape& level : advice.machine.levels) caches.push_back(shape_to_json(level));
-  return json_text({{"findings", list(advice.findings, finding_to_json, top)},
+  return json_text({{"findings", list(top_of(advice.findings, top), finding_to_json)},
                     {"rejected", list(advice.rejected, finding_to_json)},
                     {"traversals", list(advice.traversals, traversal_to_json)},
                     {"sites", list(advice.sites, site_to_json)},
@@ -120,7 +109,7 @@ std::string advice_as_json(const Advice& advice, size_t top) {
                     {"references", advice.profile.references()},
                     {"run_ns", advice.run_ns},
                     {"stall_ns", advice.stall_ns},
-                    {"caches", caches},
+                    {"caches", json_list(advice.machine.levels, shape_to_json)},
                     {"tlb", advice.machine.tlb ? shape_to_json(*advice.machine.tlb) : Json()}});
 }
 

@@ -1,8 +1,10 @@
+// Advice as HTML: the profile's page, with the data that findings.js adds to it.
+#include "embedded/kFindingsScript.h"
+#include "embedded/kFindingsStyle.h"
 #include "features/advise/advice_report.h"
-#include "features/advise/advice_sketch.h"
 #include "features/advise/advice_words.h"
 #include "features/report/profile_page.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
 
 namespace refprof {
 
@@ -21,11 +23,10 @@ Json finding_for_page(const Advice& advice, const Finding& finding, size_t rank)
 }
 
 Json traversal_for_page(const Advice& advice, const Traversal& traversal, SourceText& source) {
-  Json marks = Json::array();
-  for (const SourceMark& mark : source_marks(advice, traversal)) {
-    marks.push_back(code_for_page(advice.profile.catalog, mark.pc, mark.frame, source));
-    marks.back()["role"] = mark.role;
-  }
+  const Json marks = json_list(source_marks(advice, traversal), [&](const SourceMark& it) {
+    return with(code_for_page(advice.profile.catalog, it.pc, it.frame, source),
+                {{"role", it.role}});
+  });
   return {{"headline", traversal_headline(advice, traversal)},
           {"place", loop_place(advice, traversal)},
           {"evidence", traversal_evidence(advice, traversal)},
@@ -56,25 +57,23 @@ Json site_for_page(const Advice& advice, const Site& site) {
 
 std::string advice_as_html(const Advice& advice, size_t top) {
   SourceText source(advice.profile);
-  Json json{{"stall_percent", percent(advice.stall_ns, advice.run_ns)},
-            {"line_bytes", line_bytes(advice)},
-            {"notes", advice_notes(advice)},
-            {"verdict", advice_verdict(advice)},
-            {"finding_count", advice.findings.size()}};
-  for (const char* list : {"findings", "rejected", "traversals", "sites"}) {
-    json[list] = Json::array();
-  }
-  for (size_t index = 0; index < std::min(top, advice.findings.size()); ++index) {
-    json["findings"].push_back(finding_for_page(advice, advice.findings[index], index + 1));
-  }
-  for (const Finding& finding : advice.rejected) {
-    json["rejected"].push_back(finding_for_page(advice, finding, 0));
-  }
-  for (const Traversal& traversal : advice.traversals) {
-    json["traversals"].push_back(traversal_for_page(advice, traversal, source));
-  }
-  for (const Site& site : advice.sites) json["sites"].push_back(site_for_page(advice, site));
-  return profile_page(advice.profile, SIZE_MAX, std::move(json), source);
+  size_t rank = 0;
+  const auto ranked = [&](const Finding& it) { return finding_for_page(advice, it, ++rank); };
+  const auto rejected = [&](const Finding& it) { return finding_for_page(advice, it, 0); };
+  const auto traversal = [&](const Traversal& it) {
+    return traversal_for_page(advice, it, source);
+  };
+  const auto site = [&](const Site& it) { return site_for_page(advice, it); };
+  const Json data{{"stall_percent", percent(advice.stall_ns, advice.run_ns)},
+                  {"line_bytes", line_bytes(advice)},
+                  {"verdict", advice_verdict(advice)},
+                  {"finding_count", advice.findings.size()},
+                  {"findings", json_list(top_of(advice.findings, top), ranked)},
+                  {"rejected", json_list(advice.rejected, rejected)},
+                  {"traversals", json_list(advice.traversals, traversal)},
+                  {"sites", json_list(advice.sites, site)}};
+  return profile_page(advice.profile, SIZE_MAX, advice_notes(advice), source,
+                      {data, kFindingsStyle, kFindingsScript});
 }
 
 }  // namespace refprof

@@ -1,3 +1,4 @@
+// Advice in each format of `refprof advise`.
 #pragma once
 
 #include <string>
@@ -6,13 +7,13 @@
 
 namespace refprof {
 
-/// Each lists at most `top` findings.
+/// Each of these lists at most `top` findings.
 std::string advice_as_text(const Advice& advice, size_t top);
 std::string advice_as_json(const Advice& advice, size_t top);
 std::string advice_as_html(const Advice& advice, size_t top);
 std::string advice_as_csv(const Advice& advice, size_t top);
 
-/// Each has the stall time and references of every instruction.
+/// For other profilers' viewers: the stall time and references of every instruction.
 std::string advice_as_pprof(const Advice& advice);
 std::string advice_as_callgrind(const Advice& advice);
 

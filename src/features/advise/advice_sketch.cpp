@@ -1,10 +1,9 @@
-#include "features/advise/advice_sketch.h"
-
+// Writes the few lines of C or C++ that show how to make a finding's change.
 #include <algorithm>
 #include <set>
 
 #include "features/advise/advice_words.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
 
 namespace refprof {
 
@@ -12,7 +11,7 @@ namespace {
 
 constexpr size_t kSketchedColdFields = 3;
 constexpr size_t kSketchedPrefetches = 6;
-/// Only fields in one such block are sure to share a cache line.
+/// Only fields within one aligned block of this size are sure to share a cache line.
 constexpr uint64_t kMallocAlignment = 16;
 
 class Sketcher {
@@ -78,7 +77,7 @@ class Sketcher {
                        cold.size() - kSketchedColdFields);
   }
 
-  /// The user cannot change a library's node, only what it holds.
+  /// Whether the node is a library's, so that the user can change only the element that it holds.
   bool wraps_element() const {
     return is_container_node() || std::ranges::any_of(site_.layout.fields, &Field::is_fixed);
   }
@@ -146,7 +145,7 @@ class Sketcher {
                        struct_name(), declarations(finding_.fields));
   }
 
-  /// Those of the hot fields. `node` ends with the operator that selects a field.
+  /// Lines that prefetch the hot fields, or else `address`. `node` ends in "->" or ".".
   std::string prefetches(const std::string& node, const std::string& address) const {
     std::string text;
     if (finding_.change.fields == FieldChange::none) {

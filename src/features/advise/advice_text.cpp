@@ -1,15 +1,14 @@
+// Advice as text: each traversal's evidence and findings, and then what was rejected.
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <set>
 
 #include "features/advise/advice_report.h"
-#include "features/advise/advice_sketch.h"
 #include "features/advise/advice_words.h"
-#include "features/show/profile_notes.h"
+#include "features/show/places.h"
+#include "features/show/run_notes.h"
 #include "features/show/source_text.h"
-#include "features/show/table.h"
-#include "features/show/words.h"
 
 namespace refprof {
 
@@ -44,7 +43,7 @@ void add_evidence(std::string& text, const Advice& advice, const Traversal& trav
   }
 }
 
-/// `sketched` holds the parts of sketches that need no repeating.
+/// `sketched` holds the parts of sketches that were already shown for this traversal.
 void add_finding(std::string& text, const Advice& advice, size_t index,
                  std::set<std::string>& sketched) {
   const Finding& finding = advice.findings[index];
@@ -64,8 +63,7 @@ void add_finding(std::string& text, const Advice& advice, size_t index,
 
 void add_rejected(std::string& text, const Advice& advice) {
   if (advice.rejected.empty()) return;
-  Table table("<>><");
-  table.add({"Loop at", "Loop", "Run", "Change"});
+  Table table("<>><", {"Loop at", "Loop", "Run", "Change"});
   const size_t shown = std::min(kShownRejections, advice.rejected.size());
   for (const Finding& finding : std::span(advice.rejected).first(shown)) {
     table.add({loop_place(advice, advice.traversals[finding.traversal]), times(finding.loop_gain),

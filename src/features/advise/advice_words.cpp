@@ -1,11 +1,12 @@
+// Puts traversals and findings into sentences.
 #include "features/advise/advice_words.h"
 
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
 
-#include "features/show/profile_notes.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
+#include "features/show/run_notes.h"
 
 namespace refprof {
 

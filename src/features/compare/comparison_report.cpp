@@ -1,8 +1,7 @@
-#include "features/compare/comparison_report.h"
-
+// A comparison as text and JSON: the overlap by each match, and the signatures that explain it.
+#include "features/compare/comparing.h"
 #include "features/show/json.h"
-#include "features/show/table.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
 
 namespace refprof {
 
@@ -11,9 +10,8 @@ namespace {
 constexpr std::array kMatches{Match::exact, Match::hybrid, Match::set};
 
 std::string metrics_table(const Comparison& comparison) {
-  Table table("<>>>>>");
-  table.add({"Match", "Overlap", "Static coverage", "Dynamic coverage", "Similarity",
-             "Relative entropy"});
+  Table table("<>>>>>", {"Match", "Overlap", "Static coverage", "Dynamic coverage", "Similarity",
+                         "Relative entropy"});
   const auto add = [&](std::string_view name, const Metrics& metrics) {
     table.add({std::string(name), percent_text(metrics.overlap),
                percent_text(100 * metrics.static_coverage),
@@ -48,8 +46,7 @@ std::string fates_table(const Comparison& comparison) {
                                  "in one; the other has its instructions in another order",
                                  "only in the train profile", "only in the test profile"};
   const bool plain = comparison.catalog.has_plain_events();
-  Table table("<>>><");
-  table.add({plain ? "Events" : "Signatures", "Count", "Of test", "Of train"});
+  Table table("<>>><", {plain ? "Events" : "Signatures", "Count", "Of test", "Of train"});
   for (const Fate fate : kFates) {
     if (plain && fate == Fate::reordered) continue;
     const FateGroup group = comparison.group(fate);
@@ -83,17 +80,14 @@ Json metrics_to_json(const Metrics& metrics) {
 
 Json group_to_json(const Comparison& comparison, Fate fate, size_t top) {
   const FateGroup group = comparison.group(fate);
-  Json signatures = Json::array();
-  for (size_t at = 0; at < std::min(top, group.signatures.size()); ++at) {
-    const ComparedSignature& signature = *group.signatures[at];
-    signatures.push_back(
-        {{"test_share", signature.share.test}, {"train_share", signature.share.train}});
-    add_signature_name(signatures.back(), comparison.catalog, signature.pcs);
-  }
+  const Json signatures = json_list(top_of(group.signatures, top), [&](const auto* it) {
+    return with({{"test_share", it->share.test}, {"train_share", it->share.train}},
+                signature_name(comparison.catalog, it->pcs));
+  });
   return {{"count", group.signatures.size()},
           {"test_share", group.share.test},
           {"train_share", group.share.train},
-          {"signatures", std::move(signatures)}};
+          {"signatures", signatures}};
 }
 
 }  // namespace

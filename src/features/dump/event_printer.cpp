@@ -1,6 +1,7 @@
-#include "features/dump/event_printer.h"
-
-#include "features/show/words.h"
+// Lists a trace's records as they are stored, for `dump --all`.
+#include "features/dump/dump.h"
+#include "features/show/json.h"
+#include "features/show/text.h"
 #include "input/trace/refusals.h"
 #include "pools/contract.h"
 
@@ -10,12 +11,6 @@ namespace {
 
 std::string_view access_name(AccessKind kind) {
   return kind == AccessKind::load ? "load" : kind == AccessKind::store ? "store" : "value";
-}
-
-Json hex_list(std::span<const uint64_t> values) {
-  Json list = Json::array();
-  for (const uint64_t value : values) list.push_back(hex(value));
-  return list;
 }
 
 // Each of these takes its event apart, so that a field added there cannot be forgotten here.
@@ -39,7 +34,8 @@ Json record_of(const AccessSite& event) {
 
 Json record_of(const CallStack& event) {
   const auto& [calls, stack_offsets] = event;
-  return {{"record", "call_stack"}, {"calls", hex_list(calls)}, {"stack_offsets", stack_offsets}};
+  return {
+      {"record", "call_stack"}, {"calls", json_list(calls, hex)}, {"stack_offsets", stack_offsets}};
 }
 
 Json record_of(const ThreadSwitch& event) {
@@ -99,7 +95,7 @@ Json record_of(const ModuleUnload& event) {
 
 Json record_of(const Gap& /*event*/) { return {{"record", "gap"}}; }
 
-/// Numbers in hex and single words stand bare; all else is as in JSON.
+/// Hex numbers and single words are printed without quotes, and all else as in JSON.
 std::string value_as_text(const Json& value) {
   const auto* text = value.get_ptr<const std::string*>();
   const auto is_plain = [](char c) { return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z'); };
@@ -108,66 +104,77 @@ std::string value_as_text(const Json& value) {
              : json_line(value);
 }
 
-}  // namespace
+class EventPrinter final : public EventSink {
+ public:
+  EventPrinter(const ReferenceOptions& window, Listing& listing)
+      : skip_(window.skip), limit_(window.limit), listing_(listing) {}
 
-EventPrinter::EventPrinter(bool as_json, uint64_t skip, uint64_t limit, File& out)
-    : as_json_(as_json), skip_(skip), limit_(limit), out_(out), text_(as_json ? "[" : "") {}
+  bool satisfied() const override { return limit_ == 0; }
 
-void EventPrinter::on_accesses(std::span<const Access> accesses) {
-  for (const Access access : accesses) {
-    if (satisfied()) return;
-    if (access.site >= sites_.size()) refuse_site(access.site);
-    if (skip_ > 0) {
-      --skip_;
-      continue;
+  void on_accesses(std::span<const Access> accesses) override {
+    for (const Access access : accesses) {
+      if (satisfied()) return;
+      if (access.site >= sites_.size()) refuse_site(access.site);
+      if (skip_ > 0) {
+        --skip_;
+        continue;
+      }
+      const AccessSite& site = sites_[access.site];
+      print({{"record", access_name(site.kind)},
+             {"address", hex(access.address)},
+             {"size", site.size_bytes},
+             {"pc", hex(site.pc)},
+             {"site", uint32_t{access.site}}});
+      --limit_;
     }
-    const AccessSite& site = sites_[access.site];
-    print({{"record", access_name(site.kind)},
-           {"address", hex(access.address)},
-           {"size", site.size_bytes},
-           {"pc", hex(site.pc)},
-           {"site", uint32_t{access.site}}});
-    --limit_;
   }
-}
 
-void EventPrinter::on_event(const Event& event) {
-  Json record = std::visit([](const auto& kind) { return record_of(kind); }, event);
-  if (const auto* site = std::get_if<AccessSite>(&event)) {
-    record["number"] = sites_.size();
-    sites_.push_back(*site);
+  void on_event(const Event& event) override {
+    Json record = std::visit([](const auto& kind) { return record_of(kind); }, event);
+    if (const auto* site = std::get_if<AccessSite>(&event)) {
+      record["number"] = sites_.size();
+      sites_.push_back(*site);
+    }
+    if (std::holds_alternative<CallStack>(event)) record["number"] = call_stacks_++;
+    if (skip_ == 0 && !satisfied()) print(record);
   }
-  if (std::holds_alternative<CallStack>(event)) record["number"] = call_stacks_++;
-  if (skip_ == 0 && !satisfied()) print(record);
-}
 
-void EventPrinter::print(const Json& record) {
-  constexpr size_t kFlushBytes = 1 << 16;
-  if (as_json_) {
-    text_ += (rows_++ == 0 ? "\n" : ",\n") + json_line(record);
-  } else {
+  /// The first key of a record says what kind it is.
+  void print(const Json& record) {
+    if (listing_.is("json")) return listing_.add_json(json_line(record));
     std::string line = record.front();
     for (auto field = std::next(record.begin()); field != record.end(); ++field) {
       line += fmt::format(" {}={}", field.key(), value_as_text(field.value()));
     }
-    add_line(text_, "{}", line);
+    add_line(listing_.text(), "{}", line);
   }
-  if (text_.size() >= kFlushBytes) out_.write(std::exchange(text_, {}));
-}
 
-void EventPrinter::finish(const TraceEnd& end) {
-  const auto& [truncated, status, warnings, sources, child_signal, has_sanitizer] = end;
+ private:
+  uint64_t skip_;
+  uint64_t limit_;
+  Listing& listing_;
+  std::vector<AccessSite> sites_;
+  uint64_t call_stacks_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::string> dump_records(Source& source, const ReferenceOptions& window,
+                                      Listing& listing) {
+  EventPrinter printer(window, listing);
+  const auto& [truncated, status, warnings, sources, child_signal, has_sanitizer] =
+      source.play({}, printer);
   for (const auto& [path, hash] : sources) {
-    print({{"record", "source"}, {"path", path}, {"hash", hex(hash)}});
+    printer.print({{"record", "source"}, {"path", path}, {"hash", hex(hash)}});
   }
-  print({{"record", "end"},
-         {"exit_status", status.code},
-         {"signal", status.signal},
-         {"child_signal", child_signal},
-         {"sanitizer", has_sanitizer},
-         {"truncated", truncated},
-         {"warnings", warnings}});
-  out_.write(as_json_ ? text_ + "\n]\n" : text_);
+  printer.print({{"record", "end"},
+                 {"exit_status", status.code},
+                 {"signal", status.signal},
+                 {"child_signal", child_signal},
+                 {"sanitizer", has_sanitizer},
+                 {"truncated", truncated},
+                 {"warnings", warnings}});
+  return warnings;
 }
 
 }  // namespace refprof

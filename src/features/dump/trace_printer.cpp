@@ -1,75 +1,99 @@
-#include "features/dump/trace_printer.h"
+// Lists references, allocations and frees as they go by, with their instructions and objects.
+#include <absl/container/flat_hash_map.h>
 
+#include "features/dump/dump.h"
 #include "features/show/json.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
 
 namespace refprof {
 
-TracePrinter::TracePrinter(TraceStyle style, const RunFacts& facts, File& out)
-    : style_(style), facts_(facts), out_(out) {
-  text_ = style == TraceStyle::csv    ? "op,addr,size,pc,thread\n"
-          : style == TraceStyle::json ? "["
-                                      : "thread op        address  size  pc  object\n";
-}
+namespace {
 
-void TracePrinter::on_references(uint32_t thread, std::span<const Reference> references) {
-  started_ = true;
-  for (const Reference& reference : references) {
-    print({reference.is_store ? 'W' : 'R', reference.address, reference.size_bytes,
-           pc_of(reference.element), thread, object_of(reference.element)});
-  }
-}
+class TracePrinter final : public ReferenceSink {
+ public:
+  /// Unless `started`, the allocations and frees before the first reference are left out.
+  TracePrinter(const RunFacts& facts, Listing& listing, bool started)
+      : facts_(facts), listing_(listing), started_(started) {}
 
-void TracePrinter::on_allocation(uint32_t thread, const HeapBlock& block) {
-  live_[block.object] = {block.start, ++allocations_};
-  const uint32_t context = facts_.objects.place_of(block.object).owner;
-  const std::vector<PcId>& calls = facts_.objects.contexts()[context].calls;
-  print({'A', block.start, block.size_bytes,
-         calls.empty() ? std::nullopt : std::optional(calls.front()), thread, block.object});
-}
+  bool follows_heap() const override { return true; }
 
-void TracePrinter::on_free(uint32_t thread, const HeapBlock& block) {
-  print({'F', block.start, block.size_bytes, std::nullopt, thread, block.object});
-  live_.erase(block.object);
-}
-
-std::string TracePrinter::describe_object(ObjectId object) const {
-  const ObjectPlace place = facts_.objects.place_of(object);
-  if (const auto block = live_.find(object); block != live_.end()) {
-    return fmt::format("heap {:#x} #{}", block->second.start, block->second.counter);
-  }
-  if (place.kind == RegionKind::module) {
-    return "global " + describe(facts_.code.modules(), {place.owner, place.address});
-  }
-  return place.kind == RegionKind::stack ? "stack" : "other";
-}
-
-void TracePrinter::print(const Row& row) {
-  constexpr size_t kFlushBytes = 1 << 16;
-  if (!started_) return;
-  const CodeMap& code = facts_.code;
-  if (style_ == TraceStyle::csv) {
-    fmt::format_to(std::back_inserter(text_), "{},{:#x},{},{},{}\n", row.op, row.address,
-                   row.size_bytes, row.pc ? hex(code.address_of(*row.pc)) : "", row.thread);
-  } else {
-    const std::string pc = row.pc ? describe(code.modules(), code.pcs()[*row.pc]) : "-";
-    if (style_ == TraceStyle::text) {
-      add_line(text_, "{:6}  {} {:#14x} {:5}  {}  {}", row.thread, row.op, row.address,
-               row.size_bytes, pc, describe_object(row.object));
-    } else {
-      const Json json{{"thread", row.thread},
-                      {"op", std::string(1, row.op)},
-                      {"address", hex(row.address)},
-                      {"size", row.size_bytes},
-                      {"pc", row.pc ? Json(pc) : Json()},
-                      {"object", describe_object(row.object)}};
-      text_ += rows_++ == 0 ? "\n" : ",\n";
-      text_ += json_line(json);
+  void on_references(uint32_t thread, std::span<const Reference> references) override {
+    started_ = true;
+    for (const Reference& reference : references) {
+      print(reference.is_store ? 'W' : 'R', reference.address, reference.size_bytes,
+            pc_of(reference.element), thread, object_of(reference.element));
     }
   }
-  if (text_.size() >= kFlushBytes) out_.write(std::exchange(text_, {}));
-}
 
-void TracePrinter::finish() { out_.write(style_ == TraceStyle::json ? text_ + "\n]\n" : text_); }
+  void on_allocation(uint32_t thread, const HeapBlock& block) override {
+    live_[block.object] = {block.start, ++allocations_};
+    const uint32_t context = facts_.objects.place_of(block.object).owner;
+    const std::vector<PcId>& calls = facts_.objects.contexts()[context].calls;
+    print('A', block.start, block.size_bytes,
+          calls.empty() ? std::nullopt : std::optional(calls.front()), thread, block.object);
+  }
+
+  void on_free(uint32_t thread, const HeapBlock& block) override {
+    print('F', block.start, block.size_bytes, std::nullopt, thread, block.object);
+    live_.erase(block.object);
+  }
+
+ private:
+  std::string describe_object(ObjectId object) const {
+    const ObjectPlace place = facts_.objects.place_of(object);
+    if (const auto block = live_.find(object); block != live_.end()) {
+      return fmt::format("heap {:#x} #{}", block->second.start, block->second.counter);
+    }
+    if (place.kind == RegionKind::module) {
+      return "global " + describe(facts_.code.modules(), {place.owner, place.address});
+    }
+    return place.kind == RegionKind::stack ? "stack" : "other";
+  }
+
+  void print(char op, uint64_t address, uint64_t size_bytes, std::optional<PcId> pc,
+             uint32_t thread, ObjectId object) {
+    if (!started_) return;
+    const CodeMap& code = facts_.code;
+    if (listing_.is("csv")) {
+      fmt::format_to(std::back_inserter(listing_.text()), "{},{:#x},{},{},{}\n", op, address,
+                     size_bytes, pc ? hex(code.address_of(*pc)) : "", thread);
+      return;
+    }
+    const std::string place = pc ? describe(code.modules(), code.pcs()[*pc]) : "-";
+    if (listing_.is("text")) {
+      return add_line(listing_.text(), "{:6}  {} {:#14x} {:5}  {}  {}", thread, op, address,
+                      size_bytes, place, describe_object(object));
+    }
+    listing_.add_json(json_line({{"thread", thread},
+                                 {"op", std::string(1, op)},
+                                 {"address", hex(address)},
+                                 {"size", size_bytes},
+                                 {"pc", pc ? Json(place) : Json()},
+                                 {"object", describe_object(object)}}));
+  }
+
+  const RunFacts& facts_;
+  Listing& listing_;
+  bool started_;
+  uint64_t allocations_ = 0;
+  absl::flat_hash_map<ObjectId, HeapObject> live_;
+};
+
+}  // namespace
+
+std::vector<std::string> dump_references(std::shared_ptr<Source> source,
+                                         const ReferenceOptions& window, Listing& listing) {
+  if (listing.is("csv")) listing.text() += "op,addr,size,pc,thread\n";
+  if (listing.is("text")) listing.text() += "thread op        address  size  pc  object\n";
+  // The lines themselves show the progress.
+  Progress unseen;
+  Recording recording(std::move(source), {window}, unseen);
+  // CSV is read by programs, which need the blocks that were allocated before the window.
+  TracePrinter printer(recording.facts(), listing, window.skip == 0 || listing.is("csv"));
+  recording.read(printer);
+  std::vector<std::string> warnings = recording.facts().warnings;
+  std::ranges::copy(recording.end().warnings, std::back_inserter(warnings));
+  return warnings;
+}
 
 }  // namespace refprof

@@ -1,14 +1,13 @@
-// Writes the format that Valgrind's manual describes under "Callgrind Format Specification".
-
+// Writes samples in the format of Valgrind's "Callgrind Format Specification".
 #include "features/report/samples.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
 
 namespace refprof {
 
 namespace {
 
-/// The format's name compression. With a number before it, no name can be taken for one.
-/// KCachegrind takes all uses of a number for one thing, so each key has its own.
+/// Compresses names as the format allows: "(3) main" at first use, then "(3)". KCachegrind takes
+/// all uses of a number for one thing, so each key gets its own.
 template <typename Key>
 class CallgrindNames {
  public:
@@ -23,8 +22,8 @@ class CallgrindNames {
   std::map<Key, size_t> ids_;
 };
 
-/// callgrind_annotate adds up all that has one function name and one file, which for inlined code
-/// is the file of that code. These are other names for the functions that it would mix up.
+/// New names for the functions that callgrind_annotate would mix up. It adds up all that share a
+/// name and a file, and counts inlined code under that code's own file.
 std::map<FunctionKey, std::string> names_against_mixing(const Catalog& catalog,
                                                         const Samples& samples) {
   std::map<std::pair<std::string, std::string>, std::set<FunctionKey>> by_file_and_name;

@@ -1,5 +1,4 @@
-// Field numbers are those of profile.proto in github.com/google/pprof.
-
+// Writes samples for pprof. Field numbers are those of profile.proto in github.com/google/pprof.
 #include <absl/container/flat_hash_map.h>
 #include <zlib.h>
 
@@ -34,7 +33,7 @@ std::string gzipped(std::string_view bytes) {
   return packed;
 }
 
-/// An id of a location or mapping is the index of its instruction or module plus one.
+/// Encodes one message. The id of a location or mapping is its instruction's or module's index + 1.
 class PprofWriter {
  public:
   explicit PprofWriter(const Profile& profile) : profile_(profile) { intern(""); }
@@ -122,7 +121,7 @@ class PprofWriter {
   }
 
   void add_mappings() {
-    // pprof takes the first for the program.
+    // pprof takes the first mapping for the program, so libraries go last.
     std::vector<std::pair<uint32_t, uint64_t>> ends(module_ends_.begin(), module_ends_.end());
     std::stable_partition(ends.begin(), ends.end(), [&](const auto& entry) {
       const std::string name = profile_.catalog.modules[entry.first].file_name();
@@ -134,7 +133,7 @@ class PprofWriter {
       mapping.add_uint64(1, uint64_t{index} + 1);
       mapping.add_uint64(3, end);
       mapping.add_int64(5, intern(module.path));
-      // Has functions, file names, line numbers and inline frames, so pprof looks none up.
+      // These flags say that the names and lines are present, so that pprof looks none up.
       for (const protozero::pbf_tag_type flag : {7, 8, 9, 10}) mapping.add_bool(flag, true);
     }
   }

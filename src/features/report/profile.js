@@ -1,22 +1,12 @@
 // Shows a profile. In `data`, a signature is [heat, streams, instructions, touches] and a touch is
 // [origin, heat], with indices into `data.instructions` and `data.origins`.
-
-const byId = id => document.getElementById(id);
 const numberFormat = new Intl.NumberFormat('en', {maximumFractionDigits: 0});
 const grouped = number => numberFormat.format(number);
 const percentOf = (part, whole) => whole ? 100 * part / whole : 0;
 const pageRows = 15;
 
-function titled(made, title) {
-  made.title = title;
-  return made;
-}
-
-function button(text, action) {
-  const made = element('button', '', text);
-  made.onclick = action;
-  return made;
-}
+const titled = (made, title) => Object.assign(made, {title});
+const addTotal = ([figure, noun]) => byId('totals').append(element('div', '', element('b', '', figure), noun));
 
 // A share of all references, on a bar that is full at `most`.
 function shareBar(heat, most) {
@@ -38,9 +28,8 @@ function showHeader() {
     [grouped(data.stream_count), 'hot streams'], [grouped(data.signature_count), 'signatures'],
     [grouped(data.allocations), 'allocations'],
     [grouped(data.threads), data.threads === 1 ? 'thread' : 'threads']];
-  if (data.advice) totals.push([`${fixed(data.advice.stall_percent, 0)}%`, 'of memory time is stalls']);
-  byId('totals').append(...totals.map(([figure, noun]) => element('div', '', element('b', '', figure), noun)));
-  byId('notes').append(...(data.advice ?? data).notes.map(note => element('p', 'note', note)));
+  totals.forEach(addTotal);
+  byId('notes').append(...data.notes.map(note => element('p', 'note', note)));
 }
 
 const signatures = data.signatures.map(
@@ -48,7 +37,7 @@ const signatures = data.signatures.map(
 
 const pcCounts = new Uint32Array(data.instructions.length);
 
-// The instruction that a signature has most often stands for it.
+// The instruction that occurs most often in a signature, which the table shows for it.
 function mainCode(signature) {
   if (signature.main === undefined) {
     let most = 0;
@@ -63,7 +52,7 @@ function mainCode(signature) {
 }
 const mainOrigin = ({touches}) => touches.length ? data.origins[touches[0][0]].name : '';
 
-// `first` is the direction of a first click.
+// The columns of the table of signatures. `first` is the sort direction after the first click.
 const columns = [
   {name: 'rank', title: '#', width: '4.5em', first: 1, key: it => it.rank, number: true},
   {name: 'heat', title: 'Heat', width: '7em', first: -1, key: it => it.heat, number: true},
@@ -73,13 +62,13 @@ const columns = [
    key: it => mainCode(it).name + mainCode(it).place},
   {name: 'site', title: 'Main site', width: '24%', first: 1, key: mainOrigin}];
 
-// The address can set the view: #filter=list.cpp&sort=length
+// The URL's fragment can set the view, as in #filter=list.cpp&sort=length
 const wanted = new URLSearchParams(location.hash.slice(1));
 const view = {column: columns.find(it => it.name === wanted.get('sort')) ?? columns[1],
               start: 0, sorted: signatures, rows: signatures};
 view.direction = view.column.first;
 
-// Cuts the steps into runs that repeat, and single steps.
+// Cuts a signature's instructions into runs that repeat, and those between them.
 function foldLoops(pcs) {
   const runs = [];
   for (let at = 0; at < pcs.length;) {
@@ -100,7 +89,7 @@ function foldLoops(pcs) {
   return runs;
 }
 
-// Neighbours on one source line share a row.
+// The table rows of one run. Neighbours on the same source line share a row.
 function stepRows({turns, pcs}) {
   const steps = [];
   for (const code of pcs.map(pc => data.instructions[pc])) {
@@ -167,7 +156,7 @@ function showRows(start) {
 
 const codeTexts = data.instructions.map(code => Object.values(code).join('\n').toLowerCase());
 
-// A signature must have every word, and one of the ranks if any are given.
+// Keeps the signatures that match every word of the filter, and one of its #ranks if it has any.
 function filterRows() {
   const words = byId('filter').value.toLowerCase().split(/\s+/).filter(word => word);
   const isRank = word => /^#\d+$/.test(word);

@@ -1,8 +1,9 @@
-#include "features/report/profile_exports.h"
+// A profile for other tools: CSV, pprof and callgrind.
+#include "features/report/profile_report.h"
 
 #include "base/csv.h"
 #include "features/report/samples.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
 
 namespace refprof {
 
@@ -11,9 +12,8 @@ std::string profile_as_csv(const Profile& profile, size_t top) {
   const double total =
       catalog.has_plain_events() ? profile.hot_heat() : static_cast<double>(profile.references());
   std::string text = "rank,heat,percent,length,streams,function,file,line,site,pcs\n";
-  for (size_t index = 0; index < std::min(top, profile.signatures.size()); ++index) {
-    const Signature& signature = profile.signatures[index];
-    const Frame start = user_frame(catalog, signature.pcs.front());
+  size_t rank = 0;
+  for (const Signature& signature : top_of(profile.signatures, top)) {
     const std::string site = signature.touches.empty()
                                  ? ""
                                  : describe(catalog, catalog.origins[signature.touches[0].origin]);
@@ -22,11 +22,10 @@ std::string profile_as_csv(const Profile& profile, size_t top) {
     for (const PcId pc : signature.pcs) {
       pcs.push_back(describe(catalog.modules, catalog.instructions[pc].pc));
     }
-    text += fmt::format("{},{},{:.6g},{},{},{},{},{},{},{}\n", index + 1, signature.heat,
+    text += fmt::format("{},{},{:.6g},{},{},{},{},{}\n", ++rank, signature.heat,
                         percent(signature.heat, total), signature.pcs.size(), signature.streams,
-                        csv_text_cell(start.function), csv_text_cell(start.file),
-                        start.line == 0 ? "" : std::to_string(start.line), csv_text_cell(site),
-                        csv_text_cell(fmt::format("{}", fmt::join(pcs, " "))));
+                        frame_as_csv(user_frame(catalog, signature.pcs.front())),
+                        csv_text_cell(site), csv_text_cell(fmt::format("{}", fmt::join(pcs, " "))));
   }
   return text;
 }

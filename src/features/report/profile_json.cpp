@@ -1,7 +1,8 @@
+// A profile as JSON.
 #include "analysis/profile/thread_view.h"
 #include "features/report/profile_report.h"
 #include "features/show/json.h"
-#include "features/show/profile_notes.h"
+#include "features/show/text.h"
 
 namespace refprof {
 
@@ -25,17 +26,14 @@ Json options_to_json(const AnalysisOptions& options) {
 }
 
 Json signature_to_json(const Catalog& catalog, const Signature& signature) {
-  Json touches = Json::array();
-  for (const Touch& touch : signature.touches) {
-    touches.push_back(to_json(catalog, catalog.origins[touch.origin]));
-    touches.back()["heat"] = amount(touch.heat);
-  }
-  Json json{{"heat", amount(signature.heat)},
-            {"length", signature.pcs.size()},
-            {"streams", signature.streams},
-            {"runs", signature.runs}};
-  add_signature_name(json, catalog, signature.pcs);
-  json["touches"] = std::move(touches);
+  Json json = with({{"heat", amount(signature.heat)},
+                    {"length", signature.pcs.size()},
+                    {"streams", signature.streams},
+                    {"runs", signature.runs}},
+                   signature_name(catalog, signature.pcs));
+  json["touches"] = json_list(signature.touches, [&](const Touch& it) {
+    return with(to_json(catalog, catalog.origins[it.origin]), {{"heat", amount(it.heat)}});
+  });
   for (const auto& [thread, heat] : signature.threads) {
     json["by_thread"].push_back({{"thread", thread}, {"heat", heat}});
   }
@@ -95,9 +93,8 @@ std::string profile_as_json(const Profile& profile, size_t top) {
     if (module.identity.empty()) continue;
     json["modules"].push_back({{"path", module.path}, {"identity", module.identity}});
   }
-  for (size_t index = 0; index < std::min(top, profile.signatures.size()); ++index) {
-    json["signatures"].push_back(signature_to_json(catalog, profile.signatures[index]));
-  }
+  json["signatures"] = json_list(top_of(profile.signatures, top),
+                                 std::bind_front(signature_to_json, std::cref(catalog)));
   for (const Stream& stream : profile.streams) {
     if (stream.signature < top && json["streams"].size() < top) {
       json["streams"].push_back(stream_to_json(stream));
@@ -110,10 +107,9 @@ std::string profile_as_json(const Profile& profile, size_t top) {
     if (profile.references_by_pc[pc] > 0) busiest.emplace_back(-profile.references_by_pc[pc], pc);
   }
   std::ranges::sort(busiest);
-  busiest.resize(std::min(top, busiest.size()));
-  for (const auto& [negative_count, pc] : busiest) {
-    json["instructions"].push_back(to_json(catalog, catalog.instructions[pc]));
-    json["instructions"].back()["references"] = amount(-negative_count);
+  for (const auto& [negative_count, pc] : top_of(busiest, top)) {
+    json["instructions"].push_back(with(to_json(catalog, catalog.instructions[pc]),
+                                        {{"references", amount(-negative_count)}}));
   }
   return json_text(json);
 }
@@ -123,9 +119,9 @@ std::string thread_as_json(const Profile& profile, uint64_t thread, size_t top) 
   Json json{{"thread", thread},
             {"references", profile.runs.front().references[thread]},
             {"signatures", Json::array()}};
-  for (const auto& [index, heat] : std::span(signatures).first(std::min(top, signatures.size()))) {
-    json["signatures"].push_back({{"heat", heat}});
-    add_signature_name(json["signatures"].back(), profile.catalog, profile.signatures[index].pcs);
+  for (const auto& [index, heat] : top_of(signatures, top)) {
+    json["signatures"].push_back(
+        with({{"heat", heat}}, signature_name(profile.catalog, profile.signatures[index].pcs)));
   }
   return json_text(json);
 }

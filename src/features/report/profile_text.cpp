@@ -1,8 +1,7 @@
+// A profile as text: its totals, its threads and its hottest signatures.
 #include "analysis/profile/thread_view.h"
 #include "features/report/profile_report.h"
-#include "features/show/profile_notes.h"
-#include "features/show/table.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
 
 namespace refprof {
 
@@ -53,8 +52,7 @@ void add_threads(std::string& text, const Profile& profile, size_t top) {
   const std::vector<ThreadSummary> threads = summarize_threads(profile);
   if (threads.empty()) return;
   const auto all = static_cast<double>(profile.references());
-  Table table(">>>><");
-  table.add({"Thread", "References", "Share", "Coverage", "Hottest signature"});
+  Table table(">>>><", {"Thread", "References", "Share", "Coverage", "Hottest signature"});
   const size_t shown = std::min(threads.size(), std::max(top, kShownThreads));
   double rest = all;
   for (const ThreadSummary& it : std::span(threads).first(shown)) {
@@ -110,8 +108,7 @@ void add_signature(std::string& text, const Profile& profile, size_t index) {
 
 std::string events_as_text(const Profile& profile, size_t top) {
   const double total = profile.hot_heat();
-  Table table(">><");
-  table.add({"Count", "Share", "Event"});
+  Table table(">><", {"Count", "Share", "Event"});
   const auto add = [&](double count, const std::string& name) {
     table.add({fmt::format("{:.10g}", count), percent_text(percent(count, total)), name});
   };
@@ -162,7 +159,7 @@ std::string thread_as_text(const Profile& profile, uint64_t thread, size_t top) 
   std::string text;
   add_line(text, "Thread {}: {} references, {:.1f}% in {}", thread, grouped(all), percent(hot, all),
            counted(signatures.size(), "signature"));
-  for (const auto& [index, heat] : std::span(signatures).first(std::min(top, signatures.size()))) {
+  for (const auto& [index, heat] : top_of(signatures, top)) {
     text += '\n';
     add_line(text, "#{}  {:.1f}% of the thread's references: heat {}", index + 1,
              percent(static_cast<double>(heat), all), grouped(heat));

@@ -1,6 +1,7 @@
+// Turns a profile into samples, and gives distinct names to functions that share one.
 #include "features/report/samples.h"
 
-#include "features/show/words.h"
+#include "features/show/places.h"
 
 namespace refprof {
 
@@ -9,8 +10,9 @@ namespace {
 constexpr Measure kHotReferences{"hot", "count", "Loads and stores in hot data streams"};
 constexpr uint32_t kUnknownOrigin = UINT32_MAX;
 
-/// A signature knows its origins but not which instruction touched which. The kept streams tell
-/// that, and the rest of a signature is clear if it leaves only one origin.
+/// Divides the hot heat among pairs of instruction and origin. A signature lists its origins, but
+/// only its kept streams say which instruction touched which. The heat of its other streams goes to
+/// the one origin that has heat left, or to kUnknownOrigin if several have.
 std::map<std::pair<PcId, uint32_t>, double> heat_by_pc_and_origin(const Profile& profile) {
   std::vector<std::vector<const Stream*>> streams(profile.signatures.size());
   for (const Stream& stream : profile.streams) streams[stream.signature].push_back(&stream);

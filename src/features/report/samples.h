@@ -1,6 +1,5 @@
+// A run as other profilers' viewers see it: two measures for each instruction.
 #pragma once
-
-// A run as other profilers' viewers see one: amounts by instruction.
 
 #include <array>
 #include <cmath>
@@ -15,7 +14,7 @@ namespace refprof {
 
 struct Measure {
   std::string_view name;
-  /// As pprof knows it.
+  /// One of pprof's units, such as "count".
   std::string_view unit;
   std::string_view description;
 };
@@ -38,7 +37,7 @@ class Rounder {
 
 struct Sample {
   PcId pc = 0;
-  /// Each is empty if unknown.
+  /// The labels "site" and "field". Each is empty if unknown.
   std::string site;
   std::string field;
   /// One for each measure.
@@ -46,19 +45,19 @@ struct Sample {
 };
 
 struct Samples {
-  /// The first is the one to show by default.
+  /// Viewers show the first measure by default.
   std::array<Measure, 2> measures;
   std::vector<Sample> rows;
 };
 
-/// All references, and those in hot streams. A profile knows the site of only some hot ones.
+/// Counts all references and those in hot streams. Only some of the hot ones have a known origin.
 Samples samples_of(const Profile& profile);
 
 /// An instruction's frames, at least one, each with a name: where the function is unknown, that of
 /// the module and offset.
 InlineChain named_frames(const Catalog& catalog, PcId pc);
 
-/// What tells one function from another. Static functions may differ only in file or module.
+/// Identifies a function. Two static functions may differ only in file or module.
 struct FunctionKey {
   FunctionKey(const Catalog& catalog, PcId pc, const Frame& frame)
       : name(frame.function),

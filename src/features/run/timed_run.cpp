@@ -1,3 +1,4 @@
+// Forks the program with its output in scratch files, and takes its usage from `wait4`.
 #include "features/run/timed_run.h"
 
 #include <fcntl.h>
@@ -30,7 +31,7 @@ uint64_t hash_file(File& file) {
   return hash;
 }
 
-/// The allocator's warnings are listed and not hashed, so that they are no change of the output.
+/// Hashes standard error. The allocator's warnings are set aside, as they are not the program's.
 void digest_errors(File& file, TimedRun& run) {
   file.rewind();
   const std::string text = file.read_to_end();
@@ -46,8 +47,8 @@ void digest_errors(File& file, TimedRun& run) {
   run.err_hash = hash_bytes(own);
 }
 
-/// A child's peak memory includes what it had before `exec`. After `posix_spawn` that would be all
-/// of refprof's, and after `fork` it is only the heap's.
+/// Starts the command through `fork`. A child's peak memory includes what it had before `exec`:
+/// after `posix_spawn` that would be all of refprof's memory, and after `fork` only its heap.
 pid_t fork_and_run(const Command& command) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno("cannot make a pipe");

@@ -1,3 +1,4 @@
+// Runs a program once at native speed, and measures its time, memory and output.
 #pragma once
 
 #include <string>
@@ -14,7 +15,7 @@ class ReplayedInput {
  public:
   ReplayedInput();
 
-  /// A descriptor that stands at the start.
+  /// The input's descriptor, positioned at its start.
   int rewound() const;
 
  private:
@@ -25,11 +26,11 @@ class ReplayedInput {
 struct TimedRun {
   double seconds = 0;
   double cpu_seconds = 0;
-  /// Of its largest process.
+  /// The peak resident memory of the run's largest process.
   uint64_t peak_bytes = 0;
   ExitStatus status;
   uint64_t out_hash = 0;
-  /// Without the pool allocator's warnings, which are listed instead.
+  /// The hash of standard error without the pool allocator's warnings, which are listed instead.
   uint64_t err_hash = 0;
   std::vector<std::string> warnings;
 };

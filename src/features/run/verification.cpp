@@ -1,3 +1,4 @@
+// Times rounds of runs in rotating order, and judges them by paired ratios.
 #include "features/run/verification.h"
 
 #include <fmt/core.h>
@@ -7,6 +8,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/error.h"
+
 namespace refprof {
 namespace {
 
@@ -14,10 +17,10 @@ using Runs = std::span<const TimedRun>;
 
 /// Below this, starting the process is much of what is timed.
 constexpr double kShortRunSeconds = 0.1;
-/// Whatever the budget: the library and the first slabs are large beside a small program.
+/// Growth up to this is within any budget: the allocator's fixed cost dwarfs a small program.
 constexpr double kFreeGrowthBytes = 2 << 20;
 
-/// The 97.5% quantile of Student's t: tabled, then by its expansion, which is within 0.1%.
+/// The 97.5% quantile of Student's t: from a table, or else a series that is within 0.1%.
 double student_quantile(size_t freedom) {
   constexpr std::array kFirst{12.706, 4.303, 3.182, 2.776};
   if (freedom <= kFirst.size()) return kFirst[freedom - 1];
@@ -98,6 +101,8 @@ void add_notes(Verification& result, Runs plain, Runs pooled) {
 }  // namespace
 
 Verification judge_runs(Runs plain, Runs control, Runs pooled, double memory_percent) {
+  REFPROF_ASSERT(plain.size() >= 2);
+  REFPROF_ASSERT(control.size() == plain.size() && pooled.size() == plain.size());
   const auto agreement = [&](auto TimedRun::*field) {
     const auto is_usual = [&](const TimedRun& run) { return run.*field == plain[0].*field; };
     if (!std::ranges::all_of(plain, is_usual) || !std::ranges::all_of(control, is_usual)) {

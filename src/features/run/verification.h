@@ -1,3 +1,4 @@
+// `refprof run --verify`: do pools make a program faster, and leave its results unchanged?
 #pragma once
 
 #include <span>
@@ -35,7 +36,7 @@ struct MemoryGrowth {
 
 struct Verification {
   RunSeries plain, control, pooled;
-  /// Both against `plain`.
+  /// How many times as fast as `plain` the pooled runs and the control runs are.
   SpeedRatio speedup, control_ratio;
   Verdict verdict = Verdict::no_clear_difference;
   MemoryGrowth memory;
@@ -49,13 +50,16 @@ struct Verification {
   }
 };
 
-/// The runs at one index were made in one round. There must be two rounds or more.
+/// Runs with the same index were made in the same round. There must be two rounds or more.
 Verification judge_runs(std::span<const TimedRun> plain, std::span<const TimedRun> control,
                         std::span<const TimedRun> pooled,
                         double memory_percent = kDefaultMemoryPercent);
 
-/// After a warm-up, each round runs the command twice without its environment and once with it.
+/// After a warm-up, each round runs the program twice without pools and once with them.
 Verification verify_pools(const PooledLaunch& launch, uint32_t rounds, const ReplayedInput& input,
                           Progress& progress);
+
+std::string verification_as_text(const Verification& result);
+std::string verification_as_json(const Verification& result);
 
 }  // namespace refprof

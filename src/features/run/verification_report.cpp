@@ -1,25 +1,20 @@
-#include "features/run/verification_report.h"
-
+// A verification as text and JSON.
 #include <array>
 
+#include "features/run/verification.h"
 #include "features/show/json.h"
-#include "features/show/table.h"
-#include "features/show/words.h"
+#include "features/show/text.h"
 
 namespace refprof {
 namespace {
 
 std::string speed_sentence(const Verification& result) {
-  const double ratio = result.speedup.estimate;
-  switch (result.verdict) {
-    case Verdict::faster:
-      return fmt::format("Faster: with pools the program runs {:.2f}x as fast.", ratio);
-    case Verdict::slower:
-      return fmt::format("Slower: with pools the program runs {:.2f}x as fast.", ratio);
-    case Verdict::no_clear_difference:
-      break;
+  if (result.verdict == Verdict::no_clear_difference) {
+    return "No clear difference: the change is within the noise of these runs.";
   }
-  return "No clear difference: the change is within the noise of these runs.";
+  return fmt::format("{}: with pools the program runs {:.2f}x as fast.",
+                     result.verdict == Verdict::faster ? "Faster" : "Slower",
+                     result.speedup.estimate);
 }
 
 std::string verdict_sentence(const Verification& result) {
@@ -69,14 +64,12 @@ Json series_json(const RunSeries& series) {
 }  // namespace
 
 std::string verification_as_text(const Verification& result) {
-  Table times("<>>>><");
-  times.add({fmt::format("{} each", counted(result.plain.seconds.size(), "run")), "median", "CPU",
-             "peak memory", "speed-up", "95% interval"});
+  Table times("<>>>><", {fmt::format("{} each", counted(result.plain.seconds.size(), "run")),
+                         "median", "CPU", "peak memory", "speed-up", "95% interval"});
   times.add(series_row("without pools", result.plain, nullptr));
   times.add(series_row("the same again (control)", result.control, &result.control_ratio));
   times.add(series_row("with pools", result.pooled, &result.speedup));
-  Table checks("<<");
-  checks.add({"standard output", agreement_words(result.out)});
+  Table checks("<<", {"standard output", agreement_words(result.out)});
   checks.add({"standard error", agreement_words(result.err)});
   checks.add({"exit status", agreement_words(result.status)});
   std::string text =

@@ -1,3 +1,4 @@
+// Puts a page's parts, the shared style and script, and Chart.js into one document.
 #include "features/show/html.h"
 
 #include <absl/strings/str_replace.h>
@@ -9,24 +10,11 @@
 
 namespace refprof {
 
-namespace {
-
-/// Text that stays text between tags and in a quoted attribute.
-std::string escape_html(std::string_view text) {
-  return absl::StrReplaceAll(
-      std::string(text),
-      {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
-}
-
-/// JSON that no string in it can break out of a script element.
-std::string json_for_script(const Json& value) {
-  // Both `</script` and `<!--` end or change a script, and JSON has `<` only inside strings.
-  return absl::StrReplaceAll(json_line(value), {{"<", "\\u003c"}});
-}
-
-}  // namespace
-
 std::string html_text(const HtmlPage& page) {
+  const std::string title = absl::StrReplaceAll(
+      page.title, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
+  // Both `</script` and `<!--` end or change a script element, and JSON has `<` only in strings.
+  const std::string data = absl::StrReplaceAll(json_line(page.data), {{"<", "\\u003c"}});
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -48,8 +36,7 @@ std::string html_text(const HtmlPage& page) {
 </body>
 </html>
 )",
-                     escape_html(page.title), kPageStyle, page.body, json_for_script(page.data),
-                     kChartLibrary, kPageScript, page.script);
+                     title, kPageStyle, page.body, data, kChartLibrary, kPageScript, page.script);
 }
 
 }  // namespace refprof

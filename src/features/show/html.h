@@ -1,9 +1,5 @@
+// The shell of every HTML result. A page is one file that needs no network.
 #pragma once
-
-// What every HTML result shares. A page is one file that needs no network.
-
-#include <string>
-#include <string_view>
 
 #include "features/show/json.h"
 
@@ -19,7 +15,7 @@ struct HtmlPage {
   std::string_view script;
 };
 
-/// With the style of page.css. The page may load nothing from elsewhere.
+/// The whole document, styled by page.css. Its security policy lets it load nothing from elsewhere.
 std::string html_text(const HtmlPage& page);
 
 }  // namespace refprof

@@ -1,3 +1,4 @@
+// Prints JSON, and converts the entries of a catalog.
 #include "features/show/json.h"
 
 #include <fmt/core.h>
@@ -9,9 +10,8 @@ namespace refprof {
 namespace {
 
 Json place_to_json(const Catalog& catalog, const Pc& pc, const Frame& frame) {
-  Json json{{"module", catalog.modules[pc.module].path}, {"offset", hex(pc.offset)}};
-  json.update(to_json(frame));
-  return json;
+  return with({{"module", catalog.modules[pc.module].path}, {"offset", hex(pc.offset)}},
+              to_json(frame));
 }
 
 }  // namespace
@@ -26,11 +26,21 @@ std::string json_line(const Json& value) {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+Json with(Json object, const Json& more) {
+  object.update(more);
+  return object;
+}
+
 std::string hex(uint64_t value) { return fmt::format("{:#x}", value); }
 
 Json amount(double value) {
   return value == std::floor(value) && std::abs(value) < 0x1p63 ? Json(static_cast<int64_t>(value))
                                                                 : Json(value);
+}
+
+Json to_json(const CacheShape& cache) {
+  return {
+      {"size_bytes", cache.size_bytes()}, {"ways", cache.ways}, {"line_bytes", cache.line_bytes}};
 }
 
 Json to_json(const Frame& frame) {
@@ -49,20 +59,15 @@ Json to_json(const Catalog& catalog, const Instruction& instruction) {
 }
 
 Json to_json(const Catalog& catalog, std::span<const PcId> pcs) {
-  Json json = Json::array();
-  for (const PcId pc : pcs) json.push_back(to_json(catalog, catalog.instructions[pc]));
-  return json;
+  return json_list(pcs, [&](PcId pc) { return to_json(catalog, catalog.instructions[pc]); });
 }
 
 Json to_json(const Catalog& catalog, const Origin& origin) {
   switch (origin.kind) {
-    case RegionKind::heap: {
-      Json json{{"kind", "heap"}};
-      json.update(place_to_json(catalog, origin.pc, origin.place));
-      json["allocations"] = origin.allocations;
-      json["allocated_bytes"] = origin.allocated_bytes;
-      return json;
-    }
+    case RegionKind::heap:
+      return with(
+          with({{"kind", "heap"}}, place_to_json(catalog, origin.pc, origin.place)),
+          {{"allocations", origin.allocations}, {"allocated_bytes", origin.allocated_bytes}});
     case RegionKind::module:
       return {{"kind", "global"},
               {"module", catalog.modules[origin.pc.module].path},
@@ -76,23 +81,21 @@ Json to_json(const Catalog& catalog, const Origin& origin) {
 }
 
 Json origins_to_json(const Catalog& catalog) {
-  Json json = Json::array();
-  for (const Origin& origin : catalog.origins) json.push_back(to_json(catalog, origin));
-  return json;
+  return json_list(catalog.origins, [&](const Origin& it) { return to_json(catalog, it); });
 }
 
 Json to_json(const std::vector<StreamObject>& objects) {
-  Json json = Json::array();
-  for (const StreamObject& object : objects) {
-    json.push_back({{"origin", object.origin}, {"address", hex(object.address)}});
-    if (object.counter != 0) json.back()["counter"] = object.counter;
-  }
-  return json;
+  return json_list(objects, [](const StreamObject& object) {
+    Json json{{"origin", object.origin}, {"address", hex(object.address)}};
+    if (object.counter != 0) json["counter"] = object.counter;
+    return json;
+  });
 }
 
-void add_signature_name(Json& json, const Catalog& catalog, std::span<const PcId> pcs) {
-  if (catalog.has_plain_events()) json["event"] = catalog.event_of(pcs);
-  json["pcs"] = to_json(catalog, pcs);
+Json signature_name(const Catalog& catalog, std::span<const PcId> pcs) {
+  const Json list = to_json(catalog, pcs);
+  if (catalog.has_plain_events()) return {{"event", catalog.event_of(pcs)}, {"pcs", list}};
+  return {{"pcs", list}};
 }
 
 }  // namespace refprof

@@ -1,35 +1,43 @@
+// Helpers for every JSON result, and the JSON form of instructions, origins and objects.
 #pragma once
-
-// How code and objects appear in every JSON result.
 
 #include <nlohmann/json.hpp>
 
-#include <optional>
-#include <span>
-#include <string>
-
+#include "analysis/machine/shapes.h"
 #include "analysis/profile/profile.h"
 
 namespace refprof {
 
 using Json = nlohmann::ordered_json;
 
-/// Bytes that are not UTF-8 become U+FFFD.
+/// Indented, with a line end. Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const Json& value);
-/// The same without spaces or a line end.
+/// Like json_text, without spaces or a line end.
 std::string json_line(const Json& value);
 
-/// Null if it is empty.
+/// Null for empty text.
 Json text_or_null(const std::string& text);
 template <typename T>
 Json value_or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-/// A string, because a double loses bits above 2^53.
+/// The list of `convert(item)` for each item.
+template <typename Items, typename Convert>
+Json json_list(const Items& items, Convert convert) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(convert(item));
+  return list;
+}
+
+/// The object with the keys of `more` appended.
+Json with(Json object, const Json& more);
+
+/// "0x1a2b". Addresses are strings, because many JSON readers lose bits above 2^53.
 std::string hex(uint64_t value);
-/// An integer if it is whole.
+/// A number that prints without ".0" if it is whole.
 Json amount(double value);
+Json to_json(const CacheShape& cache);
 /// `function`, `file` and `line`, each null if unknown.
 Json to_json(const Frame& frame);
 Json to_json(const Catalog& catalog, const Instruction& instruction);
@@ -37,9 +45,9 @@ Json to_json(const Catalog& catalog, std::span<const PcId> pcs);
 Json to_json(const Catalog& catalog, const Origin& origin);
 
 Json origins_to_json(const Catalog& catalog);
-/// Each `origin` is an index into the above.
+/// Each object's `origin` is an index into the list that origins_to_json gives.
 Json to_json(const std::vector<StreamObject>& objects);
-/// Sets `pcs`, and for a plain frequency profile `event`.
-void add_signature_name(Json& json, const Catalog& catalog, std::span<const PcId> pcs);
+/// The keys that identify a signature: `pcs`, and in a profile of plain events also `event`.
+Json signature_name(const Catalog& catalog, std::span<const PcId> pcs);
 
 }  // namespace refprof

@@ -1,6 +1,8 @@
+// The data and the helpers that the script of every page starts with.
 'use strict';
 
-const data = JSON.parse(document.getElementById('data').textContent);
+const byId = id => document.getElementById(id);
+const data = JSON.parse(byId('data').textContent);
 
 // Okabe and Ito's colours, which stay apart for colour-blind readers.
 const palette = ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#56b4e9', '#d55e00', '#333333'];
@@ -17,6 +19,10 @@ function element(tag, className, ...children) {
   if (className) made.className = className;
   made.append(...children);
   return made;
+}
+
+function button(text, action) {
+  return Object.assign(element('button', '', text), {onclick: action});
 }
 
 // `alignments` has one character for each column: '<' for text and '>' for numbers.

@@ -1,3 +1,4 @@
+// Reads each source file once, after checking it against the hash or build that was recorded.
 #include "features/show/source_text.h"
 
 #include <absl/strings/ascii.h>

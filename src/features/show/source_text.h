@@ -1,6 +1,5 @@
-#pragma once
-
 // Quotes the lines of source files, as long as those are still what the program was built from.
+#pragma once
 
 #include <absl/container/flat_hash_map.h>
 
@@ -13,12 +12,12 @@ namespace refprof {
 
 class SourceText {
  public:
-  /// It keeps a reference to the profile.
+  /// The profile must outlive this object.
   explicit SourceText(const Profile& profile);
 
-  /// Without its indentation, and cut if it is very long. Empty if it cannot be quoted.
+  /// The frame's source line, without its indentation and cut if very long. Empty if unknown.
   std::string line_at(const Pc& pc, const Frame& frame);
-  /// Names the files that were asked for so far, and have changed.
+  /// A note for each file that `line_at` did not quote because it has changed.
   const std::vector<std::string>& notes() const { return notes_; }
 
  private:

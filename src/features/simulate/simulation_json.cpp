@@ -1,4 +1,6 @@
+// A simulation as JSON. The first cache's results are at the top level, and in `configurations`.
 #include "features/show/json.h"
+#include "features/show/text.h"
 #include "features/simulate/simulation_report.h"
 
 namespace refprof {
@@ -6,12 +8,8 @@ namespace refprof {
 namespace {
 
 Json shape_to_json(const HierarchyShape& shape) {
-  Json json{{"levels", Json::array()}, {"tlb", nullptr}};
-  for (const CacheShape& level : shape.levels) {
-    json["levels"].push_back({{"size_bytes", level.size_bytes()},
-                              {"ways", level.ways},
-                              {"line_bytes", level.line_bytes}});
-  }
+  const auto level = [](const CacheShape& it) { return to_json(it); };
+  Json json{{"levels", json_list(shape.levels, level)}, {"tlb", nullptr}};
   if (shape.tlb) {
     json["tlb"] = {{"entries", shape.tlb->lines},
                    {"ways", shape.tlb->ways},
@@ -58,19 +56,9 @@ Json cache_to_json(const CacheResult& cache, uint64_t accesses) {
   return json;
 }
 
-Json with_misses(Json json, const Tally& tally) {
-  json.update(
-      {{"base_misses", tally.base_misses}, {"misses", tally.misses}, {"removed", tally.removed()}});
-  return json;
-}
-
-template <typename Place, typename Describe>
-Json places_to_json(const std::vector<Attributed<Place>>& places, size_t top, Describe describe) {
-  Json json = Json::array();
-  for (const auto& row : std::span(places).first(std::min(top, places.size()))) {
-    json.push_back(with_misses(describe(row), row.tally));
-  }
-  return json;
+Json misses_to_json(const Tally& tally) {
+  return {
+      {"base_misses", tally.base_misses}, {"misses", tally.misses}, {"removed", tally.removed()}};
 }
 
 }  // namespace
@@ -87,20 +75,21 @@ std::string simulation_as_json(const Simulation& simulation, size_t top) {
 
   const MissPlaces& places = simulation.places;
   const Catalog& catalog = places.catalog;
-  json["by_line"] = places_to_json(places.lines, top, [&](const auto& row) {
+  json["by_line"] = json_list(top_of(places.lines, top), [&](const auto& row) {
     Json line = to_json(catalog, catalog.instructions[row.place]);
     line["accesses"] = row.tally.accesses;
-    return line;
+    return with(line, misses_to_json(row.tally));
   });
-  json["by_origin"] = places_to_json(places.origins, top, [&](const auto& row) {
-    return to_json(catalog, catalog.origins[row.place]);
+  json["by_origin"] = json_list(top_of(places.origins, top), [&](const auto& row) {
+    return with(to_json(catalog, catalog.origins[row.place]), misses_to_json(row.tally));
   });
-  json["by_signature"] = places_to_json(places.signatures, top, [&](const auto& row) {
-    return Json{{"pcs", to_json(catalog, row.place)}, {"accesses", row.tally.accesses}};
+  json["by_signature"] = json_list(top_of(places.signatures, top), [&](const auto& row) {
+    return with({{"pcs", to_json(catalog, row.place)}, {"accesses", row.tally.accesses}},
+                misses_to_json(row.tally));
   });
   Tally outside = places.total;
   for (const auto& row : places.signatures) outside = outside - row.tally;
-  json["outside_signatures"] = with_misses(Json::object(), outside);
+  json["outside_signatures"] = misses_to_json(outside);
   return json_text(json);
 }
 

@@ -1,3 +1,4 @@
+// The result of `refprof simulate` as text and JSON.
 #pragma once
 
 #include <string>
@@ -10,7 +11,7 @@ namespace refprof {
 std::string simulation_as_text(const Simulation& simulation, size_t top);
 std::string simulation_as_json(const Simulation& simulation, size_t top);
 
-/// Those of the run, and why the streams could not help if they could not.
+/// The notes on the run, and why the streams could not help if they could not.
 std::vector<std::string> simulation_notes(const Simulation& simulation);
 
 }  // namespace refprof

@@ -1,6 +1,6 @@
-#include "features/show/profile_notes.h"
-#include "features/show/table.h"
-#include "features/show/words.h"
+// A simulation as text: tables of each cache's misses, and of where in the program they occur.
+#include "features/show/places.h"
+#include "features/show/run_notes.h"
 #include "features/simulate/simulation_report.h"
 
 namespace refprof {
@@ -25,7 +25,7 @@ void add_shape(std::string& text, const HierarchyShape& shape) {
   }
 }
 
-/// Whether it prefetches from other runs' profiles, and not from the run's own.
+/// Whether the prefetcher works from other runs' profiles, and not from the run's own.
 bool uses_train_runs(const Simulation& simulation, Prefetcher prefetcher) {
   return prefetcher == Prefetcher::streams && simulation.train_runs > 0;
 }
@@ -37,13 +37,12 @@ std::string prefetcher_label(const Simulation& simulation, Prefetcher prefetcher
 }
 
 std::string misses_table(const Simulation& simulation, const CacheResult& cache) {
-  Table table("<>>>>>>>");
   std::vector<std::string> heading{"Prefetcher", "Misses", "Miss rate", "Of base"};
   for (size_t level = 2; level <= cache.shape.levels.size(); ++level) {
     heading.push_back(fmt::format("L{} misses", level));
   }
   if (cache.shape.tlb) heading.emplace_back("TLB misses");
-  table.add(heading);
+  Table table("<>>>>>>>", heading);
   for (const PrefetcherResult& result : cache.prefetchers) {
     const MemoryCounts& counts = result.counts;
     std::vector<std::string> row{
@@ -59,12 +58,10 @@ std::string misses_table(const Simulation& simulation, const CacheResult& cache)
 
 void add_prefetch_tables(std::string& text, const Simulation& simulation,
                          const CacheResult& cache) {
-  Table quality("<>>>>>");
-  quality.add({"Prefetcher", "Coverage", "Accuracy", "Extra traffic",
-               fmt::format("Late (lead {})", simulation.options.lead)});
-  Table accounts("<>>>>>");
-  accounts.add(
-      {"Prefetcher", "Issued", "= useful", "+ evicted unused", "+ still resident", "Redundant"});
+  Table quality("<>>>>>", {"Prefetcher", "Coverage", "Accuracy", "Extra traffic",
+                           fmt::format("Late (lead {})", simulation.options.lead)});
+  Table accounts("<>>>>>", {"Prefetcher", "Issued", "= useful", "+ evicted unused",
+                            "+ still resident", "Redundant"});
   const PrefetcherResult& base = cache.prefetchers.front();
   for (const PrefetcherResult& result : std::span(cache.prefetchers).subspan(1)) {
     const std::string name = prefetcher_label(simulation, result.prefetcher);
@@ -94,58 +91,43 @@ void add_stream_facts(std::string& text, const Simulation& simulation) {
   }
 }
 
-/// Tables of places, each with a last row that makes it add up.
-class PlaceTables {
- public:
-  PlaceTables(const Simulation& simulation, size_t top, std::string& text)
-      : total_(simulation.places.total),
-        prefetched_(std::ranges::count(simulation.options.prefetchers, Prefetcher::streams) > 0),
-        top_(top),
-        text_(text) {}
-
-  template <typename Place, typename Describe>
-  void add(const char* heading, const std::vector<Attributed<Place>>& places, Describe describe) {
-    if (places.empty() || top_ == 0) return;
-    Table table(prefetched_ ? ">>>><" : ">><");
-    add_row(table, {"Base misses", "Share"}, {"With streams", "Removed"}, heading);
-    Tally shown;
-    Tally hidden;
-    for (size_t index = 0; index < places.size(); ++index) {
-      (index < top_ ? shown : hidden) += places[index].tally;
-      if (index >= top_) continue;
-      const std::vector<std::string> lines = describe(places[index].place);
-      add_tally(table, places[index].tally, lines.front());
-      for (const std::string& line : std::span(lines).subspan(1)) add_row(table, {}, {}, line);
-    }
-    if (places.size() > top_) add_tally(table, hidden, counted(places.size() - top_, "other"));
-    const Tally rest = total_ - shown - hidden;
-    if (rest.base_misses + rest.misses > 0) add_tally(table, rest, "in no signature");
-    text_ += '\n' + table.text();
+/// A table of the `top` places with the most misses, whose last rows make it add up to the total.
+/// `describe` gives the lines that name a place.
+template <typename Place, typename Describe>
+std::string place_table(const Simulation& simulation, size_t top, const char* heading,
+                        const std::vector<Attributed<Place>>& places, Describe describe) {
+  if (places.empty() || top == 0) return "";
+  const Tally& total = simulation.places.total;
+  const bool prefetched =
+      std::ranges::count(simulation.options.prefetchers, Prefetcher::streams) > 0;
+  const auto row = [&](std::vector<std::string> cells) {
+    if (!prefetched) cells.erase(cells.begin() + 2, cells.begin() + 4);
+    return cells;
+  };
+  Table table(prefetched ? ">>>><" : ">><",
+              row({"Base misses", "Share", "With streams", "Removed", heading}));
+  const auto add = [&](const Tally& tally, const std::string& place) {
+    table.add(row({grouped(tally.base_misses),
+                   percent_text(percent(tally.base_misses, total.base_misses)),
+                   grouped(tally.misses), grouped(static_cast<double>(tally.removed())), place}));
+  };
+  Tally shown;
+  Tally hidden;
+  for (size_t index = 0; index < places.size(); ++index) {
+    (index < top ? shown : hidden) += places[index].tally;
+    if (index >= top) continue;
+    const std::vector<std::string> lines = describe(places[index].place);
+    add(places[index].tally, lines.front());
+    for (const std::string& line : std::span(lines).subspan(1))
+      table.add(row({"", "", "", "", line}));
   }
+  if (places.size() > top) add(hidden, counted(places.size() - top, "other"));
+  const Tally rest = total - shown - hidden;
+  if (rest.base_misses + rest.misses > 0) add(rest, "in no signature");
+  return '\n' + table.text();
+}
 
- private:
-  using Cells = std::array<std::string, 2>;
-
-  void add_row(Table& table, const Cells& base, const Cells& streams,
-               const std::string& place) const {
-    table.add(prefetched_ ? std::vector{base[0], base[1], streams[0], streams[1], place}
-                          : std::vector{base[0], base[1], place});
-  }
-
-  void add_tally(Table& table, const Tally& tally, const std::string& place) const {
-    add_row(
-        table,
-        {grouped(tally.base_misses), percent_text(percent(tally.base_misses, total_.base_misses))},
-        {grouped(tally.misses), grouped(static_cast<double>(tally.removed()))}, place);
-  }
-
-  Tally total_;
-  bool prefetched_;
-  size_t top_;
-  std::string& text_;
-};
-
-/// Its length, its first steps and its last. JSON has all of it.
+/// A signature's length, its first instructions and its last one. Only the JSON lists them all.
 std::vector<std::string> outline_signature(const Catalog& catalog, std::span<const PcId> pcs) {
   constexpr size_t kMaxSteps = 4;
   std::vector<std::string> lines = describe_pcs(catalog, pcs);
@@ -161,14 +143,15 @@ std::vector<std::string> outline_signature(const Catalog& catalog, std::span<con
 void add_places(std::string& text, const Simulation& simulation, size_t top) {
   const MissPlaces& places = simulation.places;
   const Catalog& catalog = places.catalog;
-  PlaceTables tables(simulation, top, text);
-  tables.add("Source line", places.lines,
-             [&](PcId pc) { return std::vector{describe(catalog, catalog.instructions[pc])}; });
-  tables.add("Allocation site or global", places.origins, [&](uint32_t origin) {
-    return std::vector{describe(catalog, catalog.origins[origin])};
+  text += place_table(simulation, top, "Source line", places.lines, [&](PcId pc) {
+    return std::vector{describe(catalog, catalog.instructions[pc])};
   });
-  tables.add("Signature", places.signatures,
-             [&](const std::vector<PcId>& pcs) { return outline_signature(catalog, pcs); });
+  text += place_table(
+      simulation, top, "Allocation site or global", places.origins,
+      [&](uint32_t origin) { return std::vector{describe(catalog, catalog.origins[origin])}; });
+  text +=
+      place_table(simulation, top, "Signature", places.signatures,
+                  [&](const std::vector<PcId>& pcs) { return outline_signature(catalog, pcs); });
 }
 
 bool fits_poorly(const Simulation& simulation) {

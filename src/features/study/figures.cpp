@@ -1,9 +1,9 @@
+// Compares the inputs in pairs at each length, and against merges at the focus length.
 #include "features/study/figures.h"
 
 #include "analysis/profile/merge.h"
 #include "base/parallel.h"
-#include "features/study/categories.h"
-#include "features/study/input_choice.h"
+#include "features/study/signature_table.h"
 
 namespace refprof {
 
@@ -44,7 +44,7 @@ LengthFigures compare_pairs(uint32_t length, const std::vector<NamedProfile>& pr
   return figures;
 }
 
-/// Each input against the merge of the others. The profiles go once round, to their first order.
+/// Compares each input with the merge of the others. It rotates the profiles, and restores them.
 std::vector<Overlaps> leave_one_out(std::vector<NamedProfile>& profiles, bool scaled) {
   std::vector<Overlaps> overlaps;
   while (overlaps.size() < profiles.size()) {

@@ -1,13 +1,15 @@
-#include "features/study/input_choice.h"
-
+// Searches for the inputs that are best to train on.
 #include <numeric>
 #include <set>
+
+#include "base/error.h"
+#include "features/study/signature_table.h"
 
 namespace refprof {
 
 namespace {
 
-/// Ascending.
+/// Indices of inputs, in ascending order.
 using InputSet = std::vector<size_t>;
 
 constexpr size_t kMaxInputsToTryAllSets = 10;
@@ -44,7 +46,7 @@ void choose_best(const ShareTable& table, InputChoice& choice) {
   if (inputs == 2) choice.best.reset();
 }
 
-/// Each of the sets with each input added that it lacks.
+/// Every set that is one of `sets` with one more input.
 std::set<InputSet> grow(const std::set<InputSet>& sets, size_t inputs) {
   std::set<InputSet> grown;
   for (const InputSet& set : sets) {
@@ -83,6 +85,7 @@ void choose_set(const ShareTable& table, double tolerance, InputChoice& choice) 
 }  // namespace
 
 InputChoice choose_inputs(const ShareTable& table, Match match, double tolerance) {
+  REFPROF_ASSERT(table.inputs.size() >= 2);
   InputChoice choice{match};
   choose_best(table, choice);
   choose_set(table, tolerance, choice);

@@ -1,3 +1,4 @@
+// Works out which files a job reads, so that a change to one of them makes it run again.
 #include "features/study/job_planning.h"
 
 #include <absl/strings/ascii.h>

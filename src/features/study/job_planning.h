@@ -1,3 +1,4 @@
+// Makes the jobs for one input of a study.
 #pragma once
 
 #include <span>
@@ -6,7 +7,7 @@
 
 namespace refprof {
 
-/// A name as the name of one folder. Distinct names give distinct folders.
+/// Makes a program's or input's name safe as a folder's. Distinct names give distinct folders.
 std::string folder_name(const std::string& name);
 
 /// The job that makes all the profiles of an input from one recording.

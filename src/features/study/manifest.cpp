@@ -1,3 +1,4 @@
+// Reads a manifest, and gives each input the keys that it inherits from its program and the top.
 #include "features/study/manifest.h"
 
 #include <absl/strings/ascii.h>
@@ -21,13 +22,13 @@ namespace fs = std::filesystem;
 using Keys = std::vector<std::string>;
 using Environment = std::map<std::string, std::string>;
 
-/// The manifest gives these to all its programs, and a program or an input may have its own.
+/// Adds the keys that may stand at the top, in a program or in an input. The nearest one counts.
 Keys analysis_keys_and(Keys keys) {
   keys.insert(keys.end(), {"memory_limit", "sample", "burst"});
   return keys;
 }
 
-/// A program gives these to all its inputs, and an input may have its own.
+/// Adds the keys that a program passes on to its inputs, unless an input has its own.
 Keys run_keys_and(Keys keys) {
   keys.insert(keys.end(),
               {"command", "arguments", "stdin", "folder", "environment", "inherit", "exit_status",
@@ -69,7 +70,7 @@ uint32_t read_length(const TomlValue& value) {
   return static_cast<uint32_t>(value.count(1, kMaxStreamLength));
 }
 
-/// Of the keys that decide whether the lengths can work, the one to blame.
+/// The key that an error names if the stream lengths do not fit together.
 const TomlValue* length_culprit(const TomlSection& top) {
   for (const char* key : {"min_length", "lengths", "focus_length"}) {
     if (const TomlValue* value = top.find(key)) return value;
@@ -109,7 +110,7 @@ StudyOptions read_options(const TomlSection& top, const std::vector<Engine>& eng
   return options;
 }
 
-/// The name itself if it is nowhere, so that its job fails and says so.
+/// The program's path. A name that is not found is kept, so that its job fails and says so.
 std::string locate_program(const std::string& name, const std::string& search_path,
                            const fs::path& folder) {
   if (name.find('/') != std::string::npos) return name;

@@ -1,6 +1,5 @@
-#pragma once
-
 // What a study is asked to do. docs/study.md describes the file. All paths here are absolute.
+#pragma once
 
 #include <filesystem>
 #include <string>
@@ -25,7 +24,7 @@ struct Workload {
   std::vector<std::string> command;
   std::string folder;
   std::string stdin_path;
-  /// All that the program gets, sorted by name.
+  /// The program's whole environment, sorted by name.
   std::vector<EnvironmentVariable> environment;
   int exit_status = 0;
   ReferenceOptions references;
@@ -36,9 +35,9 @@ struct Workload {
 struct StudyInput {
   std::string name;
   Workload workload;
-  /// Files and folders that it reads, besides those that its arguments name.
+  /// Files and folders that the program reads, besides those that its arguments name.
   std::vector<std::filesystem::path> depends;
-  /// Files that its arguments name, but that it writes.
+  /// Files that the program's arguments name, but that it writes.
   std::vector<std::filesystem::path> outputs;
 };
 
@@ -62,9 +61,9 @@ struct ProfileGrid {
 
 struct StudyOptions {
   ProfileGrid grid{{Engine::anchored}, {5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100}};
-  /// The one of the lengths at which merges, categories and prefetching are studied.
+  /// The maximum length at which merges, categories and prefetching are studied.
   uint32_t focus_length = 20;
-  /// In points of overlap: what a training set may lose and still serve nearly as well as all.
+  /// How many points of overlap a training set may lose, and still count as good enough.
   double tolerance = 5;
   bool simulate = true;
   CacheShape cache;

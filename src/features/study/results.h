@@ -1,9 +1,9 @@
-#pragma once
-
 // What a study found. docs/study.md defines each figure. Nothing here depends on when, where or in
 // how many attempts the jobs ran. Overlaps and shares are in percent, and an input is an index into
 // its program's inputs.
+#pragma once
 
+#include <array>
 #include <optional>
 
 #include "analysis/profile/comparison.h"
@@ -41,17 +41,15 @@ struct LengthFigures {
   /// For each input.
   std::vector<ProfileFacts> profiles;
   std::vector<InputPair> pairs;
-  /// Over the pairs, if there are any.
+  /// The mean over the pairs, if there are any.
   std::optional<Overlaps> mean;
 };
 
-/// One other input, or the merge of all the others.
+/// What predicts an input: one other input, or the scaled or unscaled merge of all the others.
 enum class Training : uint8_t { single, scaled, unscaled };
 
 constexpr std::string_view name_of(Training training) {
-  return training == Training::single   ? "single"
-         : training == Training::scaled ? "scaled"
-                                        : "unscaled";
+  return std::array{"single", "scaled", "unscaled"}[static_cast<size_t>(training)];
 }
 
 struct TrainingSpread {
@@ -62,13 +60,11 @@ struct TrainingSpread {
   double worst = 0;
 };
 
-/// How the other inputs have a signature: as it is, only as a set, or not at all.
+/// Whether another input has a signature in the same order, only as the same set, or not at all.
 enum class Category : uint8_t { same_order, same_set, unmatched };
 
 constexpr std::string_view name_of(Category category) {
-  return category == Category::same_order ? "same_order"
-         : category == Category::same_set ? "same_set"
-                                          : "unmatched";
+  return std::array{"same_order", "same_set", "unmatched"}[static_cast<size_t>(category)];
 }
 
 struct CategorisedSignature {
@@ -85,22 +81,22 @@ struct CategoryShares {
   double same_order = 0;
   double same_set = 0;
   double unmatched = 0;
-  /// The part of `same_order` that all inputs have. It takes three inputs to say anything.
+  /// The percentage of `same_order` that all inputs have. Nothing for fewer than three inputs.
   std::optional<double> stability;
 };
 
 struct Categories {
   Catalog catalog;
-  /// Those of all inputs, the largest share first.
+  /// The signatures of all inputs, the largest share first.
   std::vector<CategorisedSignature> signatures;
   std::vector<CategoryShares> by_input;
 };
 
 struct InputChoice {
   Match match = Match::exact;
-  /// With two inputs neither is better.
+  /// The best single input to train on. Nothing for two inputs, as neither is better.
   std::optional<size_t> best;
-  /// Its mean overlap with the others.
+  /// The best input's mean overlap with the others.
   double best_overlap = 0;
   std::vector<size_t> smallest_set;
   /// The most overlap that any input loses by training on that set and not on all.
@@ -113,7 +109,7 @@ struct MissCounts {
   uint64_t stride = 0;
   uint64_t ideal = 0;
   uint64_t train_inputs = 0;
-  /// Only if there are train inputs.
+  /// Misses with prefetching from the train inputs; meaningful only if there are any.
   uint64_t expected = 0;
 };
 
@@ -137,14 +133,14 @@ struct StudiedInput {
 
 struct ProgramResults {
   std::string name;
-  /// Those whose profiles were made.
+  /// The inputs whose profiles were made.
   std::vector<StudiedInput> inputs;
   std::vector<EngineFigures> engines;
 };
 
 struct StudyFailure {
   std::string program;
-  /// Empty if it was the program's figures that failed, and no job.
+  /// Empty if no job failed, but the comparison of the program's profiles did.
   std::string input;
   /// "profile", "simulate" or "compare".
   std::string step;
@@ -155,7 +151,7 @@ struct StudyFailure {
 
 struct StudyResults {
   StudyOptions options;
-  /// Those that have any figures.
+  /// The programs that have any figures.
   std::vector<ProgramResults> programs;
   std::vector<StudyFailure> failures;
 };

@@ -1,13 +1,12 @@
+// The signatures of several inputs side by side, and what they say about those inputs.
 #pragma once
-
-#include <span>
-#include <vector>
 
 #include "analysis/profile/compatibility.h"
 
 namespace refprof {
 
-/// Each input's shares of hot heat, in percent, over events that all inputs number alike.
+/// Each input's shares of hot heat, in percent. An event is a signature, or the set of its
+/// instructions, and has the same number in every input.
 struct ShareTable {
   struct Share {
     uint32_t event = 0;
@@ -21,16 +20,23 @@ struct ShareTable {
   std::vector<uint32_t> count_inputs() const;
 };
 
-/// The signatures of several profiles side by side.
 struct SignatureTable {
   explicit SignatureTable(std::span<const NamedProfile> profiles);
 
   Catalog catalog;
-  /// The events of `exact`, and for each its event of `sets`.
+  /// For each event of `exact`: its instructions, and the event of `sets` that it belongs to.
   std::vector<std::vector<PcId>> signatures;
   std::vector<uint32_t> set_of;
   ShareTable exact;
   ShareTable sets;
 };
+
+/// Sorts the signatures by how they recur in the other inputs. Needs two inputs or more.
+Categories categorise(const SignatureTable& table);
+
+/// Finds the best single training input, and the smallest set of inputs whose scaled merge overlaps
+/// every input to within `tolerance` points of what the merge of all does. Needs two inputs or
+/// more. Beyond ten the search is greedy, so a smaller set might serve too.
+InputChoice choose_inputs(const ShareTable& table, Match match, double tolerance);
 
 }  // namespace refprof

@@ -1,5 +1,4 @@
-#include "features/study/slurm.h"
-
+// Runs jobs through sbatch, and finds out by trial how many the site takes at once.
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
@@ -11,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "features/study/job_runner.h"
 
 namespace refprof {
 
@@ -20,15 +20,15 @@ namespace fs = std::filesystem;
 
 /// Slurm's default MaxArraySize allows no more.
 constexpr size_t kLargestArray = 1000;
-/// The pauses double from one second up to this, while the user may submit no further job.
+/// While Slurm takes no further job, the pauses between attempts double from one second to this.
 constexpr std::chrono::seconds kLongestPause(8);
 
 std::string one_line(const std::string& text) {
   return absl::StrReplaceAll(absl::StripAsciiWhitespace(text), {{"\n", "; "}});
 }
 
-/// Only paths pass through the shell, quoted: the program's own words are in the job's file. The
-/// shell stays as the job's parent, so that cancelling ends the job.
+/// The script for sbatch. Only quoted paths pass through the shell, as the program's own arguments
+/// are in the job's file. The shell stays as the job's parent, so that cancelling ends the job.
 std::string batch_script(std::span<const JobFiles> jobs, bool is_array) {
   std::string script =
       fmt::format("#!/bin/sh\ncase {} in\n", is_array ? "$SLURM_ARRAY_TASK_ID" : "0");
@@ -54,25 +54,25 @@ std::string job_id_in(const std::string& output) {
 /// One call of sbatch, which returns when the jobs have ended.
 class Submission {
  public:
-  Submission(std::span<const JobFiles> jobs, bool is_array, const LaunchOptions& options,
+  Submission(std::span<const JobFiles> jobs, bool is_array, const RunnerOptions& options,
              const fs::path& folder)
       : jobs_(jobs), is_array_(is_array), folder_(folder) {
     Command sbatch{.arguments = {"sbatch", "--job-name=refprof-study"}, .folder = folder};
     std::vector<std::string>& words = sbatch.arguments;
-    // The last of two options counts, and any counts more than its SBATCH_ variable.
+    // refprof's options come last, so they override the user's, and any SBATCH_ variable.
     words.insert(words.end(), options.sbatch_options.begin(), options.sbatch_options.end());
     words.insert(words.end(), {"--parsable", "--wait", "--output=" + output_pattern()});
     if (is_array) {
       words.push_back(fmt::format("--array=0-{}{}", jobs.size() - 1,
                                   options.at_once == 0 ? "" : fmt::format("%{}", options.at_once)));
     }
-    // Otherwise it would make an array of a single job.
+    // If the user had set this, sbatch would make an array of a single job.
     sbatch.environment["SBATCH_ARRAY_INX"] = "";
     run_ = run_and_capture(sbatch, batch_script(jobs, is_array));
     id_ = job_id_in(run_.out);
   }
 
-  /// The exit status is also that of a failed task, so a refusal is one that leaves no other sign.
+  /// sbatch also fails when a task does, so it refused the jobs only if none has left a file.
   bool was_refused() const {
     if (run_.status.succeeded()) return false;
     for (size_t task = 0; task < jobs_.size(); ++task) {
@@ -112,7 +112,8 @@ class Submission {
   std::span<const JobFiles> jobs_;
   bool is_array_;
   fs::path folder_;
-  /// It is random, as the job's id may stay unknown, and a stopped study's array may still run.
+  /// Random, because the job's id may stay unknown, and a stopped study's array may still be
+  /// running.
   std::string output_stem_ = fmt::format("slurm-{:08x}_", std::random_device()());
   CapturedRun run_;
   std::string id_;
@@ -120,7 +121,7 @@ class Submission {
 
 /// Runs as many of the first jobs as Slurm takes at once, and returns their number. Sites limit
 /// that in many ways and in their own words, so any refusal is answered with half as many jobs.
-size_t run_first_jobs(std::span<const JobFiles> jobs, const LaunchOptions& options,
+size_t run_first_jobs(std::span<const JobFiles> jobs, const RunnerOptions& options,
                       const fs::path& folder, std::vector<std::string>& endings) {
   std::string refusal;
   const auto runs = [&](size_t count, bool is_array) {
@@ -149,7 +150,7 @@ size_t run_first_jobs(std::span<const JobFiles> jobs, const LaunchOptions& optio
 
 }  // namespace
 
-std::vector<std::string> run_on_slurm(std::span<const JobFiles> jobs, const LaunchOptions& options,
+std::vector<std::string> run_on_slurm(std::span<const JobFiles> jobs, const RunnerOptions& options,
                                       const fs::path& folder) {
   std::vector<std::string> endings;
   for (size_t most = kLargestArray; !jobs.empty();) {

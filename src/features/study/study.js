@@ -1,4 +1,4 @@
-const byId = id => document.getElementById(id);
+// Shows a study's tables (see study_tables.cpp) as charts and tables, for one engine at a time.
 const focusLength = data.options.focus_length;
 const matchNames = {exact: 'Exact', set: 'Set', hybrid: 'Hybrid'};
 const categoryNames = {same_order: 'same order', same_set: 'same set', unmatched: 'unmatched'};
@@ -52,7 +52,7 @@ function showLengths(parent) {
   });
 }
 
-// Draws each dataset's `spreads` means across its bars.
+// A Chart.js plugin that marks the mean across each bar.
 const meanMarks = {
   id: 'meanMarks',
   afterDatasetsDraw(chart) {
@@ -159,15 +159,14 @@ function showFailures(parent) {
       data.failures.map(row => [row.program, row.input, row.step, row.cause, row.log])));
 }
 
-// The address's fragment names the engine, so that a link can.
+// Redraws the page for the engine that the URL's fragment names, so that a link can choose one.
 function show() {
   const engines = data.options.engines;
   engine = engines.find(name => `#${name}` === location.hash) ?? engines[0];
   byId('engines').replaceChildren(...engines.map(name => {
-    const button = element('button', '', name);
-    button.setAttribute('aria-pressed', name === engine);
-    button.onclick = () => { location.hash = name; };
-    return button;
+    const choice = button(name, () => { location.hash = name; });
+    choice.setAttribute('aria-pressed', name === engine);
+    return choice;
   }));
   Object.values(Chart.instances).forEach(chart => chart.destroy());
   const parts = {failures: [showFailures], summary: [showSummary], lengths: [showLengths],
@@ -179,7 +178,7 @@ function show() {
     fillers.forEach(fill => fill(parent));
     (parent.closest('section') ?? parent).hidden = parent.childElementCount === 0;
   }
-  // A chart took its size before its neighbours were there.
+  // Each chart chose its size before its neighbours were added.
   Object.values(Chart.instances).forEach(chart => chart.resize());
 }
 

@@ -1,3 +1,4 @@
+// Prints the tables of study_tables.h in each format.
 #include "features/study/study_report.h"
 
 #include <absl/strings/str_join.h>
@@ -6,8 +7,7 @@
 #include "embedded/kStudyBody.h"
 #include "embedded/kStudyScript.h"
 #include "features/show/html.h"
-#include "features/show/table.h"
-#include "features/show/words.h"
+#include "features/show/text.h"
 #include "features/study/study_tables.h"
 
 namespace refprof {
@@ -18,11 +18,7 @@ constexpr size_t kSignaturesInJson = 10;
 
 Json study_document(const StudyResults& results) {
   const StudyOptions& options = results.options;
-  Json engines = Json::array();
-  for (const Engine engine : options.grid.engines) engines.push_back(name_of(engine));
-  const Json cache{{"size_bytes", options.cache.size_bytes()},
-                   {"ways", options.cache.ways},
-                   {"line_bytes", options.cache.line_bytes}};
+  const Json engines = json_list(options.grid.engines, [](Engine it) { return name_of(it); });
   Json document;
   document["options"] = {{"engines", engines},
                          {"lengths", options.grid.lengths},
@@ -30,7 +26,7 @@ Json study_document(const StudyResults& results) {
                          {"min_length", options.grid.min_length},
                          {"coverage", amount(options.grid.coverage)},
                          {"tolerance", amount(options.tolerance)},
-                         {"cache", options.simulate ? cache : Json()}};
+                         {"cache", options.simulate ? to_json(options.cache) : Json()}};
   for (const StudyTable& table : study_tables(results, kSignaturesInJson)) {
     document[table.name] = table.records();
   }
@@ -83,18 +79,17 @@ std::string summary_table(const Json& summary, Engine engine) {
                                                     {"expected", "expected", 2},
                                                     {"best_input", "best input", 0},
                                                     {"smallest_set", "smallest set", 0}}};
-  Table table("<>>>>>>>>><<");
-  const auto add_row = [&](const auto& cell_of) {
+  const auto cells_of = [&](const auto& cell_of) {
     std::vector<std::string> cells(kColumns.size());
     std::ranges::transform(kColumns, cells.begin(), cell_of);
-    table.add(std::move(cells));
+    return cells;
   };
-  add_row([](const Column& column) { return column.heading; });
+  Table table("<>>>>>>>>><<", cells_of([](const Column& column) { return column.heading; }));
   for (Json row : summary) {
     if (row["engine"].get<std::string>() != name_of(engine)) continue;
     Json& set = row["smallest_set"];
     if (set.size() == row["inputs"]) set = fmt::format("all {}", set.size());
-    add_row([&](const Column& column) { return summary_cell(row[column.key], column.digits); });
+    table.add(cells_of([&](const Column& it) { return summary_cell(row[it.key], it.digits); }));
   }
   return table.text();
 }
@@ -111,8 +106,7 @@ std::string study_as_text(const StudyResults& results) {
              options.focus_length);
     text += summary_table(summary, engine) + '\n';
   }
-  Table legend("<<");
-  legend.add({"exact to instr.", "mean overlap of one input with another, in percent"});
+  Table legend("<<", {"exact to instr.", "mean overlap of one input with another, in percent"});
   legend.add({"merged", "mean exact overlap of an input with the scaled merge of the others"});
   legend.add({"stable", "of the heat that some other input matches, the percentage that all do"});
   legend.add({"ideal, expected",

@@ -1,3 +1,4 @@
+// A study's results as a text summary, JSON, CSV files and a page.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Defines the columns and rows of each table.
 #include "features/study/study_tables.h"
 
 #include <absl/strings/str_replace.h>
@@ -5,8 +6,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "features/show/profile_notes.h"
-#include "features/show/words.h"
+#include "base/error.h"
+#include "features/show/places.h"
+#include "features/show/run_notes.h"
 
 namespace refprof {
 
@@ -22,9 +24,7 @@ struct Subject {
 
   const std::string& input(size_t index) const { return program.inputs[index].name; }
   Json inputs(const std::vector<size_t>& indices) const {
-    Json names = Json::array();
-    for (const size_t index : indices) names.push_back(input(index));
-    return names;
+    return json_list(indices, [&](size_t index) { return input(index); });
   }
 };
 
@@ -53,7 +53,7 @@ Json overlap_cells(const std::optional<Overlaps>& it) {
   return {figure(it->exact), figure(it->set), figure(it->hybrid), figure(it->instruction)};
 }
 
-/// As a share of the base's misses.
+/// One prefetcher's misses as a share of the misses without prefetching.
 std::optional<double> relative(const std::optional<MissCounts>& it, uint64_t MissCounts::*kind) {
   if (!it || (kind == &MissCounts::expected && it->train_inputs == 0)) return std::nullopt;
   return it->base == 0 ? 1 : static_cast<double>((*it).*kind) / static_cast<double>(it->base);
@@ -199,6 +199,7 @@ StudyTable by_subject(const StudyResults& results, std::string name,
 Json StudyTable::records() const {
   Json list = Json::array();
   rows([&](const Json& cells) {
+    REFPROF_ASSERT(cells.size() == columns.size());
     Json& record = list.emplace_back();
     for (size_t column = 0; column < columns.size(); ++column) {
       record[columns[column]] = cells.at(column);

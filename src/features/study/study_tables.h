@@ -1,7 +1,5 @@
+// A study's results as flat tables, which the CSV files, the JSON, the page and the summary show.
 #pragma once
-
-// A study's results as flat tables. The CSV files, the JSON, the page and the summary all show
-// these.
 
 #include <functional>
 #include <string>
@@ -24,11 +22,11 @@ struct StudyTable {
   Json records() const;
 };
 
-/// The notes on its run, which name the manifest's keys in place of options.
+/// The notes on an input's run, which name the manifest's keys in place of options.
 std::vector<std::string> notes_of_input(const StudiedInput& input);
 
-/// They refer to `results`. The first is the summary. Each program and engine gives at most
-/// `top_signatures` rows to the table of signatures.
+/// The tables refer to `results`, and the first is the summary. Each program and engine gives at
+/// most `top_signatures` rows to the table of signatures.
 std::vector<StudyTable> study_tables(const StudyResults& results, size_t top_signatures);
 
 }  // namespace refprof

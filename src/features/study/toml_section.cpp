@@ -1,3 +1,4 @@
+// Checks the types and ranges of the values that toml++ has parsed.
 #include "features/study/toml_section.h"
 
 #include <absl/strings/ascii.h>

@@ -1,6 +1,5 @@
-#pragma once
-
 // Typed access to a TOML file, whose every error names the file, the line and the key.
+#pragma once
 
 #include <toml++/toml.h>
 
@@ -18,7 +17,7 @@ class TomlValue {
  public:
   TomlValue(const toml::node& node, std::string key) : node_(&node), key_(std::move(key)) {}
 
-  /// A whole number counts as its digits.
+  /// A string, or the digits of a whole number.
   std::string text() const;
   bool flag() const;
   double number(double least, double most) const;
@@ -35,7 +34,7 @@ class TomlValue {
   bool is_table() const { return node_->is_table(); }
 
   [[noreturn]] void reject(std::string_view cause) const;
-  /// Returns `work()`, and gives this place to its errors.
+  /// Returns `work()`. Its errors get this value's file, line and key.
   template <typename Work>
   auto blame(Work work) const {
     try {
@@ -55,11 +54,11 @@ class TomlValue {
 /// A table with known keys, in which letter case does not matter and `-` is `_`.
 class TomlSection {
  public:
-  /// Fails on any other key.
+  /// Fails if the table has a key that is not among `keys`.
   TomlSection(const TomlValue& table, const std::vector<std::string>& keys);
   TomlSection() = default;
 
-  /// Null if it is not given.
+  /// Null if the key is not given.
   const TomlValue* find(const std::string& key) const;
 
  private:

@@ -1,5 +1,4 @@
-#include "features/study/worker.h"
-
+// Does one job: records an input, and makes all its profiles or simulates its prefetching.
 #include <absl/strings/str_join.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "analysis/profile/profile_file.h"
 #include "base/error.h"
 #include "features/simulate/simulating.h"
+#include "features/study/job.h"
 #include "input/record/record.h"
 
 namespace refprof {
@@ -23,7 +23,8 @@ namespace fs = std::filesystem;
 /// The engines of one pass together get no more references than this.
 constexpr uint64_t kReferencesPerPass = 80'000'000;
 
-/// The recorded program would inherit it. TMPDIR stays for scratch files; the workload has its own.
+/// Keeps the user's environment from the recorded program. TMPDIR stays for refprof's scratch
+/// files, and the workload overrides it.
 void clear_environment() {
   const char* set = std::getenv("TMPDIR");
   const std::string scratch = set != nullptr && *set != 0 ? set : "/tmp";
@@ -31,12 +32,12 @@ void clear_environment() {
   setenv("TMPDIR", scratch.c_str(), 1);
 }
 
-/// Passes over one execution of a workload.
+/// One execution of a workload, which can be read several times.
 class WorkloadRun {
  public:
   explicit WorkloadRun(const Workload& workload) : workload_(workload) {}
 
-  /// A recording of the one execution, not yet read. It lasts until the next is asked for.
+  /// The next pass over the execution, not yet read. It is valid until the next call.
   Recording& next_pass(const ReferenceOptions& references, bool is_last) {
     latest_ =
         latest_ ? latest_->again(references)
@@ -46,7 +47,7 @@ class WorkloadRun {
     return *latest_;
   }
 
-  /// A profile of a run that went wrong would spoil every figure without showing.
+  /// Fails if the run went wrong, since its profile would silently spoil every figure.
   void check(const Run& run, uint64_t references) const {
     if (!workload_.command.empty()) {
       if (run.truncated) {
@@ -80,8 +81,8 @@ class WorkloadRun {
   std::unique_ptr<Recording> latest_;
 };
 
-/// Takes the variants of the next pass from `left`. One grammar serves all lengths, but the
-/// anchored engines are rationed, and only one runs while the number of references is unknown.
+/// Takes the variants for the next pass out of `left`. One grammar serves all lengths, but each
+/// anchored length costs memory, so only one runs while the number of references is unknown.
 std::vector<StreamOptions> take_pass(std::vector<StreamOptions>& left, uint64_t references) {
   const Engine engine = left.front().engine;
   uint64_t count = std::ranges::count(left, engine, &StreamOptions::engine);
@@ -166,8 +167,8 @@ void simulate_prefetching(const Job& job, const fs::path& folder, Receipt& recei
 }  // namespace
 
 void do_job(const JobFiles& files) {
-  // A recording outlives Ctrl-C and scancel, and a program may answer them by ending early and
-  // well. The parent does not outlive them, so no such run gets a receipt.
+  // A recording survives Ctrl-C and scancel, and the program may react by exiting early with status
+  // 0. Dying with the parent keeps such a run from getting a receipt.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const Job job = read_job(files);
   const Descriptor lock = take_lock(files.lock(), true);

@@ -1,8 +1,8 @@
+// Words the reasons for each pool, and for each context that is left alone.
 #include "features/tune/tuning_report.h"
 
-#include "features/run/memory_budget.h"
 #include "features/show/json.h"
-#include "features/show/words.h"
+#include "features/show/places.h"
 #include "pools/contract.h"
 
 namespace refprof {
@@ -10,10 +10,6 @@ namespace refprof {
 namespace {
 
 constexpr size_t kShownPools = 8;
-
-std::string call_place(const Tuning& tuning, const TunedContext& tuned) {
-  return describe(tuning.catalog, tuned.origin.pc, tuned.origin.place);
-}
 
 std::string context_facts(const Tuning& tuning, const TunedContext& tuned) {
   std::string sizes = grouped(tuned.least_bytes);
@@ -33,6 +29,26 @@ std::vector<std::string_view> owner_hints(const TunedPool& pool) {
 
 std::string_view pool_kind(const TunedPool& pool) {
   return !owner_hints(pool).empty() ? "by-owner" : pool.contexts.size() > 1 ? "shared" : "by-site";
+}
+
+Json context_to_json(const Tuning& tuning, const TunedContext& tuned) {
+  const PlanCall& call = tuned.context.calls.front();
+  const std::optional<uint8_t>& hint = tuned.context.owner_hint;
+  return with(to_json(tuned.origin.place),
+              {{"module", tuning.modules[call.module].path},
+               {"return_offset", hex(call.return_offset)},
+               {"calls", tuned.context.calls.size()},
+               {"owner", hint ? Json(pools::kHintNames[*hint]) : Json()},
+               {"allocations", tuned.origin.allocations},
+               {"least_bytes", tuned.least_bytes},
+               {"most_bytes", tuned.most_bytes},
+               {"time_share", tuned.time_share}});
+}
+
+}  // namespace
+
+std::string call_place(const Tuning& tuning, const TunedContext& tuned) {
+  return describe(tuning.catalog, tuned.origin.pc, tuned.origin.place);
 }
 
 std::vector<std::string> pool_reasons(const Tuning& tuning, const TunedPool& pool) {
@@ -78,48 +94,6 @@ std::string tuning_verdict(const Tuning& tuning) {
       tuning.memory_ratio);
 }
 
-Json context_to_json(const Tuning& tuning, const TunedContext& tuned) {
-  Json json = to_json(tuned.origin.place);
-  const PlanCall& call = tuned.context.calls.front();
-  const std::optional<uint8_t>& hint = tuned.context.owner_hint;
-  json.update({{"module", tuning.modules[call.module].path},
-               {"return_offset", hex(call.return_offset)},
-               {"calls", tuned.context.calls.size()},
-               {"owner", hint ? Json(pools::kHintNames[*hint]) : Json()},
-               {"allocations", tuned.origin.allocations},
-               {"least_bytes", tuned.least_bytes},
-               {"most_bytes", tuned.most_bytes},
-               {"time_share", tuned.time_share}});
-  return json;
-}
-
-}  // namespace
-
-Plan plan_of(const Tuning& tuning) {
-  Plan plan{.modules = {tuning.modules.front()}};
-  for (const std::string& input : tuning.inputs) plan.notes.push_back("Trained on: " + input);
-  plan.notes.push_back(tuning_verdict(tuning));
-  plan.notes.push_back(memory_budget_note(tuning.memory_percent));
-  for (const Refusal& refusal : tuning.left_alone) {
-    plan.notes.push_back("Left alone: " + refusal_reason(tuning, refusal));
-  }
-  for (const TunedPool& tuned_pool : tuning.pools) {
-    PlanPool& pool = plan.pools.emplace_back(PlanPool{.why = pool_reasons(tuning, tuned_pool)});
-    for (const TunedContext& tuned : tuned_pool.contexts) {
-      PlanContext& context = pool.contexts.emplace_back(tuned.context);
-      context.place = call_place(tuning, tuned);
-      // The plan is tied only to the modules that it uses.
-      for (PlanCall& call : context.calls) {
-        const PlanModule& module = tuning.modules[call.module];
-        call.module =
-            static_cast<uint32_t>(std::ranges::find(plan.modules, module) - plan.modules.begin());
-        if (call.module == plan.modules.size()) plan.modules.push_back(module);
-      }
-    }
-  }
-  return plan;
-}
-
 std::string tuning_as_text(const Tuning& tuning) {
   std::string text;
   for (const std::string& ending : tuning.endings) add_line(text, "{}", ending);
@@ -145,32 +119,26 @@ std::string tuning_as_text(const Tuning& tuning) {
 }
 
 std::string tuning_as_json(const Tuning& tuning) {
-  Json json{{"inputs", tuning.inputs},
-            {"allocations", tuning.allocations},
-            {"gain", tuning.gain},
-            {"training_gain", tuning.training_gain},
-            {"memory_ratio", tuning.memory_ratio},
-            {"obstacle", value_or_null(tuning.obstacle)},
-            {"notes", tuning.notes},
-            {"pools", Json::array()},
-            {"left_alone", Json::array()}};
-  for (const TunedPool& pool : tuning.pools) {
-    Json contexts = Json::array();
-    for (const TunedContext& tuned : pool.contexts) {
-      contexts.push_back(context_to_json(tuning, tuned));
-    }
-    json["pools"].push_back({{"kind", pool_kind(pool)},
-                             {"gain", value_or_null(pool.gain)},
-                             {"why", pool_reasons(tuning, pool)},
-                             {"contexts", contexts}});
-  }
-  for (const Refusal& refusal : tuning.left_alone) {
-    Json entry = context_to_json(tuning, refusal.context);
-    entry.update({{"cause", refusal.cause == Refusal::Cause::memory ? "memory" : "no-gain"},
-                  {"gain", refusal.gain}});
-    json["left_alone"].push_back(entry);
-  }
-  return json_text(json);
+  const auto context = std::bind_front(context_to_json, std::cref(tuning));
+  const Json pools = json_list(tuning.pools, [&](const TunedPool& pool) {
+    return Json{{"kind", pool_kind(pool)},
+                {"gain", value_or_null(pool.gain)},
+                {"why", pool_reasons(tuning, pool)},
+                {"contexts", json_list(pool.contexts, context)}};
+  });
+  const Json left_alone = json_list(tuning.left_alone, [&](const Refusal& it) {
+    const char* cause = it.cause == Refusal::Cause::memory ? "memory" : "no-gain";
+    return with(context(it.context), {{"cause", cause}, {"gain", it.gain}});
+  });
+  return json_text({{"inputs", tuning.inputs},
+                    {"allocations", tuning.allocations},
+                    {"gain", tuning.gain},
+                    {"training_gain", tuning.training_gain},
+                    {"memory_ratio", tuning.memory_ratio},
+                    {"obstacle", value_or_null(tuning.obstacle)},
+                    {"notes", tuning.notes},
+                    {"pools", pools},
+                    {"left_alone", left_alone}});
 }
 
 }  // namespace refprof

@@ -1,0 +1,69 @@
+// Reads the files that are compared or merged, and writes a merge. The mathematics is elsewhere.
+#include "features/compare/comparing.h"
+
+#include <absl/strings/match.h>
+
+#include "analysis/profile/event_counts.h"
+#include "analysis/profile/profile_file.h"
+#include "base/error.h"
+#include "features/output/output.h"
+#include "features/output/terminal.h"
+#include "features/show/text.h"
+
+namespace refprof {
+
+namespace {
+
+void warn_of_gaps(const NamedProfile& input) {
+  const auto& [name, profile] = input;
+  if (profile.truncated()) warn({name + " is truncated: it lacks the end of its run"});
+  if (profile.signatures.empty()) warn({name + " has no hot streams, so none can match"});
+}
+
+/// A merge keeps no single streams, and only a merge makes a profile of plain events.
+bool is_merged(const Profile& profile) {
+  return profile.runs.size() > 1 || profile.catalog.has_plain_events() ||
+         (profile.streams.empty() && !profile.signatures.empty());
+}
+
+}  // namespace
+
+Comparison compare_files(const std::string& test_path,
+                         const std::vector<std::string>& train_paths) {
+  ComparableProfiles comparable;
+  const auto check = [&](const NamedProfile& input) {
+    comparable.add(input);
+    warn_of_gaps(input);
+  };
+  const NamedProfile test{test_path, read_profile(test_path)};
+  check(test);
+  return compare(test.profile, merge_files(train_paths, {}, check));
+}
+
+void save_merge(const std::vector<std::string>& inputs, const MergeOptions& options,
+                const std::string& path, bool force) {
+  const bool as_csv = absl::EndsWithIgnoreCase(path, ".csv");
+  Output output(path, as_csv ? FileKind::event_counts : FileKind::profile, {force, inputs});
+  const bool is_guarded = !force && output.has_predecessor();
+  if (is_guarded && !as_csv && !is_merged(read_profile(path))) {
+    refuse_output(path, "it is the profile of one run, which no merge made");
+  }
+  const Profile merged = merge_files(inputs, options, warn_of_gaps);
+  const bool plain = merged.catalog.has_plain_events();
+  if (!as_csv) {
+    write_profile(merged, output.file());
+  } else if (plain) {
+    const std::string counts = event_counts_as_csv(merged);
+    // A CSV file does not say whether a merge wrote it, so only an equal one is replaced.
+    if (is_guarded && read_file(path) != counts) refuse_output(path, "it holds other counts");
+    output.write(counts);
+  } else {
+    fail("{}: CSV cannot hold signatures; give the output another ending", path);
+  }
+  output.commit();
+  say(fmt::format("wrote {}: {} from {}", output.file().name(),
+                  counted(merged.signatures.size(), plain ? "event" : "signature"),
+                  counted(merged.runs.size(), "run")));
+}
+
+}  // namespace refprof

@@ -1,0 +1,31 @@
+// Notes that tell a reader when a run failed, or was recorded only in part.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/profile/arena_use.h"
+#include "analysis/profile/profile.h"
+
+namespace refprof {
+
+/// Says if the run failed, or its trace is truncated, sampled or shed, and adds its warnings.
+std::vector<std::string> run_notes(const Run& run);
+
+/// Appends the notes of each run, except those that `notes` already has.
+void add_run_notes(std::vector<std::string>& notes, const std::vector<Run>& runs);
+
+/// Appends, unless `notes` has it, a note that many references are to objects that were not seen.
+void add_arena_note(std::vector<std::string>& notes, const Run& run, const ArenaUse& use);
+
+/// All notes for a command that replays runs: the ending sentences, then those on runs and arenas.
+std::vector<std::string> replay_notes(std::span<const std::string> inputs,
+                                      const std::vector<Run>& runs,
+                                      std::span<const ArenaUse> arenas);
+
+/// A sentence for each run that failed or is truncated, crashes first. `inputs` names the runs.
+std::vector<std::string> ending_sentences(std::span<const std::string> inputs,
+                                          std::span<const Run> runs);
+
+}  // namespace refprof
