@@ -17,20 +17,13 @@ constexpr const char* kConventions =
     "gate, or 2 for an error or a crashed program; record and run end as the program did. "
     "Temporary files go to $TMPDIR.";
 
-/// Options that several commands have under one title, and that are described once.
-struct SharedGroup {
-  std::string title;
-  std::vector<const CLI::Option*> options;
-};
+/// The groups of options that several commands have, and that the manual describes once.
+constexpr std::array<std::string_view, 3> kSharedGroups{"Analysis", "References", "Regions"};
 
-std::vector<SharedGroup> shared_groups(const CLI::App& program) {
-  std::vector<SharedGroup> groups{{"Analysis"}, {"References"}, {"Regions"}};
+/// `record` has all the shared options.
+std::vector<const CLI::Option*> shared_options(const CLI::App& program, std::string_view group) {
   const CLI::App& record = *program.get_subcommand("record");
-  for (SharedGroup& group : groups) {
-    group.options =
-        record.get_options([&](const CLI::Option* it) { return it->get_group() == group.title; });
-  }
-  return groups;
+  return record.get_options([&](const CLI::Option* it) { return it->get_group() == group; });
 }
 
 struct CommandOptions {
@@ -39,11 +32,11 @@ struct CommandOptions {
   std::string shared;
 };
 
-CommandOptions options_of(const CLI::App& command, const std::vector<SharedGroup>& groups) {
+CommandOptions options_of(const CLI::App& command) {
   CommandOptions options;
   for (const CLI::Option* option : command.get_options()) {
     if (option == command.get_help_ptr()) continue;
-    if (std::ranges::count(groups, option->get_group(), &SharedGroup::title) == 0) {
+    if (std::ranges::count(kSharedGroups, option->get_group()) == 0) {
       options.own.push_back(option);
     } else {
       options.shared += (options.shared.empty() ? "" : ", ") + option->get_name();
@@ -97,17 +90,16 @@ std::string man_page(const CLI::App& program) {
       ".SH DESCRIPTION\nrefprof records an unmodified program and finds its hot data streams: the "
       "sequences of memory references that keep repeating.\n.PP\n{}\n.SH COMMANDS\n",
       roff(kConventions));
-  const std::vector<SharedGroup> groups = shared_groups(program);
   for (const CLI::App* command : listed_commands(program)) {
-    const CommandOptions options = options_of(*command, groups);
+    const CommandOptions options = options_of(*command);
     text += fmt::format(".SS {}\n{}.\n{}", command->get_name(), roff(command->get_description()),
                         roff_options(options.own));
     if (!options.shared.empty()) text += ".PP\n" + roff("Also " + options.shared) + ".\n";
     text += roff_footer(command->get_footer());
   }
   text += ".SH SHARED OPTIONS\n";
-  for (const SharedGroup& group : groups) {
-    text += ".SS " + group.title + "\n" + roff_options(group.options);
+  for (const std::string_view group : kSharedGroups) {
+    text += fmt::format(".SS {}\n{}", group, roff_options(shared_options(program, group)));
   }
   return text + ".SH SEE ALSO\n.BR valgrind (1),\nand the manual in\n.IR share/doc/refprof .\n";
 }
@@ -117,22 +109,19 @@ std::string command_reference(const CLI::App& program) {
   std::string text = fmt::format(
       "<!-- Written by: refprof describe markdown -o docs/commands.md -->\n# Commands\n\n{}\n",
       kConventions);
-  const std::vector<SharedGroup> groups = shared_groups(program);
   for (const CLI::App* command : listed_commands(program)) {
-    const CommandOptions options = options_of(*command, groups);
+    const CommandOptions options = options_of(*command);
     text += fmt::format("\n## {}\n\n`{}`\n\n{}.\n\n{}", command->get_name(), usage_of(*command),
                         command->get_description(), markdown_options(options.own));
     if (!options.shared.empty()) {
       text += fmt::format("\n[Shared options](#shared-options): {}.\n", options.shared);
     }
-    text += '\n';
-    text +=
-        absl::StrReplaceAll(command->get_footer(), {{":\n  ", ":\n\n    "}, {"\n  ", "\n    "}});
-    text += '\n';
+    const std::string& footer = command->get_footer();
+    text += '\n' + absl::StrReplaceAll(footer, {{":\n  ", ":\n\n    "}, {"\n  ", "\n    "}}) + '\n';
   }
   text += "\n## Shared options\n";
-  for (const SharedGroup& group : groups) {
-    text += "\n### " + group.title + "\n\n" + markdown_options(group.options);
+  for (const std::string_view group : kSharedGroups) {
+    text += fmt::format("\n### {}\n\n{}", group, markdown_options(shared_options(program, group)));
   }
   return text;
 }

@@ -4,7 +4,6 @@
 
 #include "features/report/profile_report.h"
 #include "features/show/places.h"
-#include "features/show/run_notes.h"
 #include "support/properties.h"
 #include "support/test_trace.h"
 #include "support/workspace.h"

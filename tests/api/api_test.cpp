@@ -1,5 +1,4 @@
 // The library against the commands, on one trace.
-
 #include "refprof/refprof.h"
 #include "support/errors.h"
 #include "support/workspace.h"

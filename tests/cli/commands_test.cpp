@@ -1,5 +1,4 @@
 // The commands on small traces, whose right answers are known.
-
 #include <unistd.h>
 
 #include <csignal>

@@ -1,5 +1,4 @@
 // `compare` and `merge`, as a user runs them.
-
 #include <fmt/core.h>
 
 #include "support/test_trace.h"

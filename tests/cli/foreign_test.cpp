@@ -1,5 +1,4 @@
 // The commands on other tools' traces.
-
 #include "foreign/samples.h"
 #include "support/test_trace.h"
 #include "support/workspace.h"
@@ -17,7 +16,7 @@ class Foreign : public testing::Test, protected Workspace {
     return accesses;
   }
 
-  /// What must not depend on the format.
+  /// The results that must be the same for every format of the trace.
   nlohmann::json results_of(const Words& source) const {
     const auto with = [&](Words words) {
       words.insert(words.end(), source.begin(), source.end());

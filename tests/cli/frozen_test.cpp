@@ -1,6 +1,5 @@
 // Files that released versions wrote. Never regenerate them: add a sample for each new version.
 // Version 1 is of a static program that walks a list of 30 nodes in two threads, with --keep-stack.
-
 #include "base/bytes.h"
 #include "support/workspace.h"
 

@@ -1,5 +1,4 @@
-// `grammar` and `flow`.
-
+// The `grammar` and `flow` commands, and their drawing by Graphviz.
 #include <absl/strings/str_split.h>
 
 #include <map>
@@ -24,7 +23,7 @@ class Graphs : public testing::Test, protected Workspace {
     output({"analyze", "a.trace", "--max-length", "8"});
   }
 
-  /// As Graphviz understands it.
+  /// The graph as Graphviz reads it.
   static nlohmann::json drawn(const std::string& dot) {
     const CapturedRun result = run_and_capture({{"dot", "-Tjson"}}, dot);
     EXPECT_EQ(result.err, "");

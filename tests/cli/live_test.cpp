@@ -1,5 +1,4 @@
 // The commands on real programs.
-
 #include <poll.h>
 #include <pty.h>
 
@@ -153,7 +152,7 @@ TEST_F(Live, TwoProgramsAreNotCompared) {
   EXPECT_THAT(run({"compare", "list.refprof", "true.refprof"}), IsRefusal({"/list", "/true"}));
 }
 
-/// Gives up only after so long a silence that the text will never come.
+/// Reads until the text appears. It gives up only after a silence so long that it never will.
 std::string read_until(int terminal, const std::string& wanted) {
   constexpr int kPatienceMilliseconds = 120'000;
   std::string text;

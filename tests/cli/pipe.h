@@ -1,3 +1,4 @@
+// A pipe that keeps a child waiting for its input for as long as a test needs.
 #pragma once
 
 #include <fcntl.h>
@@ -11,7 +12,6 @@
 
 namespace refprof {
 
-/// Keeps a child waiting for its input for as long as a test needs.
 struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};

@@ -1,5 +1,4 @@
 // Stands in for the `./app` of the manual, whatever its arguments.
-
 #include <cstdlib>
 
 struct Order {

@@ -1,6 +1,5 @@
 // Every public entry point of mimalloc, jemalloc and tcmalloc makes or ends an object. The shapes
 // of the calls are those of the libraries' headers; programs/entry_points.c explains the letters.
-
 #include <absl/strings/str_split.h>
 
 #include <fmt/core.h>
@@ -10,7 +9,7 @@
 namespace refprof {
 namespace {
 
-/// Each has names with spaces between, and their shape.
+/// Each entry has functions' names, with spaces between them, and the shape that they share.
 using CallShapes = std::vector<std::pair<std::string, std::string>>;
 
 class EntryPoints : public testing::Test, protected Workspace {

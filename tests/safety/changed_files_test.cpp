@@ -1,5 +1,4 @@
 // A binary or source file that has changed since the recording is named, and not trusted.
-
 #include "safety/walks.h"
 #include "support/browser.h"
 

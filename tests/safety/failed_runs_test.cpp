@@ -1,6 +1,5 @@
-// A run that fails, or that cannot be seen well, costs no earlier result and is not taken for a
-// good one.
-
+// A run that fails or is badly recorded destroys no earlier result, and is not taken for a good
+// one.
 #include <csignal>
 #include <cstring>
 

@@ -1,5 +1,4 @@
 // Valgrind's requests for custom allocators do what Memcheck's manual says.
-
 #include <fmt/core.h>
 
 #include <map>

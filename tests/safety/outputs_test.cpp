@@ -1,5 +1,4 @@
 // No output replaces something that the user still needs.
-
 #include <fmt/core.h>
 
 #include "safety/walks.h"

@@ -1,5 +1,4 @@
 // A trace holds addresses, and none of the program's data.
-
 #include <absl/strings/str_split.h>
 
 #include <set>

@@ -1,6 +1,5 @@
-#pragma once
-
 // Runs refprof's commands on programs/walks.c.
+#pragma once
 
 #include "support/workspace.h"
 

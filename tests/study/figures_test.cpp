@@ -1,3 +1,4 @@
+// A study's figures, from hand-made profiles whose overlaps are known.
 #include "features/study/figures.h"
 
 #include <fmt/core.h>

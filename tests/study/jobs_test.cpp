@@ -1,3 +1,4 @@
+// A study's jobs: what their programs are given, and when they are run again.
 #include <csignal>
 
 #include "study/study_workspace.h"

@@ -1,3 +1,4 @@
+// Reading a study's manifest: its defaults, its inheritance of keys and its errors.
 #include "features/study/manifest.h"
 
 #include <absl/strings/str_replace.h>

@@ -1,3 +1,4 @@
+// The files and the page that a study writes.
 #include "base/csv.h"
 #include "features/show/html.h"
 #include "study/study_workspace.h"

@@ -1,5 +1,4 @@
 // Studies through an sbatch that behaves as those of various sites do, and runs the jobs itself.
-
 #include "study/study_workspace.h"
 
 namespace refprof {
@@ -7,8 +6,8 @@ namespace {
 
 class SiteSbatch : public testing::Test {
  protected:
-  /// `before` may refuse the jobs: it sees their number in $count, and $last is empty unless they
-  /// are an array.
+  /// Installs the stand-in for sbatch. The shell code `before` may refuse the jobs: $count is their
+  /// number, and $last is empty unless they are an array.
   CapturedRun study_at_site(const std::string& before) {
     work.write("sbatch", R"(#!/bin/sh
       script=$(cat) status=0

@@ -1,3 +1,4 @@
+// Studies on a real Slurm cluster, which the test starts for itself.
 #include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
@@ -62,7 +63,7 @@ PartitionName=all Nodes=one,two Default=YES
   CapturedRun slurm(const Words& words) const { return run_and_capture(on_cluster({words})); }
   CapturedRun study_on_cluster(const std::string& folder, const std::string& option) const {
     Command command = work.command({"study", "app.toml", "--slurm", "-o", folder, option});
-    // What a user may have set for other jobs.
+    // Variables that a user may have set for other jobs, and that must not disturb the study.
     command.environment = {{"SBATCH_ARRAY_INX", "5-9"},
                            {"SBATCH_EXPORT", "NONE"},
                            {"SBATCH_JOB_NAME", "other"},

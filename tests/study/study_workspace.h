@@ -1,3 +1,4 @@
+// A workspace and matchers for tests that run `refprof study`.
 #pragma once
 
 #include <absl/strings/str_split.h>
@@ -21,7 +22,7 @@ class StudyWorkspace : public Workspace {
  public:
   StudyWorkspace() { std::filesystem::copy_file(WITNESS, path("witness")); }
 
-  /// One program, named app, with these keys.
+  /// Writes a manifest with one program, named app, that has these keys.
   void describe(const std::string& keys, const std::string& top = "lengths = [5]") const {
     write("app.toml", top + "\n[[program]]\nname = 'app'\n" + keys + "\n");
   }
@@ -46,7 +47,7 @@ class StudyWorkspace : public Workspace {
     const std::string name = input + ".runs";
     return std::filesystem::exists(path(name)) ? read(name).size() : 0;
   }
-  /// The arguments after its name, its standard input, and then its environment.
+  /// What `witness` saw: the arguments after its name, its standard input, and its environment.
   Words seen_by(const std::string& input) const {
     const Words seen = absl::StrSplit(read(input + ".seen"), absl::ByChar('\0'));
     return {seen.begin() + 1, seen.end() - 1};

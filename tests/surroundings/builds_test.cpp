@@ -1,5 +1,4 @@
-// Other compilers, ways of linking and allocators.
-
+// Recording programs made with other compilers, ways of linking and allocators.
 #include "surroundings/marks.h"
 
 namespace refprof {

@@ -1,3 +1,4 @@
+// `record --follow-children`, on programs that fork and exec.
 #include <csignal>
 #include <filesystem>
 
@@ -12,7 +13,7 @@ using testing::HasSubstr;
 
 class Children : public Marks {
  protected:
-  /// By their number of marks.
+  /// The profiles that were written, by their number of marks.
   std::map<int, std::pair<std::string, nlohmann::json>> profiles() const {
     std::map<int, std::pair<std::string, nlohmann::json>> found;
     for (const std::string& name : files()) {

@@ -1,3 +1,4 @@
+// Lets a test talk to a command while it runs.
 #pragma once
 
 #include <unistd.h>

@@ -1,5 +1,4 @@
-// However the program or refprof ends, the other is not harmed.
-
+// When the program or refprof ends badly, the other one is not harmed.
 #include <csignal>
 
 #include "surroundings/conversation.h"

@@ -1,3 +1,4 @@
+// Records the programs in programs/, and counts their calls of `mark`.
 #pragma once
 
 #include "support/workspace.h"
@@ -6,7 +7,6 @@ namespace refprof {
 
 inline constexpr const char* kSubject = SURROUNDINGS_PROGRAMS "subject";
 
-/// Records the programs of programs/, and counts their marks.
 class Marks : public testing::Test, protected Workspace {
  protected:
   /// Writes the file "profile", and returns what refprof said.

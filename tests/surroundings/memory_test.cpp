@@ -1,5 +1,4 @@
-// Threads, stacks and arenas.
-
+// Recording programs with many threads, unusual stacks and arenas.
 #include <sstream>
 
 #include "surroundings/marks.h"

@@ -1,3 +1,4 @@
+// Recording only part of a run, as chosen by function names or by annotations.
 #include "surroundings/marks.h"
 
 namespace refprof {

@@ -1,5 +1,4 @@
-// Advice as text and JSON.
-
+// The wording of advice as text, and its keys as JSON.
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
@@ -16,7 +15,7 @@ using testing::Not;
 
 class AdviceReport : public testing::Test, protected Workspace {
  protected:
-  /// With one space between words, however the lines were broken.
+  /// The text with one space between words, however its lines were broken.
   std::string prose(size_t top = SIZE_MAX) const {
     return absl::StrJoin(
         absl::StrSplit(advice_as_text(advice, top), absl::ByAnyChar(" \n"), absl::SkipEmpty()),

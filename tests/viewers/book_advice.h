@@ -1,3 +1,4 @@
+// Hand-made advice for the tests of each format.
 #pragma once
 
 #include <string>

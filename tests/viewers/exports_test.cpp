@@ -1,5 +1,4 @@
 // Each export is read back by the tool that it is for.
-
 #include <absl/strings/match.h>
 
 #include "base/csv.h"

@@ -1,5 +1,4 @@
 // The page of `report` and `advise`, in a real browser.
-
 #include <absl/strings/str_replace.h>
 
 #include "analysis/profile/profile_file.h"

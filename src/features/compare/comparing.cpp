@@ -1,4 +1,5 @@
-// Reads the files that are compared or merged, and writes a merge. The mathematics is elsewhere.
+// Reads and checks the files that are compared or merged, and guards the file that a merge
+// replaces.
 #include "features/compare/comparing.h"
 
 #include <absl/strings/match.h>

@@ -104,6 +104,7 @@ std::string value_as_text(const Json& value) {
              : json_line(value);
 }
 
+/// Prints from after `skip` accesses, and up to `limit` of them.
 class EventPrinter final : public EventSink {
  public:
   EventPrinter(const ReferenceOptions& window, Listing& listing)

@@ -12,7 +12,7 @@ namespace refprof {
 std::vector<uint32_t> ShareTable::count_inputs() const {
   std::vector<uint32_t> counts(events);
   for (const std::vector<Share>& shares : inputs) {
-    for (const Share& share : shares) ++counts[share.event];
+    for (const auto& [event, percent] : shares) ++counts[event];
   }
   return counts;
 }
@@ -38,10 +38,8 @@ SignatureTable::SignatureTable(std::span<const NamedProfile> profiles) {
       by_signature[known->second] += 100 * signature.heat / hot_heat;
       by_set[set_of[known->second]] += 100 * signature.heat / hot_heat;
     }
-    exact.inputs.emplace_back();
-    sets.inputs.emplace_back();
-    for (const auto& [event, share] : by_signature) exact.inputs.back().push_back({event, share});
-    for (const auto& [event, share] : by_set) sets.inputs.back().push_back({event, share});
+    exact.inputs.emplace_back(by_signature.begin(), by_signature.end());
+    sets.inputs.emplace_back(by_set.begin(), by_set.end());
   }
   exact.events = signatures.size();
   sets.events = set_events.size();

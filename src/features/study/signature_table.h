@@ -8,10 +8,9 @@ namespace refprof {
 /// Each input's shares of hot heat, in percent. An event is a signature, or the set of its
 /// instructions, and has the same number in every input.
 struct ShareTable {
-  struct Share {
-    uint32_t event = 0;
-    double percent = 0;
-  };
+  /// An event and its percentage.
+  using Share = std::pair<uint32_t, double>;
+
   size_t events = 0;
   /// For each input, the events that it has, each once.
   std::vector<std::vector<Share>> inputs;

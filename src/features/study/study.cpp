@@ -161,6 +161,7 @@ class Study {
       jobs.push_back(files);
     }
     const std::vector<std::string> endings = run_jobs(jobs, runner_, folder_, progress);
+    REFPROF_ASSERT(endings.size() == due.size());
     outcome_.jobs_run += jobs.size();
     for (size_t index = 0; index < due.size(); ++index) {
       Task& task = *due[index];
