@@ -1,3 +1,4 @@
+// Reading a study's manifest: its defaults, its inheritance of keys and its errors.
 #include "features/study/manifest.h"
 
 #include <absl/strings/str_replace.h>
@@ -5,7 +6,7 @@
 #include <set>
 
 #include "features/study/job_planning.h"
-#include "features/study/launch.h"
+#include "features/study/job_runner.h"
 #include "support/errors.h"
 #include "support/workspace.h"
 

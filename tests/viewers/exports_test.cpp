@@ -1,12 +1,11 @@
 // Each export is read back by the tool that it is for.
-
 #include <absl/strings/match.h>
 
 #include "base/csv.h"
 #include "base/error.h"
 #include "features/advise/advice_report.h"
-#include "features/report/profile_exports.h"
-#include "features/show/words.h"
+#include "features/report/profile_report.h"
+#include "features/show/places.h"
 #include "viewers/book_advice.h"
 
 namespace refprof {

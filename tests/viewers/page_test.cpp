@@ -1,10 +1,9 @@
 // The page of `report` and `advise`, in a real browser.
-
 #include <absl/strings/str_replace.h>
 
 #include "analysis/profile/profile_file.h"
 #include "features/advise/advice_report.h"
-#include "features/report/profile_exports.h"
+#include "features/report/profile_report.h"
 #include "support/browser.h"
 #include "viewers/book_advice.h"
 
