@@ -1,3 +1,4 @@
+// Applies the rules of the preloaded library itself to the files of a recorded run.
 #include "program/code/preloading.h"
 
 #include <algorithm>
@@ -11,38 +12,22 @@
 namespace refprof {
 namespace {
 
-/// A module's dynamic symbols, for pools::find_unfollowed_call.
-class ModuleInterface {
- public:
-  ModuleInterface(std::string name, const ElfFile& file) : name_(std::move(name)) {
-    for (const std::string_view symbol : file.imports()) imports_.emplace(symbol);
-    for (const std::string_view symbol : file.exports()) exports_.emplace(symbol);
-    for (Elf_Scn* section = nullptr; (section = elf_nextscn(file.get(), section)) != nullptr;) {
-      GElf_Shdr header;
-      if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM) continue;
-      GElf_Sym symbol;
-      for (int index = 0; gelf_getsym(elf_getdata(section, nullptr), index, &symbol); ++index) {
-        const char* text = elf_strptr(file.get(), header.sh_link, symbol.st_name);
-        if (text != nullptr && pools::is_defined_function(symbol)) functions_.emplace_back(text);
-      }
-    }
-  }
+/// A module's dynamic symbols, in the form that pools::find_unfollowed_call takes.
+struct ModuleInterface {
+  std::string file_name;
+  ElfFile file;
+  std::set<std::string_view> imported = file.imports();
+  std::set<std::string_view> exported = file.exports();
 
-  const char* name() const { return name_.c_str(); }
-  bool defines(std::string_view symbol) const { return exports_.contains(symbol); }
-  bool imports(std::string_view symbol) const { return imports_.contains(symbol); }
+  const char* name() const { return file_name.c_str(); }
+  bool defines(std::string_view symbol) const { return exported.contains(symbol); }
+  bool imports(std::string_view symbol) const { return imported.contains(symbol); }
   template <typename Test>
   void find_function(Test test) const {
-    for (const std::string& function : functions_) {
-      if (test(function.c_str())) return;
+    for (const ElfSymbol& symbol : file.symbols({SHT_DYNSYM})) {
+      if (pools::is_defined_function(symbol) && test(symbol.name.data())) return;
     }
   }
-
- private:
-  std::string name_;
-  std::set<std::string, std::less<>> imports_;
-  std::set<std::string, std::less<>> exports_;
-  std::vector<std::string> functions_;
 };
 
 }  // namespace
@@ -63,7 +48,7 @@ std::optional<std::string> why_no_preloading(const std::vector<Module>& modules)
            " is statically linked, so no allocator can be preloaded into it; link it dynamically";
   }
   if (const std::optional<ElfFile> file = ElfFile::open(path);
-      file && std::ranges::count(file->exports(), "malloc") > 0) {
+      file && file->exports().contains("malloc")) {
     return path +
            " has a malloc of its own, which a preloaded library cannot replace; link its allocator "
            "as a shared library";
@@ -79,10 +64,10 @@ std::optional<std::string> why_pools_stay_off(const std::vector<Module>& modules
   }
   std::vector<ModuleInterface> interfaces;
   for (const Module& module : modules) {
-    const std::optional<ElfFile> file = ElfFile::open(module.path);
-    if (!file || file->identity() != module.identity) continue;
-    interfaces.emplace_back(module.file_name(), *file);
-    // Nothing can be preloaded into it, which is another matter.
+    std::optional<ElfFile> file = ElfFile::open_build(module.path, module.identity);
+    if (!file) continue;
+    interfaces.push_back({module.file_name(), *std::move(file)});
+    // A program with its own malloc is refused by why_no_preloading instead.
     if (module == program && interfaces.back().defines("malloc")) return std::nullopt;
   }
   const std::optional<pools::UnfollowedCall> call = pools::find_unfollowed_call(interfaces);
@@ -98,8 +83,8 @@ bool PrivateCalls::include(const AllocationContext& context, const CodeMap& code
   const auto [entry, is_new] = by_identity_.try_emplace(module.identity);
   std::optional<Callees>& callees = entry->second;
   if (is_new) {
-    std::optional<ElfFile> file = ElfFile::open(module.path);
-    if (file && file->identity() == module.identity) callees.emplace(*std::move(file));
+    if (auto file = ElfFile::open_build(module.path, module.identity))
+      callees.emplace(*std::move(file));
   }
   return callees && callees->allocates_past_pools(pc.offset + 1);
 }

@@ -39,8 +39,7 @@ bool is_newer(const std::string& source, const Module& module) {
 std::optional<std::string> change_of(const Module& module) {
   if (module.identity.empty() || module.is_event()) return std::nullopt;
   if (auto loss = loss_of(module.path)) return loss;
-  const std::optional<ElfFile> file = ElfFile::open(module.path);
-  if (file && file->identity() == module.identity) return std::nullopt;
+  if (ElfFile::open_build(module.path, module.identity)) return std::nullopt;
   return module.path + " has been rebuilt or replaced since the recording";
 }
 

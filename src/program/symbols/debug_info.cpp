@@ -100,9 +100,9 @@ const DebugUnit& DebugInfo::completed(DebugUnit& unit) {
   return unit;
 }
 
-std::vector<Elf*> DebugInfo::elf_files() const {
-  if (debug_file_) return {file_.get(), debug_file_->get()};
-  return {file_.get()};
+std::vector<const ElfFile*> DebugInfo::elf_files() const {
+  if (debug_file_) return {&file_, &*debug_file_};
+  return {&file_};
 }
 
 std::vector<Dwarf_Die> DebugInfo::roots() {

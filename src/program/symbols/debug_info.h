@@ -40,7 +40,7 @@ class DebugInfo {
   /// Null without debug info.
   Dwarf* dwarf() const { return dwarf_.get(); }
   /// The module's file, and its separate debug file if it has one.
-  std::vector<Elf*> elf_files() const;
+  std::vector<const ElfFile*> elf_files() const;
   const ElfFile& file() const { return file_; }
   bool has_units() const { return !units_.empty(); }
   /// Of all units that can be read.

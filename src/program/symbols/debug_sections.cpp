@@ -17,22 +17,18 @@ constexpr uint64_t kBestZstdRatio = 32768;
 }  // namespace
 
 DebugSections::DebugSections(const ElfFile& file) {
-  size_t names = 0;
-  if (elf_getshdrstrndx(file.get(), &names) != 0) return;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(file.get(), section)) != nullptr;) {
-    GElf_Shdr header;
-    if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS) continue;
-    const char* text = elf_strptr(file.get(), names, header.sh_name);
-    std::string name = text ? text : "";
+  for (const ElfSection& section : file.sections()) {
+    if (section.sh_type == SHT_NOBITS) continue;
+    std::string name(section.name);
     const bool has_gnu_header = name.starts_with(".zdebug_");
     if (has_gnu_header) name.erase(1, 1);
     if (!name.starts_with(".debug_")) continue;
-    const bool is_plain =
-        has_gnu_header ? elf_compress_gnu(section, 0, 0) >= 0 : unpack(section, header);
-    if (const Elf_Data* data = is_plain ? elf_getdata(section, nullptr) : nullptr) {
+    const bool is_plain = has_gnu_header ? elf_compress_gnu(section.handle, 0, 0) >= 0
+                                         : unpack(section.handle, section);
+    if (const Elf_Data* data = is_plain ? section.data() : nullptr) {
       sections_.push_back({name,
                            {static_cast<const char*>(data->d_buf), data->d_size},
-                           (header.sh_flags & SHF_GROUP) != 0});
+                           (section.sh_flags & SHF_GROUP) != 0});
     } else if (damage_.empty()) {
       damage_ = fmt::format("has a section {} that cannot be {}", name,
                             is_plain ? "read" : "decompressed");

@@ -1,3 +1,4 @@
+// Reads the file through libelf, and treats whatever is damaged as absent.
 #include "program/symbols/elf_file.h"
 
 #include <absl/strings/escaping.h>
@@ -23,6 +24,12 @@ std::optional<ElfFile> ElfFile::open(const std::filesystem::path& path) {
   return file;
 }
 
+std::optional<ElfFile> ElfFile::open_build(const std::filesystem::path& path,
+                                           std::string_view identity) {
+  std::optional<ElfFile> file = open(path);
+  return file && file->identity() == identity ? std::move(file) : std::nullopt;
+}
+
 std::string_view ElfFile::bytes() const {
   size_t size = 0;
   const char* start = elf_rawfile(get(), &size);
@@ -46,16 +53,39 @@ std::string_view ElfFile::bytes_at(uint64_t address) const {
   return {};
 }
 
-std::vector<std::string_view> ElfFile::dynamic_names(bool defined) const {
-  std::vector<std::string_view> names;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(get(), section)) != nullptr;) {
-    GElf_Shdr header;
-    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM) continue;
+std::vector<ElfSection> ElfFile::sections() const {
+  std::vector<ElfSection> sections;
+  size_t names = 0;
+  elf_getshdrstrndx(get(), &names);
+  for (ElfSection section{}; (section.handle = elf_nextscn(get(), section.handle)) != nullptr;) {
+    if (gelf_getshdr(section.handle, &section) == nullptr) continue;
+    section.name = text_at(names, section.sh_name);
+    sections.push_back(section);
+  }
+  return sections;
+}
+
+std::vector<ElfSymbol> ElfFile::symbols(const std::set<uint32_t>& table_types) const {
+  std::vector<ElfSymbol> symbols;
+  for (const ElfSection& table : sections()) {
+    if (!table_types.contains(table.sh_type)) continue;
     GElf_Sym symbol;
-    for (int index = 0; gelf_getsym(elf_getdata(section, nullptr), index, &symbol); ++index) {
-      const char* name = elf_strptr(get(), header.sh_link, symbol.st_name);
-      if (name != nullptr && (symbol.st_shndx != SHN_UNDEF) == defined) names.emplace_back(name);
+    for (int index = 0; gelf_getsym(table.data(), index, &symbol) != nullptr; ++index) {
+      symbols.push_back({symbol, text_at(table.sh_link, symbol.st_name)});
     }
+  }
+  return symbols;
+}
+
+std::string_view ElfFile::text_at(size_t string_table, size_t offset) const {
+  const char* text = elf_strptr(get(), string_table, offset);
+  return text != nullptr ? text : "";
+}
+
+std::set<std::string_view> ElfFile::dynamic_names(bool defined) const {
+  std::set<std::string_view> names;
+  for (const ElfSymbol& symbol : symbols({SHT_DYNSYM})) {
+    if (symbol.is_defined() == defined) names.insert(symbol.name);
   }
   return names;
 }

@@ -39,14 +39,14 @@ absl::flat_hash_map<const DebugUnit*, UnitQuery> group_by_unit(DebugInfo& info,
 }
 
 /// The sections that libdw has decompressed, and the symbols, which are copied into a table.
-size_t unpacked_bytes(Elf* elf) {
-  size_t file_bytes = 0;
-  const char* file = elf_rawfile(elf, &file_bytes);
+size_t unpacked_bytes(const ElfFile& elf) {
+  const std::string_view file = elf.bytes();
   size_t bytes = 0;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    const Elf_Data* data = elf_rawdata(section, nullptr);
+  for (const ElfSection& section : elf.sections()) {
+    const Elf_Data* data = elf_rawdata(section.handle, nullptr);
     if (data == nullptr || data->d_buf == nullptr) continue;
-    const bool is_mapped = static_cast<size_t>(static_cast<char*>(data->d_buf) - file) < file_bytes;
+    const bool is_mapped =
+        static_cast<size_t>(static_cast<char*>(data->d_buf) - file.data()) < file.size();
     if (!is_mapped || data->d_type == ELF_T_SYM) bytes += data->d_size;
   }
   return bytes;
@@ -57,7 +57,7 @@ size_t unpacked_bytes(Elf* elf) {
 struct ModuleSymbols::Tables {
   Tables(ElfFile file, const std::filesystem::path& path)
       : info(std::move(file), path), symbols(info.elf_files()) {
-    for (Elf* elf : info.elf_files()) bytes += unpacked_bytes(elf);
+    for (const ElfFile* elf : info.elf_files()) bytes += unpacked_bytes(*elf);
   }
 
   const std::string& name_of(const Symbol& symbol) {
@@ -87,8 +87,7 @@ struct ModuleSymbols::Tables {
 };
 
 ModuleSymbols::ModuleSymbols(const std::filesystem::path& path, const std::string& identity) {
-  std::optional<ElfFile> file = ElfFile::open(path);
-  if (file && file->identity() == identity) {
+  if (std::optional<ElfFile> file = ElfFile::open_build(path, identity)) {
     tables_ = std::make_unique<Tables>(std::move(*file), path);
   }
 }

@@ -1,11 +1,11 @@
+// Finds the function or variable at an address by the symbols of .symtab and .dynsym.
 #pragma once
 
-#include <libelf.h>
-
 #include <cstdint>
-#include <span>
 #include <string_view>
+#include <vector>
 
+#include "program/symbols/elf_file.h"
 #include "program/symbols/range_index.h"
 
 namespace refprof {
@@ -16,13 +16,15 @@ struct Symbol {
   /// Mangled, without its version. The file owns the text.
   std::string_view name;
   bool is_local = false;
+
+  bool holds(uint64_t address) const { return address >= start && address < end; }
 };
 
-/// The sized symbols of .symtab and .dynsym. Of several aliases, it gives the most public one.
+/// Knows only symbols that have a size. Of several aliases, it gives the most public one.
 class SymbolTable {
  public:
   /// The files all describe one module, and must outlive the table.
-  explicit SymbolTable(std::span<Elf* const> files);
+  explicit SymbolTable(const std::vector<const ElfFile*>& files);
 
   const Symbol* function_at(uint64_t offset) const { return functions_.find(offset); }
   const Symbol* variable_at(uint64_t offset) const { return variables_.find(offset); }

@@ -35,14 +35,10 @@ FunctionCode::FunctionCode(Die function, const DebugInfo& info)
       info_(info),
       unwinding_(dwarf_getcfi_elf(info.file().get()), dwarf_cfi_end) {
   for_each_code_range(function.raw(), [&](uint64_t start, uint64_t end) {
-    std::string_view code = info.file().bytes_at(start).substr(0, end - start);
-    while (const auto operation = x86::decode(code, start)) {
-      operations_.push_back(*operation);
-      if (operation->effect == x86::Effect::branch || operation->effect == x86::Effect::jump) {
-        first_jump_to_.try_emplace(operation->destination, start);
-      }
-      code.remove_prefix(operation->end - start);
-      start = operation->end;
+    for (const x86::Operation& operation : x86::decode_range(info.file(), start, end)) {
+      operations_.push_back(operation);
+      if (operation.is_direct_jump())
+        first_jump_to_.try_emplace(operation.destination, operation.start);
     }
   });
   std::ranges::sort(operations_, {}, &x86::Operation::start);

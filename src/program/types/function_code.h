@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "program/code/x86.h"
+#include "program/code/x86_decoder.h"
 #include "program/symbols/die.h"
 
 namespace refprof {

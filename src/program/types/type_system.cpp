@@ -84,8 +84,8 @@ const TypeSystem::OpenedModule& TypeSystem::open(uint32_t index) {
   OpenedModule& opened = entry->second;
   const Module& wanted = modules_.at(index);
   if (!is_new || wanted.identity.empty() || wanted.is_event()) return opened;
-  std::optional<ElfFile> file = ElfFile::open(wanted.path);
-  if (!file || file->identity() != wanted.identity) {
+  std::optional<ElfFile> file = ElfFile::open_build(wanted.path, wanted.identity);
+  if (!file) {
     opened.problem = change_of(wanted).value_or(wanted.path + " is being replaced");
   } else {
     opened.module = std::make_unique<DebugModule>(std::move(*file), wanted.path);

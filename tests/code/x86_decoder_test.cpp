@@ -1,4 +1,5 @@
-#include "program/code/x86.h"
+// Compares the decoder with objdump on every instruction of the C library.
+#include "program/code/x86_decoder.h"
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>

@@ -1,0 +1,193 @@
+// Decodes each function once and cuts it into blocks. Jump tables, calls that never return and
+// split functions are recognised by the patterns that gcc and clang emit.
+#include "program/code/control_flow.h"
+
+#include <elfutils/libdw.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+namespace refprof {
+namespace {
+
+using x86::Effect;
+
+/// An FDE starts with the function's distance from it and its size, in all but the large code model
+/// as two 32-bit numbers.
+std::vector<Symbol> functions_in_eh_frame(const ElfFile& file) {
+  std::vector<Symbol> functions;
+  const auto* ident = reinterpret_cast<const unsigned char*>(file.bytes().data());
+  for (const ElfSection& section : file.sections()) {
+    Elf_Data* data = section.name == ".eh_frame" ? section.data() : nullptr;
+    if (data == nullptr || data->d_buf == nullptr) continue;
+    Dwarf_CFI_Entry entry;
+    for (Dwarf_Off at = 0; dwarf_next_cfi(ident, data, true, at, &at, &entry) == 0;) {
+      if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < 8) continue;
+      const auto [distance, size] = load<std::array<int32_t, 2>>(entry.fde.start);
+      const uint64_t start =
+          section.sh_addr + (entry.fde.start - static_cast<uint8_t*>(data->d_buf)) + distance;
+      if (size > 0) functions.push_back({start, start + size});
+    }
+  }
+  return functions;
+}
+
+bool is_noreturn_import(std::string_view name) {
+  static constexpr std::array kNames{
+      "abort",         "exit",          "_exit",      "__assert_fail", "__stack_chk_fail",
+      "longjmp",       "_longjmp",      "siglongjmp", "__longjmp_chk", "__cxa_throw",
+      "__cxa_rethrow", "_Unwind_Resume"};
+  return std::ranges::count(kNames, name) > 0 ||
+         (name.starts_with("_ZSt") && name.find("__throw_") != name.npos);
+}
+
+}  // namespace
+
+size_t FlowGraph::block_at(uint64_t address) const {
+  const auto after = std::ranges::upper_bound(blocks, address, {}, &BasicBlock::start);
+  REFPROF_ASSERT(after != blocks.begin());
+  return after - blocks.begin() - 1;
+}
+
+ControlFlow::ControlFlow(ElfFile file)
+    : callees_(std::move(file)),
+      symbols_({&callees_.file()}),
+      unwound_functions_(functions_in_eh_frame(callees_.file())) {}
+
+const Symbol* ControlFlow::function_at(uint64_t address) const {
+  const Symbol* named = symbols_.function_at(address);
+  return named != nullptr ? named : unwound_functions_.find(address);
+}
+
+// A switch checks a bound, and then either jumps by `TABLE(,%index,8)`, or adds an entry to the
+// register that `lea TABLE(%rip)` has set.
+const std::vector<ControlFlow::Transfer>& ControlFlow::transfers_in(const Symbol& function) {
+  const auto [entry, is_new] = transfers_.try_emplace(&function);
+  if (!is_new) return entry->second;
+  std::array<int64_t, x86::kRegisters> constants{};
+  x86::Address table;
+  uint32_t bound = 0;
+  bool follows_epilogue = false;
+  for (const x86::Operation& operation :
+       x86::decode_range(callees_.file(), function.start, function.end)) {
+    bound = operation.bound.value_or(bound);
+    if (const std::optional<x86::Address>& address = operation.operand) {
+      if (address->base == x86::kNone && address->scale == 8) table = *address;
+      if (operation.effect == Effect::compute && address->is_fixed()) {
+        constants[operation.reg] = address->displacement;
+      } else if (operation.effect == Effect::compute && address->index != x86::kNone) {
+        table = {.scale = 4, .displacement = constants[address->index]};
+      }
+    }
+    if (operation.effect >= Effect::call || operation.effect == Effect::padding) {
+      Transfer& transfer = entry->second.emplace_back(Transfer{operation});
+      if (operation.is_direct_jump()) transfer.targets = {operation.destination};
+      if (operation.effect == Effect::indirect_jump) {
+        transfer.targets = read_jump_table(table, bound);
+        if (transfer.targets.empty() && follows_epilogue) transfer.effect = Effect::exit;
+      }
+      table = {};
+    }
+    follows_epilogue = operation.writes(x86::kRsp);
+  }
+  return entry->second;
+}
+
+std::vector<uint64_t> ControlFlow::read_jump_table(const x86::Address& table,
+                                                   uint32_t last_index) const {
+  std::vector<uint64_t> targets;
+  const uint64_t start = table.displacement;
+  std::string_view entries = start != 0 ? callees_.file().bytes_at(start) : "";
+  for (const size_t size = table.scale; entries.size() >= size && targets.size() <= last_index;
+       entries.remove_prefix(size)) {
+    const uint64_t target =
+        size == 8 ? load<uint64_t>(entries.data()) : start + load<int32_t>(entries.data());
+    if (function_at(target) == nullptr) break;
+    targets.push_back(target);
+  }
+  return targets;
+}
+
+bool ControlFlow::jumps_into(const Symbol& function, uint64_t start, uint64_t end) {
+  return std::ranges::any_of(transfers_in(function), [&](const Transfer& transfer) {
+    return std::ranges::any_of(transfer.targets,
+                               [&](uint64_t it) { return it >= start && it < end; });
+  });
+}
+
+/// The part that has the entry comes first. Two parts jump to each other, and unlike tail calls not
+/// only to each other's start.
+std::vector<const Symbol*> ControlFlow::parts_of(const Symbol& function) {
+  for (const Transfer& transfer : transfers_in(function)) {
+    for (const uint64_t target : transfer.targets) {
+      const Symbol* other = function.holds(target) ? nullptr : function_at(target);
+      if (other == nullptr) continue;
+      if (!jumps_into(*other, function.start + (target == other->start ? 1 : 0), function.end)) {
+        continue;
+      }
+      const bool is_cold = jumps_into(*other, function.start, function.start + 1);
+      return {is_cold ? other : &function, is_cold ? &function : other};
+    }
+  }
+  return {&function};
+}
+
+bool ControlFlow::never_returns(const x86::Operation& call) {
+  if (call.destination == 0) return is_noreturn_import(callees_.name_of_callee(call));
+  const auto [entry, is_new] = never_returns_.try_emplace(call.destination);
+  if (!is_new) return entry->second;
+  const Symbol* callee = function_at(call.destination);
+  const auto may_leave = [&](const Transfer& it) {
+    return it.effect == Effect::exit || it.effect == Effect::indirect_jump ||
+           (it.is_direct_jump() && !callee->holds(it.destination));
+  };
+  return entry->second = (callee != nullptr && !transfers_in(*callee).empty() &&
+                          std::ranges::none_of(transfers_in(*callee), may_leave)) ||
+                         is_noreturn_import(callees_.name_of_callee(call));
+}
+
+FlowGraph ControlFlow::graph_of(const Symbol& function) {
+  const std::vector<const Symbol*> parts = parts_of(function);
+  const auto is_inside = [&](uint64_t at) {
+    return parts[0]->holds(at) || parts.back()->holds(at);
+  };
+  std::set<uint64_t> starts{parts[0]->start, parts.back()->start};
+  for (const Symbol* part : parts) {
+    for (const Transfer& transfer : transfers_in(*part)) {
+      starts.insert(transfer.end);
+      starts.insert(transfer.targets.begin(), transfer.targets.end());
+    }
+  }
+  FlowGraph graph;
+  for (const uint64_t start : starts) {
+    if (!is_inside(start)) continue;
+    const bool is_first = start == parts[0]->start || start == parts.back()->start;
+    if (!is_first) graph.blocks.back().successors = {graph.blocks.size()};
+    graph.blocks.push_back({start});
+  }
+  graph.entry = graph.block_at(parts[0]->start);
+  for (const Symbol* part : parts) {
+    for (const Transfer& transfer : transfers_in(*part)) {
+      const size_t index = graph.block_at(transfer.start);
+      BasicBlock& block = graph.blocks[index];
+      block.is_padding = transfer.effect == Effect::padding && block.start == transfer.start;
+      if (!transfer.falls_through() ||
+          (transfer.effect == Effect::call && never_returns(transfer))) {
+        block.successors.clear();
+      }
+      for (const uint64_t target : transfer.targets) {
+        if (is_inside(target)) block.successors.push_back(graph.block_at(target));
+      }
+      if (transfer.effect != Effect::indirect_jump || !block.successors.empty()) continue;
+      if (graph.dispatcher) block.successors = {*graph.dispatcher};
+      graph.dispatcher = graph.dispatcher.value_or(index);
+    }
+  }
+  return graph;
+}
+
+}  // namespace refprof
