@@ -1,6 +1,6 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "features/run/launch.h"
+#include "features/run/pooled_command.h"
 #include "features/run/verification_report.h"
 
 namespace refprof {

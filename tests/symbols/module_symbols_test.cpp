@@ -1,3 +1,4 @@
+// Compares the names and lines that are found with those that programs print of themselves.
 #include "program/symbols/module_symbols.h"
 
 #include <absl/strings/str_split.h>

@@ -1,3 +1,4 @@
+// Checks how symbols are demangled and shortened.
 #include "program/symbols/readable_name.h"
 
 #include <gtest/gtest.h>

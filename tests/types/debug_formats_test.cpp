@@ -1,5 +1,4 @@
 // The forms that debug info comes in, and the reasons that are given when it cannot be read.
-
 #include "types/typed_program.h"
 
 namespace refprof {

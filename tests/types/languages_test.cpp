@@ -1,5 +1,4 @@
 // The types of Rust, Fortran and Go programs.
-
 #include <absl/strings/match.h>
 
 #include "types/typed_program.h"

@@ -1,3 +1,4 @@
+// Records a program, and gathers the evidence for each chain of calls that allocates.
 #pragma once
 
 #include <map>
@@ -9,7 +10,6 @@
 
 namespace refprof {
 
-/// Records a program, and gathers the evidence for each chain of calls that allocates.
 class ObservedRun final : private ReferenceSink {
  public:
   explicit ObservedRun(const Command& command) {

@@ -1,5 +1,4 @@
 // The types of C and C++ programs.
-
 #include "types/typed_program.h"
 
 namespace refprof {

@@ -1,6 +1,5 @@
-#pragma once
-
 // The fixture that compares the types that refprof finds with what a program prints of them.
+#pragma once
 
 #include <absl/strings/str_split.h>
 #include <gmock/gmock.h>

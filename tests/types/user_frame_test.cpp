@@ -1,3 +1,4 @@
+// Checks which function of a call stack counts as the user's allocating one.
 #include <gtest/gtest.h>
 
 #include "program/objects/namer.h"

@@ -13,7 +13,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "features/run/launch.h"
+#include "features/run/pooled_command.h"
 #include "pools/settings.h"
 
 namespace refprof {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "base/progress.h"
-#include "features/run/launch.h"
+#include "features/run/pooled_command.h"
 #include "features/run/timed_run.h"
 
 namespace refprof {

@@ -1,3 +1,4 @@
+// Looks for signs of `exec` in the imports, in the names of a Go program and in the machine code.
 #include "features/run/wrappers.h"
 
 #include <algorithm>

@@ -359,7 +359,7 @@ Tuning tune(std::span<const TrainingInput> inputs, const TuneOptions& options) {
       return tuning;
     }
   }
-  if (const auto cause = why_no_preloading(modules)) fail("{}", *cause);
+  if (const auto cause = why_library_cannot_load(modules)) fail("{}", *cause);
   return Tuner(inputs, options).run();
 }
 

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/error.h"
@@ -63,53 +65,60 @@ const Symbol* ControlFlow::function_at(uint64_t address) const {
   return named != nullptr ? named : unwound_functions_.find(address);
 }
 
-// A switch checks a bound, and then either jumps by `TABLE(,%index,8)`, or adds an entry to the
-// register that `lea TABLE(%rip)` has set.
+// A switch jumps either by `TABLE(,%index,8)`, or to the sum of a 32-bit entry and the register
+// that `lea TABLE(%rip)` has set.
 const std::vector<ControlFlow::Transfer>& ControlFlow::transfers_in(const Symbol& function) {
   const auto [entry, is_new] = transfers_.try_emplace(&function);
-  if (!is_new) return entry->second;
+  std::vector<Transfer>& transfers = entry->second;
+  if (!is_new) return transfers;
   std::array<int64_t, x86::kRegisters> constants{};
   x86::Address table;
-  uint32_t bound = 0;
+  std::map<int64_t, size_t> first_user_of_table;
   bool follows_epilogue = false;
   for (const x86::Operation& operation :
        x86::decode_range(callees_.file(), function.start, function.end)) {
-    bound = operation.bound.value_or(bound);
-    if (const std::optional<x86::Address>& address = operation.operand) {
-      if (address->base == x86::kNone && address->scale == 8) table = *address;
-      if (operation.effect == Effect::compute && address->is_fixed()) {
-        constants[operation.reg] = address->displacement;
-      } else if (operation.effect == Effect::compute && address->index != x86::kNone) {
-        table = {.scale = 4, .displacement = constants[address->index]};
-      }
+    const x86::Address address = operation.operand.value_or(x86::Address());
+    if (address.base == x86::kNone && address.scale == 8) table = address;
+    if (operation.effect == Effect::compute && address.is_fixed()) {
+      constants[operation.reg] = address.displacement;
+    } else if (operation.effect == Effect::compute && address.index != x86::kNone) {
+      table = {.scale = 4, .displacement = constants[address.index]};
     }
-    if (operation.effect >= Effect::call || operation.effect == Effect::padding) {
-      Transfer& transfer = entry->second.emplace_back(Transfer{operation});
-      if (operation.is_direct_jump()) transfer.targets = {operation.destination};
-      if (operation.effect == Effect::indirect_jump) {
-        transfer.targets = read_jump_table(table, bound);
-        if (transfer.targets.empty() && follows_epilogue) transfer.effect = Effect::exit;
-      }
-      table = {};
-    }
-    follows_epilogue = operation.writes(x86::kRsp);
+    const bool is_tail_call = operation.effect == Effect::indirect_jump && follows_epilogue;
+    follows_epilogue = operation.writes(x86::kRsp) && operation.effect != Effect::exit;
+    if (operation.effect < Effect::call && operation.effect != Effect::padding) continue;
+    Transfer& transfer = transfers.emplace_back(Transfer{operation, {}, std::exchange(table, {})});
+    if (operation.is_direct_jump()) transfer.targets = {operation.destination};
+    if (is_tail_call) transfer.effect = Effect::exit;
+    if (transfer.effect != Effect::indirect_jump) continue;
+    // Jumps that share a table, or whose table is unknown, all pass through the first of them. That
+    // makes one loop of an interpreter in which each handler dispatches the next.
+    const auto [first, is_first] =
+        first_user_of_table.try_emplace(transfer.table.displacement, transfers.size() - 1);
+    if (!is_first) transfer.targets = {transfers[first->second].start};
   }
-  return entry->second;
+  // The code does not always show a table's size, but a table ends before the next one.
+  uint64_t end = UINT64_MAX;
+  for (auto user = first_user_of_table.rbegin(); user != first_user_of_table.rend(); ++user) {
+    if (user->first > 0) read_jump_table(transfers[user->second], function, end);
+    end = user->first;
+  }
+  return transfers;
 }
 
-std::vector<uint64_t> ControlFlow::read_jump_table(const x86::Address& table,
-                                                   uint32_t last_index) const {
-  std::vector<uint64_t> targets;
-  const uint64_t start = table.displacement;
-  std::string_view entries = start != 0 ? callees_.file().bytes_at(start) : "";
-  for (const size_t size = table.scale; entries.size() >= size && targets.size() <= last_index;
-       entries.remove_prefix(size)) {
+/// Stops at an entry that leads neither into the function nor into one other, its cold part.
+void ControlFlow::read_jump_table(Transfer& jump, const Symbol& function, uint64_t end) const {
+  const uint64_t start = jump.table.displacement;
+  const size_t size = jump.table.scale;
+  const std::string_view table = callees_.file().bytes_at(start).substr(0, end - start);
+  const Symbol* other = nullptr;
+  for (size_t at = 0; at + size <= table.size(); at += size) {
     const uint64_t target =
-        size == 8 ? load<uint64_t>(entries.data()) : start + load<int32_t>(entries.data());
-    if (function_at(target) == nullptr) break;
-    targets.push_back(target);
+        size == 8 ? load<uint64_t>(&table[at]) : start + load<int32_t>(&table[at]);
+    if (!function.holds(target) && other == nullptr) other = function_at(target);
+    if (!function.holds(target) && (other == nullptr || !other->holds(target))) break;
+    jump.targets.push_back(target);
   }
-  return targets;
 }
 
 bool ControlFlow::jumps_into(const Symbol& function, uint64_t start, uint64_t end) {
@@ -182,9 +191,8 @@ FlowGraph ControlFlow::graph_of(const Symbol& function) {
       for (const uint64_t target : transfer.targets) {
         if (is_inside(target)) block.successors.push_back(graph.block_at(target));
       }
-      if (transfer.effect != Effect::indirect_jump || !block.successors.empty()) continue;
-      if (graph.dispatcher) block.successors = {*graph.dispatcher};
-      graph.dispatcher = graph.dispatcher.value_or(index);
+      if (transfer.effect == Effect::indirect_jump && transfer.targets.empty())
+        graph.dispatcher = index;
     }
   }
   return graph;

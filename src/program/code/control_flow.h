@@ -43,10 +43,12 @@ class ControlFlow {
   /// An instruction that ends a block, with the targets that it jumps to.
   struct Transfer : x86::Operation {
     std::vector<uint64_t> targets;
+    /// For an indirect jump: its table's address or 0, with the size of an entry as the scale.
+    x86::Address table;
   };
 
   const std::vector<Transfer>& transfers_in(const Symbol& function);
-  std::vector<uint64_t> read_jump_table(const x86::Address& table, uint32_t last_index) const;
+  void read_jump_table(Transfer& jump, const Symbol& function, uint64_t end) const;
   bool jumps_into(const Symbol& function, uint64_t start, uint64_t end);
   std::vector<const Symbol*> parts_of(const Symbol& function);
   bool never_returns(const x86::Operation& call);

@@ -32,10 +32,10 @@ struct ModuleInterface {
 
 }  // namespace
 
-std::optional<std::string> why_no_preloading(const std::vector<Module>& modules) {
+std::optional<std::string> why_library_cannot_load(const std::vector<Module>& modules) {
   const auto [path, identity] = program_of(modules);
   if (identity.empty()) return "the trace names no program";
-  // Under another C library, the program cannot be told from the loader by its name.
+  // Every module is checked, as program_of may mistake another C library's loader for the program.
   for (const Module& module : modules) {
     const auto obstacle = pools::Obstacle::find(module.path.c_str(), "");
     if (!obstacle || obstacle->ignores_preloads()) continue;
@@ -53,7 +53,12 @@ std::optional<std::string> why_no_preloading(const std::vector<Module>& modules)
            " has a malloc of its own, which a preloaded library cannot replace; link its allocator "
            "as a shared library";
   }
-  return why_pools_stay_off(modules);
+  return std::nullopt;
+}
+
+std::optional<std::string> why_no_preloading(const std::vector<Module>& modules) {
+  const std::optional<std::string> cause = why_library_cannot_load(modules);
+  return cause ? cause : why_pools_stay_off(modules);
 }
 
 std::optional<std::string> why_pools_stay_off(const std::vector<Module>& modules) {
@@ -67,7 +72,7 @@ std::optional<std::string> why_pools_stay_off(const std::vector<Module>& modules
     std::optional<ElfFile> file = ElfFile::open_build(module.path, module.identity);
     if (!file) continue;
     interfaces.push_back({module.file_name(), *std::move(file)});
-    // A program with its own malloc is refused by why_no_preloading instead.
+    // A program with its own malloc is refused by why_library_cannot_load instead.
     if (module == program && interfaces.back().defines("malloc")) return std::nullopt;
   }
   const std::optional<pools::UnfollowedCall> call = pools::find_unfollowed_call(interfaces);
@@ -77,7 +82,7 @@ std::optional<std::string> why_pools_stay_off(const std::vector<Module>& modules
 bool PrivateCalls::include(const AllocationContext& context, const CodeMap& code) {
   if (context.by_private_call) return true;
   if (context.calls.empty()) return false;
-  // The recorder cannot tell if the function is `malloc` under another name, as `mi_malloc` is.
+  // The recorder cannot tell `malloc` from an alias such as `mi_malloc`, but the call's code can.
   const Pc& pc = code.pcs()[context.calls.front()];
   const Module& module = code.modules()[pc.module];
   const auto [entry, is_new] = by_identity_.try_emplace(module.identity);

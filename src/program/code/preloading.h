@@ -1,6 +1,5 @@
+// Tells whether the preloaded pool library could serve a recorded program, and which of its calls.
 #pragma once
-
-// Whether the preloaded library could serve the program with these modules, and which calls.
 
 #include <map>
 #include <optional>
@@ -13,13 +12,16 @@
 
 namespace refprof {
 
-/// Why it could not, if it could not. That includes the causes below.
-std::optional<std::string> why_no_preloading(const std::vector<Module>& modules);
+/// Why the library cannot replace the program's allocator, as when it is linked statically.
+std::optional<std::string> why_library_cannot_load(const std::vector<Module>& modules);
 
 /// Why the program's allocator would not tolerate pooled blocks, if it would not.
 std::optional<std::string> why_pools_stay_off(const std::vector<Module>& modules);
 
-/// Tells the contexts that allocate by a call which the library never sees, such as `mallocx`.
+/// Either of the causes above, or nothing if the pools can serve the program.
+std::optional<std::string> why_no_preloading(const std::vector<Module>& modules);
+
+/// Recognises the contexts that allocate by a call which the library never sees, such as `mallocx`.
 class PrivateCalls {
  public:
   bool include(const AllocationContext& context, const CodeMap& code);

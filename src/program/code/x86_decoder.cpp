@@ -101,11 +101,8 @@ std::optional<Operation> decode(std::string_view code, uint64_t address) {
     if (operand.visibility != ZYDIS_OPERAND_VISIBILITY_EXPLICIT) continue;
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
       operation.operand = address_of(operand.mem, operation.end);
-    } else if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-      if (operand.imm.is_relative != 0) operation.destination = operation.end + operand.imm.value.u;
-      if (name == ZYDIS_MNEMONIC_CMP || name == ZYDIS_MNEMONIC_SUB || name == ZYDIS_MNEMONIC_AND) {
-        operation.bound = static_cast<uint32_t>(operand.imm.value.u);
-      }
+    } else if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand.imm.is_relative != 0) {
+      operation.destination = operation.end + operand.imm.value.u;
     }
   }
   if (name == ZYDIS_MNEMONIC_CALL || name == ZYDIS_MNEMONIC_SYSCALL)

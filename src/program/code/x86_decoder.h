@@ -57,8 +57,6 @@ struct Operation {
   uint64_t destination = 0;
   /// True for `jz`, false for `jnz`, and nothing for all other instructions.
   std::optional<bool> taken_if_zero;
-  /// The constant of a `cmp`, `sub` or `and`, by which a switch limits its index.
-  std::optional<uint32_t> bound;
   /// A bit for each register that it may change.
   uint16_t written = 0;
 

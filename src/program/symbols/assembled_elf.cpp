@@ -1,3 +1,4 @@
+// Builds the file with libelf on top of a memfd, so that it has a path for libdw to open.
 #include "program/symbols/assembled_elf.h"
 
 #include <sys/mman.h>
@@ -24,7 +25,7 @@ AssembledElf::AssembledElf(const std::map<std::string, std::string_view>& sectio
   header->e_shstrndx = static_cast<Elf64_Half>(add_section(0, SHT_STRTAB, names_));
 }
 
-/// Returns its index.
+/// Returns the section's index.
 size_t AssembledElf::add_section(size_t name_offset, uint32_t type, std::string_view bytes) {
   Elf_Scn* section = elf_newscn(get());
   Elf_Data* data = elf_newdata(section);

@@ -1,6 +1,5 @@
-#pragma once
-
 // An ELF file that is put together in memory, as libdw takes DWARF in no other form.
+#pragma once
 
 #include <libelf.h>
 

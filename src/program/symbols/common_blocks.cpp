@@ -1,38 +1,29 @@
+// Collects the declarations of each common block from all routines, and compares them.
 #include "program/symbols/common_blocks.h"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "program/symbols/language.h"
 
 namespace refprof {
 
 CommonBlocks::CommonBlocks(DebugInfo& info) {
-  for (const Dwarf_Die& unit : info.roots()) {
-    if (language_of_unit(Die(unit)) == Language::fortran) add_blocks_in(unit);
+  for (const Die& unit : info.roots()) {
+    if (language_of_unit(unit) != Language::fortran) continue;
+    unit.for_each_descendant([&](Die die, Die /*parent*/) {
+      const int tag = die.tag();
+      if (tag == DW_TAG_common_block) add_block(die);
+      return tag == DW_TAG_module || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
+    });
   }
 }
 
-void CommonBlocks::add_blocks_in(Dwarf_Die unit) {
-  for (std::vector<Die> pending{Die(unit)}; !pending.empty();) {
-    const Die scope = pending.back();
-    pending.pop_back();
-    for (const Die& child : scope.children()) {
-      const int tag = child.tag();
-      if (tag == DW_TAG_common_block) add_block(child.raw());
-      if (tag == DW_TAG_module || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block) {
-        pending.push_back(child);
-      }
-    }
-  }
-}
-
-void CommonBlocks::add_block(Dwarf_Die declaration) {
-  const std::string_view block = Die(declaration).name();
+void CommonBlocks::add_block(Die declaration) {
+  const std::string_view block = declaration.name();
   const bool is_blank = block.starts_with("__BLNK");
   std::map<uint64_t, std::string> names;
-  for (const Die& variable : Die(declaration).children()) {
+  for (const Die& variable : declaration.children()) {
     if (const auto address = variable.fixed_address()) {
       names.emplace(*address, is_blank ? std::string(variable.name())
                                        : fmt::format("{}::{}", block, variable.name()));
@@ -49,6 +40,7 @@ std::optional<Variable> CommonBlocks::variable_at(const Symbol& symbol, uint64_t
   if (block == blocks_.end() || !block->second.is_divided_alike) return std::nullopt;
   const std::map<uint64_t, std::string>& names = block->second.names;
   const auto next = names.upper_bound(offset);
+  REFPROF_ASSERT(next != names.begin());
   const auto& [start, name] = *std::prev(next);
   return Variable{name, start, (next == names.end() ? symbol.end : next->first) - start};
 }

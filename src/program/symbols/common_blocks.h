@@ -1,6 +1,6 @@
+// Finds the variables in a Fortran common block by the debug info, as the block has only one
+// symbol.
 #pragma once
-
-// A Fortran common block has one symbol. Only the debug info knows the variables in it.
 
 #include <cstdint>
 #include <map>
@@ -33,8 +33,7 @@ class CommonBlocks {
     bool is_divided_alike = true;
   };
 
-  void add_blocks_in(Dwarf_Die unit);
-  void add_block(Dwarf_Die declaration);
+  void add_block(Die declaration);
 
   std::map<uint64_t, Block> blocks_;
 };

@@ -1,3 +1,4 @@
+// Tries the places where gdb looks, and checks each file by its build-id or CRC.
 #include "program/symbols/debug_files.h"
 
 #include <absl/strings/escaping.h>
@@ -26,7 +27,8 @@ uint64_t crc_of(std::string_view bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
-/// `link` is the name by which the file is wanted, or null if it may well not exist.
+/// `link` is the name that the module gives for the file. If it is null, a missing file is no
+/// problem.
 template <typename Matches>
 FoundDebugFile first_matching_file(const std::vector<std::filesystem::path>& candidates,
                                    const char* link, Matches matches) {

@@ -1,7 +1,6 @@
-#pragma once
-
 // Finds the files that hold a module's DWARF when the module itself does not. Only local files are
 // searched.
+#pragma once
 
 #include <elfutils/libdw.h>
 
@@ -20,7 +19,7 @@ struct FoundDebugFile {
   std::string problem;
 };
 
-/// By the build-id and the .gnu_debuglink of the module that was opened at `path`.
+/// Searches by the build-id and the .gnu_debuglink of the module that was opened at `path`.
 FoundDebugFile find_debug_file(const ElfFile& module, const std::filesystem::path& path);
 
 /// The file into which dwz moved what the DWARF at `path` shares with others.

@@ -1,3 +1,4 @@
+// Opens the files that hold the DWARF, and indexes the units by the addresses of their code.
 #include "program/symbols/debug_info.h"
 
 #include <fmt/core.h>
@@ -30,7 +31,7 @@ DebugInfo::DwarfHandle DebugInfo::begin_dwarf(const ElfFile& file, const DebugSe
   if (!sections.damage().empty()) {
     problem_ = fmt::format("{} {}", path.native(), sections.damage());
   } else if (!sections[".debug_info"].empty()) {
-    // libdw would be content with the .debug_frame that a stripped file may keep.
+    // Without the test above, libdw would accept a stripped file that keeps only .debug_frame.
     dwarf.reset(dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr));
     dwarfs_.insert(dwarf.get());
   }
@@ -46,32 +47,32 @@ void DebugInfo::attach_dwz_file() {
     dwz_dwarf_ = begin_dwarf(*dwz_file_, dwz_sections_, found.path);
     dwarf_setalt(dwarf(), dwz_dwarf_.get());
   }
-  // libdw would take any file of that name, and the DWARF has few names without the right one.
+  // Without the right dwz file most names are missing, and libdw would load any file of its name.
   if (!problem_.empty()) dwarf_.reset();
 }
 
-// The units' own ranges serve because clang writes no .debug_aranges.
+// The index is built from the units' own ranges, because clang writes no .debug_aranges.
 void DebugInfo::index_units() {
   std::vector<UnitRange> ranges;
-  const auto add_ranges_of = [&](Dwarf_Die die) {
-    for_each_code_range(die, [&](uint64_t start, uint64_t end) {
+  const auto add_ranges_of = [&](Die die) {
+    for (const auto& [start, end] : die.code_ranges())
       ranges.push_back({start, end, units_.size()});
-    });
   };
   Dwarf_CU* unit = nullptr;
   Dwarf_Half version = 0;
-  Dwarf_Die head;
+  Die head;
   int status = 0;
-  while ((status = dwarf_get_units(dwarf(), unit, &unit, &version, nullptr, &head, nullptr)) == 0) {
-    if (!head.addr) {
+  while ((status = dwarf_get_units(dwarf(), unit, &unit, &version, nullptr, head.raw(), nullptr)) ==
+         0) {
+    if (!head) {
       problem_ = fmt::format("{} has a kind of DWARF {} unit that refprof cannot read",
                              paths_.back().native(), version);
       continue;
     }
     add_ranges_of(head);
     // Strict DWARF 2 cannot give a unit more than one range, so its functions add theirs.
-    if (version == 2) for_each_child(head, add_ranges_of);
-    units_.push_back({head, is_skeleton(head) ? Dwarf_Die{} : head});
+    if (version == 2) head.for_each_child(add_ranges_of);
+    units_.push_back({head, is_skeleton(head) ? Die() : head});
   }
   if (status < 0) {
     problem_ = fmt::format("the debug info in {} is damaged: {}", paths_.back().native(),
@@ -80,8 +81,9 @@ void DebugInfo::index_units() {
   unit_ranges_ = RangeIndex<UnitRange>(std::move(ranges));
 }
 
+/// Reads the split DWARF of the unit, if that is still to do.
 const DebugUnit& DebugInfo::completed(DebugUnit& unit) {
-  if (unit.root.addr) return unit;
+  if (unit.root) return unit;
   if (!split_) {
     split_ =
         std::make_unique<SplitDwarf>(debug_file_ ? debug_file_sections_ : own_sections_, paths_);
@@ -95,7 +97,7 @@ const DebugUnit& DebugInfo::completed(DebugUnit& unit) {
     unit.head = split.head;
     unit.root = split.roots.front();
     split_type_units_.insert(split_type_units_.end(), split.roots.begin() + 1, split.roots.end());
-    dwarfs_.insert(dwarf_cu_getdwarf(unit.root.cu));
+    dwarfs_.insert(dwarf_cu_getdwarf(unit.root.raw()->cu));
   }
   return unit;
 }
@@ -105,8 +107,8 @@ std::vector<const ElfFile*> DebugInfo::elf_files() const {
   return {&file_};
 }
 
-std::vector<Dwarf_Die> DebugInfo::roots() {
-  std::vector<Dwarf_Die> all;
+std::vector<Die> DebugInfo::roots() {
+  std::vector<Die> all;
   all.reserve(units_.size());
   for (DebugUnit& unit : units_) all.push_back(completed(unit).root);
   all.insert(all.end(), split_type_units_.begin(), split_type_units_.end());

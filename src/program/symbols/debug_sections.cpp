@@ -1,3 +1,4 @@
+// Decompresses zlib sections with libelf, and zstd sections by itself.
 #include "program/symbols/debug_sections.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,5 @@
-#pragma once
-
 // The DWARF sections of an ELF file, decompressed.
+#pragma once
 
 #include <cstddef>
 #include <memory>
@@ -17,7 +16,7 @@ struct DebugSection {
   /// Such as ".debug_info" or ".debug_str.dwo".
   std::string name;
   std::string_view bytes;
-  /// It is in a section group, where libdw does not look.
+  /// The section is in a section group, where libdw does not look.
   bool is_grouped = false;
 };
 
@@ -29,11 +28,11 @@ class DebugSections {
   explicit DebugSections(const ElfFile& file);
 
   std::span<const DebugSection> all() const { return sections_; }
-  /// The first of that name; empty if there is none.
+  /// The first section of that name; empty if there is none.
   std::string_view operator[](std::string_view name) const;
-  /// Why a section is left out, to follow the file's name; empty if none is.
+  /// Why a section is left out, as a clause to follow the file's name; empty if none is.
   const std::string& damage() const { return damage_; }
-  /// The size of those that zstd had compressed.
+  /// The decompressed size of the sections that zstd had compressed.
   size_t zstd_bytes() const { return zstd_bytes_; }
 
  private:

@@ -1,3 +1,4 @@
+// Reads the attributes of a DIE that hold expressions and addresses.
 #include "program/symbols/die.h"
 
 namespace refprof {
@@ -33,6 +34,18 @@ std::optional<uint64_t> Die::fixed_address() const {
     return address + addend;
   }
   return std::nullopt;
+}
+
+std::vector<std::pair<uint64_t, uint64_t>> Die::code_ranges() const {
+  std::vector<std::pair<uint64_t, uint64_t>> ranges;
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  for (ptrdiff_t next = 0; (next = dwarf_ranges(&die_, next, &base, &start, &end)) > 0;) {
+    // Linkers leave the code that they discard at address 0.
+    if (start != 0 && start < end) ranges.emplace_back(start, end);
+  }
+  return ranges;
 }
 
 }  // namespace refprof

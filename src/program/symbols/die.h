@@ -1,3 +1,4 @@
+// A DWARF debugging information entry (DIE), with safe access to its attributes and children.
 #pragma once
 
 #include <dwarf.h>
@@ -7,13 +8,12 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
-
-#include "program/symbols/debug_info.h"
 
 namespace refprof {
 
-/// A DIE or none, such as the type `void`. None has no tag, attributes or children.
+/// A Die may be empty, as the type `void` is; it then has no tag, attributes or children.
 /// Attributes are also looked for in the DIE's abstract origin and its declaration.
 class Die {
  public:
@@ -23,10 +23,11 @@ class Die {
   explicit operator bool() const { return die_.addr != nullptr; }
   /// Its place in memory, which unlike an offset is unique across files.
   const void* id() const { return die_.addr; }
-  Dwarf_Die raw() const { return die_; }
+  /// For calls of libdw. The pointer is valid as long as this object is.
+  Dwarf_Die* raw() const { return &die_; }
 
   int tag() const { return *this ? dwarf_tag(&die_) : 0; }
-  /// Looks only at this DIE.
+  /// Unlike the other readers of attributes, this looks only at the DIE itself.
   bool has(unsigned attribute) const { return *this && dwarf_hasattr(&die_, attribute); }
 
   std::string_view name() const {
@@ -62,13 +63,37 @@ class Die {
 
   /// Empty unless the attribute is one expression.
   std::span<const Dwarf_Op> expression(unsigned name) const;
-  /// Of a variable that has one.
+  /// The ELF address of a global or static variable.
   std::optional<uint64_t> fixed_address() const;
+
+  /// The start and end of each range of its code.
+  std::vector<std::pair<uint64_t, uint64_t>> code_ranges() const;
+
+  /// Calls `visit(child)` in the order of the file. Returns false if some child cannot be read.
+  template <typename Visit>
+  bool for_each_child(Visit visit) const {
+    Dwarf_Die child;
+    int status = *this ? dwarf_child(&die_, &child) : 1;
+    for (; status == 0; status = dwarf_siblingof(&child, &child)) visit(Die(child));
+    return status > 0;
+  }
 
   std::vector<Die> children() const {
     std::vector<Die> all;
-    if (*this) for_each_child(die_, [&](Dwarf_Die child) { all.emplace_back(child); });
+    for_each_child([&](Die child) { all.push_back(child); });
     return all;
+  }
+
+  /// Calls `visit(child, parent)` for each child, and goes on to its children if that returns true.
+  template <typename Visit>
+  void for_each_descendant(Visit visit) const {
+    for (std::vector<Die> pending{*this}; !pending.empty();) {
+      const Die parent = pending.back();
+      pending.pop_back();
+      parent.for_each_child([&](Die child) {
+        if (visit(child, parent)) pending.push_back(child);
+      });
+    }
   }
 
   /// A struct, class or union.

@@ -1,30 +1,30 @@
+// Gives the DIEs of one module readable names with their scopes, and remembers them.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
-#include <elfutils/libdw.h>
 
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "program/symbols/die.h"
+
 namespace refprof {
 
-/// Gives the DIEs of one module readable names with their scopes, and remembers them.
 class DieNames {
  public:
   /// Empty if the DIE has no name. The text lives as long as this object.
-  const std::string& name_of(Dwarf_Die die);
-  /// Nothing at the top level of a unit.
-  std::optional<Dwarf_Die> parent_of(Dwarf_Die die);
+  const std::string& name_of(Die die);
+  /// Empty for a DIE at the top level of a unit.
+  Die parent_of(Die die);
 
  private:
-  std::string compose_name(Dwarf_Die die);
-  std::string scope_prefix(Dwarf_Die declaration, bool is_call_operator);
+  std::string compose_name(Die die);
+  std::string scope_prefix(Die declaration, bool is_call_operator);
 
-  // The keys are the DIEs' places in memory, which unlike offsets are unique across files.
+  // The keys are Die::id.
   absl::node_hash_map<const void*, std::string> names_;
-  absl::flat_hash_map<const void*, std::vector<Dwarf_Die>> children_;
+  absl::flat_hash_map<const void*, std::vector<Die>> children_;
 };
 
 }  // namespace refprof

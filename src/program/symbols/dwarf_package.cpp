@@ -1,3 +1,4 @@
+// Reads the package's indexes, and copies out one unit's part of each section.
 #include "program/symbols/dwarf_package.h"
 
 #include <cstring>
@@ -11,30 +12,20 @@ constexpr std::string_view kDwoAbbreviations = ".debug_abbrev.dwo";
 
 /// The section that a column of an index stands for. Empty for lines and macros, which go unused.
 std::string_view section_of_column(uint32_t kind, bool is_dwarf5) {
-  switch (kind) {
-    case 1:
-      return ".debug_info.dwo";
-    case 2:
-      return ".debug_types.dwo";
-    case 3:
-      return kDwoAbbreviations;
-    case 5:
-      return is_dwarf5 ? ".debug_loclists.dwo" : ".debug_loc.dwo";
-    case 6:
-      return ".debug_str_offsets.dwo";
-    case 8:
-      return is_dwarf5 ? ".debug_rnglists.dwo" : "";
-    default:
-      return "";
-  }
+  static const std::map<uint32_t, std::string_view> kSections{{1, ".debug_info.dwo"},
+                                                              {2, ".debug_types.dwo"},
+                                                              {3, kDwoAbbreviations},
+                                                              {6, ".debug_str_offsets.dwo"}};
+  if (kind == 5) return is_dwarf5 ? ".debug_loclists.dwo" : ".debug_loc.dwo";
+  if (kind == 8) return is_dwarf5 ? ".debug_rnglists.dwo" : "";
+  return kSections.contains(kind) ? kSections.at(kind) : "";
 }
 
 }  // namespace
 
 DwarfPackage::DwarfPackage(ElfFile file) : file_(std::move(file)), sections_(file_) {
-  for (auto& [id, parts] : read_index(sections_[".debug_cu_index"])) {
-    units_.emplace(id, std::move(parts));
-  }
+  const auto units = read_index(sections_[".debug_cu_index"]);
+  units_.insert(units.begin(), units.end());
   for (auto& [signature, parts] : read_index(sections_[".debug_tu_index"])) {
     const char* abbreviations = parts[kDwoAbbreviations].data();
     type_units_.emplace(abbreviations, std::move(parts));

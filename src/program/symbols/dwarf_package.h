@@ -1,6 +1,5 @@
-#pragma once
-
 // Takes a .dwp package apart into the .dwo files that it was made of (DWARF 5, section 7.3.5).
+#pragma once
 
 #include <absl/container/flat_hash_map.h>
 
@@ -25,7 +24,7 @@ class DwarfPackage {
   /// The unit with that id, and the type units that came into the package with it.
   /// `offset_bytes` is 4, or 8 for 64-bit DWARF.
   std::optional<DwoContents> extract(uint64_t unit_id, size_t offset_bytes) const;
-  /// A unit may refer to a type unit that came with another, which libdw cannot follow.
+  /// Whether a unit may refer to a type unit from another .dwo file, which libdw cannot follow.
   bool may_share_type_units() const { return units_.size() > 1 && !type_units_.empty(); }
 
  private:
@@ -39,7 +38,7 @@ class DwarfPackage {
   DebugSections sections_;
   bool is_dwarf5_ = false;
   absl::flat_hash_map<uint64_t, Parts> units_;
-  /// By where their abbreviations start, which they share with the unit that they came with.
+  /// Keyed by the start of their abbreviations, which they share with the unit of their .dwo file.
   std::multimap<const char*, Parts> type_units_;
 };
 

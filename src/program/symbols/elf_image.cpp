@@ -1,3 +1,4 @@
+// Reads those facts from the file's header and segments.
 #include "program/symbols/elf_image.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The facts about an ELF file that need no symbols: its identity, extent and kind.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,6 @@
 
 namespace refprof {
 
-/// What an ELF file says of itself, without its symbols.
 struct ElfImage {
   /// The build-id in hex, else a hash of the file.
   std::string identity;
@@ -15,10 +15,10 @@ struct ElfImage {
   /// The ELF virtual addresses that its loadable segments span, .bss included.
   uint64_t lowest_address = 0;
   uint64_t end_address = 0;
-  /// It names a dynamic loader, as static programs and most libraries do not.
+  /// The file names a dynamic loader, as static programs and most libraries do not.
   bool has_interpreter = false;
   bool is_x86_64 = false;
-  /// It has the note that REFPROF_START leaves.
+  /// The file has the note that REFPROF_START leaves.
   bool has_start_annotation = false;
 };
 

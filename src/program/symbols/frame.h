@@ -1,3 +1,4 @@
+// The place of an instruction in the source, with the functions that it is inlined in.
 #pragma once
 
 #include <cstdint>

@@ -1,12 +1,14 @@
+// Walks the unit's DIEs once, and lets each function claim the offsets that its code holds.
 #include "program/symbols/inline_chains.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <dwarf.h>
 
 #include <algorithm>
 #include <deque>
 #include <filesystem>
 #include <utility>
+
+#include "base/error.h"
 
 namespace refprof {
 namespace {
@@ -14,44 +16,35 @@ namespace {
 /// The source files and lines of one unit.
 class SourceLines {
  public:
-  explicit SourceLines(Dwarf_Die unit) : unit_(unit) {
-    Dwarf_Attribute attribute;
-    if (const char* folder = dwarf_formstring(dwarf_attr(&unit_, DW_AT_comp_dir, &attribute))) {
-      folder_ = std::filesystem::path(folder) / "";
-    }
-    dwarf_getsrcfiles(&unit_, &files_, nullptr);
+  explicit SourceLines(Die unit)
+      : unit_(unit), folder_(std::filesystem::path(unit.text(DW_AT_comp_dir)) / "") {
+    dwarf_getsrcfiles(unit_.raw(), &files_, nullptr);
   }
 
   /// A function that the linker discarded keeps its lines, from address 0 up, and libdw mixes them
   /// with those of any real code at these addresses. No line is better than a wrong one.
-  void distrust_if_discarded(Dwarf_Die function) {
+  void distrust_if_discarded(Die function) {
     Dwarf_Addr start = 0;
     Dwarf_Addr end = 0;
-    if (dwarf_lowpc(&function, &start) == 0 && start == 0 && dwarf_highpc(&function, &end) == 0) {
+    if (dwarf_lowpc(function.raw(), &start) == 0 && start == 0 &&
+        dwarf_highpc(function.raw(), &end) == 0) {
       first_trusted_offset_ = std::max(first_trusted_offset_, end);
     }
   }
 
   Frame place_of(uint64_t offset) {
     if (offset < first_trusted_offset_) return {};
-    Dwarf_Line* row = dwarf_getsrc_die(&unit_, offset);
+    Dwarf_Line* row = dwarf_getsrc_die(unit_.raw(), offset);
     int line = 0;
     if (dwarf_lineno(row, &line) != 0) return {};
     return {.file = full_path(dwarf_linesrc(row, nullptr, nullptr)),
             .line = static_cast<uint32_t>(line)};
   }
 
-  Frame place_of_call(Dwarf_Die inlined) {
-    Frame place;
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    if (dwarf_formudata(dwarf_attr(&inlined, DW_AT_call_file, &attribute), &value) == 0) {
-      place.file = full_path(dwarf_filesrc(files_, value, nullptr, nullptr));
-    }
-    if (dwarf_formudata(dwarf_attr(&inlined, DW_AT_call_line, &attribute), &value) == 0) {
-      place.line = static_cast<uint32_t>(value);
-    }
-    return place;
+  Frame place_of_call(Die inlined) {
+    const std::optional<uint64_t> file = inlined.number(DW_AT_call_file);
+    return {.file = file ? full_path(dwarf_filesrc(files_, *file, nullptr, nullptr)) : "",
+            .line = static_cast<uint32_t>(inlined.number(DW_AT_call_line).value_or(0))};
   }
 
  private:
@@ -66,7 +59,7 @@ class SourceLines {
     return entry->second;
   }
 
-  Dwarf_Die unit_;
+  Die unit_;
   std::filesystem::path folder_;
   Dwarf_Files* files_ = nullptr;
   uint64_t first_trusted_offset_ = 0;
@@ -93,7 +86,7 @@ class UnitWalk {
     while (!pending_.empty()) {
       const Scope scope = pending_.back();
       pending_.pop_back();
-      for_each_child(scope.die, [&](Dwarf_Die child) { visit(child, scope.instance); });
+      scope.die.for_each_child([&](Die child) { visit(child, scope.instance); });
     }
   }
 
@@ -110,12 +103,12 @@ class UnitWalk {
 
  private:
   struct Scope {
-    Dwarf_Die die;
+    Die die;
     const Instance* instance;
   };
 
-  void visit(Dwarf_Die die, const Instance* enclosing) {
-    switch (dwarf_tag(&die)) {
+  void visit(Die die, const Instance* enclosing) {
+    switch (die.tag()) {
       case DW_TAG_subprogram:
         lines_.distrust_if_discarded(die);
         // Even a function without code can hold a lambda or a local class that has some.
@@ -141,9 +134,9 @@ class UnitWalk {
   }
 
   /// Makes the DIE the innermost instance of the offsets in its code. Null if there are none.
-  const Instance* claim_offsets(Dwarf_Die die, const Instance* caller) {
+  const Instance* claim_offsets(Die die, const Instance* caller) {
     const Instance* instance = nullptr;
-    for_each_code_range(die, [&](uint64_t start, uint64_t end) {
+    for (const auto& [start, end] : die.code_ranges()) {
       size_t index = std::lower_bound(offsets_.begin(), offsets_.end(), start) - offsets_.begin();
       for (; index < offsets_.size() && offsets_[index] < end; ++index) {
         if (!instance) {
@@ -152,7 +145,7 @@ class UnitWalk {
         }
         innermost_[index] = instance;
       }
-    });
+    }
     return instance;
   }
 
@@ -168,6 +161,7 @@ class UnitWalk {
 
 std::vector<InlineChain> inline_chains(const DebugUnit& unit,
                                        std::span<const uint64_t> sorted_offsets, DieNames& names) {
+  REFPROF_ASSERT(std::ranges::is_sorted(sorted_offsets));
   UnitWalk walk(unit, sorted_offsets, names);
   std::vector<InlineChain> chains(sorted_offsets.size());
   for (size_t index = 0; index < chains.size(); ++index) chains[index] = walk.chain_at(index);

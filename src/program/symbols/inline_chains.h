@@ -1,6 +1,5 @@
+// Finds the source lines and inlined functions of the instructions in one compilation unit.
 #pragma once
-
-#include <elfutils/libdw.h>
 
 #include <cstdint>
 #include <span>

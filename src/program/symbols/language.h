@@ -1,6 +1,5 @@
-#pragma once
-
 // The source languages whose debug info is read differently.
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -12,7 +11,7 @@ namespace refprof {
 /// `c` also stands for C++, and for any language that is not listed.
 enum class Language : uint8_t { c, fortran, go, rust };
 
-/// Nothing if the unit does not say, as those that dwz makes do not.
+/// Nothing if the unit names no language, as is the case for the units that dwz makes.
 inline std::optional<Language> language_of_unit(Die unit) {
   // DW_LANG_Fortran18 and DW_LANG_Fortran23, which Debian 12's headers lack.
   constexpr uint64_t kFortran18 = 0x2d;

@@ -1,3 +1,4 @@
+// Takes names from the debug info where it has them, and else from the symbol table.
 #include "program/symbols/module_symbols.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -14,31 +15,8 @@
 namespace refprof {
 namespace {
 
-/// The offsets that fall in one compilation unit, and where their chains go in the result.
-struct UnitQuery {
-  std::vector<uint64_t> sorted_offsets;
-  std::vector<size_t> positions;
-};
-
-absl::flat_hash_map<const DebugUnit*, UnitQuery> group_by_unit(DebugInfo& info,
-                                                               std::span<const uint64_t> offsets) {
-  std::vector<std::pair<uint64_t, size_t>> sorted;
-  sorted.reserve(offsets.size());
-  for (const uint64_t offset : offsets) sorted.emplace_back(offset, sorted.size());
-  std::sort(sorted.begin(), sorted.end());
-
-  absl::flat_hash_map<const DebugUnit*, UnitQuery> queries;
-  for (const auto& [offset, position] : sorted) {
-    const DebugUnit* unit = info.unit_at(offset);
-    if (!unit) continue;
-    UnitQuery& query = queries[unit];
-    query.sorted_offsets.push_back(offset);
-    query.positions.push_back(position);
-  }
-  return queries;
-}
-
-/// The sections that libdw has decompressed, and the symbols, which are copied into a table.
+/// The size of the sections that were decompressed, and of the symbols, which are copied into a
+/// table.
 size_t unpacked_bytes(const ElfFile& elf) {
   const std::string_view file = elf.bytes();
   size_t bytes = 0;
@@ -92,16 +70,23 @@ ModuleSymbols::ModuleSymbols(const std::filesystem::path& path, const std::strin
   }
 }
 
-ModuleSymbols::ModuleSymbols(ModuleSymbols&&) noexcept = default;
-ModuleSymbols& ModuleSymbols::operator=(ModuleSymbols&&) noexcept = default;
 ModuleSymbols::~ModuleSymbols() = default;
 
 std::vector<InlineChain> ModuleSymbols::locate(std::span<const uint64_t> offsets) {
   std::vector<InlineChain> chains(offsets.size());
   if (!tables_) return chains;
-  for (const auto& [unit, query] : group_by_unit(tables_->info, offsets)) {
-    auto found = inline_chains(*unit, query.sorted_offsets, tables_->die_names);
-    for (size_t i = 0; i < found.size(); ++i) chains[query.positions[i]] = std::move(found[i]);
+  absl::flat_hash_map<const DebugUnit*, std::vector<size_t>> positions_by_unit;
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    if (const DebugUnit* unit = tables_->info.unit_at(offsets[i]))
+      positions_by_unit[unit].push_back(i);
+  }
+  for (auto& [unit, positions] : positions_by_unit) {
+    const auto offset_at = [&](size_t position) { return offsets[position]; };
+    std::ranges::sort(positions, {}, offset_at);
+    std::vector<uint64_t> sorted(positions.size());
+    std::ranges::transform(positions, sorted.begin(), offset_at);
+    auto found = inline_chains(*unit, sorted, tables_->die_names);
+    for (size_t i = 0; i < found.size(); ++i) chains[positions[i]] = std::move(found[i]);
   }
   for (size_t i = 0; i < chains.size(); ++i) tables_->name_real_function(chains[i], offsets[i]);
   return chains;

@@ -1,3 +1,4 @@
+// Names the code and data of one program or library. Offsets are ELF virtual addresses.
 #pragma once
 
 #include <cstdint>
@@ -22,15 +23,12 @@ struct Variable {
   bool operator==(const Variable&) const = default;
 };
 
-/// Names the code and data of one program or library. Offsets are ELF virtual addresses.
 /// An object is for one thread at a time; separate objects share nothing.
 class ModuleSymbols {
  public:
   /// Knows nothing if the file is gone, is not ELF, or its identity is no longer `identity`.
   /// Finds and decompresses the debug info, which can be slow.
   ModuleSymbols(const std::filesystem::path& path, const std::string& identity);
-  ModuleSymbols(ModuleSymbols&&) noexcept;
-  ModuleSymbols& operator=(ModuleSymbols&&) noexcept;
   ~ModuleSymbols();
 
   /// One chain for each offset, in the order given. One large call is faster than many small ones.
@@ -38,7 +36,7 @@ class ModuleSymbols {
   /// The variable that holds the offset.
   std::optional<Variable> variable_at(uint64_t offset);
 
-  /// About what reading the module took. The mapped files do not count.
+  /// An estimate of the memory that the tables take, without the mapped files.
   size_t memory_bytes() const;
 
  private:

@@ -1,3 +1,4 @@
+// Finds which of many ranges, possibly overlapping, holds an address.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,7 @@
 
 namespace refprof {
 
-/// Finds which range holds an address. A Range has the members `start` and `end` (exclusive).
+/// A Range has the members `start` and `end` (exclusive).
 template <typename Range>
 class RangeIndex {
  public:

@@ -1,3 +1,4 @@
+// Demangles with libiberty, and then trims the text bracket by bracket.
 #include "program/symbols/readable_name.h"
 
 #include <absl/strings/ascii.h>

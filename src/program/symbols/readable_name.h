@@ -1,3 +1,4 @@
+// Turns the symbols of C++, Rust and Fortran into short names for a person to read.
 #pragma once
 
 #include <optional>

@@ -1,13 +1,12 @@
+// Looks in the package first and then for a .dwo file, and links the unit to a stand-in skeleton.
 #include "program/symbols/split_dwarf.h"
 
-#include <dwarf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
 #include "base/bytes.h"
-#include "program/symbols/die.h"
 
 namespace refprof {
 namespace {
@@ -17,9 +16,9 @@ struct SkeletonHeader {
   uint8_t offset_bytes = 0;
 };
 
-SkeletonHeader header_of_skeleton(Dwarf_Die skeleton) {
+SkeletonHeader header_of_skeleton(Die skeleton) {
   SkeletonHeader header;
-  dwarf_cu_info(skeleton.cu, nullptr, nullptr, nullptr, nullptr, &header.id, nullptr,
+  dwarf_cu_info(skeleton.raw()->cu, nullptr, nullptr, nullptr, nullptr, &header.id, nullptr,
                 &header.offset_bytes);
   return header;
 }
@@ -28,7 +27,7 @@ std::string_view dwo_name_of(Die unit) {
   return unit.text(unit.has(DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
 }
 
-/// From the offset that the skeleton gives, if it has one of the attributes.
+/// The section from the offset in the skeleton's attribute on, or all of it if there is none.
 std::string_view part_for_unit(std::string_view section, Die skeleton,
                                std::initializer_list<unsigned> attributes) {
   for (const unsigned attribute : attributes) {
@@ -52,22 +51,22 @@ constexpr std::array<uint8_t, 14> kStandInAbbreviations = {1,
                                                            DW_FORM_string};
 
 /// A skeleton unit of DWARF 5. libdw links it to a split unit of any version.
-std::string stand_in_unit(Dwarf_Die skeleton, const std::string& path) {
+std::string stand_in_unit(Die skeleton, const std::string& path) {
   // The split unit's ranges and locations count from this address.
   Dwarf_Addr base = 0;
-  dwarf_lowpc(&skeleton, &base);
+  dwarf_lowpc(skeleton.raw(), &base);
   // The version, the kind, the size of an address and the offset of the abbreviations.
   constexpr std::array<uint8_t, 8> kStart = {5, 0, DW_UT_skeleton, 8};
   constexpr uint32_t kLinesOffset = 0;
   const std::string body = fmt::format(
       "{0}{1}\1{2}{3}{4}{6}{5}{6}", bytes_of(kStart), bytes_of(header_of_skeleton(skeleton).id),
-      bytes_of(base), bytes_of(kLinesOffset), Die(skeleton).text(DW_AT_comp_dir), path, '\0');
+      bytes_of(base), bytes_of(kLinesOffset), skeleton.text(DW_AT_comp_dir), path, '\0');
   return std::string(bytes_of(static_cast<uint32_t>(body.size()))) + body;
 }
 
 }  // namespace
 
-bool is_skeleton(Dwarf_Die unit) { return !dwo_name_of(Die(unit)).empty(); }
+bool is_skeleton(Die unit) { return !dwo_name_of(unit).empty(); }
 
 SplitDwarf::SplitDwarf(const DebugSections& sections, std::vector<std::filesystem::path> paths)
     : sections_(sections), paths_(std::move(paths)) {
@@ -80,7 +79,7 @@ SplitDwarf::SplitDwarf(const DebugSections& sections, std::vector<std::filesyste
   }
 }
 
-SplitUnit SplitDwarf::read(Dwarf_Die skeleton) {
+SplitUnit SplitDwarf::read(Die skeleton) {
   const SkeletonHeader header = header_of_skeleton(skeleton);
   if (const auto packed =
           package_ ? package_->extract(header.id, header.offset_bytes) : std::nullopt) {
@@ -93,8 +92,8 @@ SplitUnit SplitDwarf::read(Dwarf_Die skeleton) {
     if (!unit.roots.empty()) return unit;
   }
 
-  const std::filesystem::path name = dwo_name_of(Die(skeleton));
-  const std::filesystem::path as_built = Die(skeleton).text(DW_AT_comp_dir) / name;
+  const std::filesystem::path name = dwo_name_of(skeleton);
+  const std::filesystem::path as_built = skeleton.text(DW_AT_comp_dir) / name;
   std::vector<std::filesystem::path> candidates{as_built};
   for (const std::filesystem::path& path : paths_) {
     const std::filesystem::path folder = path.parent_path();
@@ -118,7 +117,7 @@ SplitUnit SplitDwarf::read(Dwarf_Die skeleton) {
   return {.problem = problem};
 }
 
-SplitUnit SplitDwarf::read_dwo_file(Dwarf_Die skeleton, const std::filesystem::path& path) {
+SplitUnit SplitDwarf::read_dwo_file(Die skeleton, const std::filesystem::path& path) {
   const auto refuse = [&](std::string_view cause) {
     return SplitUnit{.problem = fmt::format("the split DWARF file {} {}", path.native(), cause)};
   };
@@ -147,42 +146,42 @@ SplitUnit SplitDwarf::read_dwo_file(Dwarf_Die skeleton, const std::filesystem::p
   return unit.roots.empty() ? refuse("is from another build") : unit;
 }
 
-SplitUnit SplitDwarf::link_to_copy(Dwarf_Die skeleton, const DwoContents& contents) {
+SplitUnit SplitDwarf::link_to_copy(Die skeleton, const DwoContents& contents) {
   AssembledElf copy({contents.begin(), contents.end()});
   SplitUnit unit = link(skeleton, copy.write());
   for (const auto& [name, bytes] : contents) copied_bytes_ += unit.roots.empty() ? 0 : bytes.size();
   return unit;
 }
 
-SplitUnit SplitDwarf::link(Dwarf_Die skeleton, const std::filesystem::path& path) {
+SplitUnit SplitDwarf::link(Die skeleton, const std::filesystem::path& path) {
   StandIn& stand_in = stand_ins_.emplace_back();
   stand_in.unit = stand_in_unit(skeleton, path);
-  const Die real(skeleton);
   stand_in.elf.emplace(std::map<std::string, std::string_view>{
       {".debug_info", stand_in.unit},
       {".debug_abbrev", bytes_of(kStandInAbbreviations)},
-      {".debug_line", part_for_unit(sections_[".debug_line"], real, {DW_AT_stmt_list})},
+      {".debug_line", part_for_unit(sections_[".debug_line"], skeleton, {DW_AT_stmt_list})},
       {".debug_line_str", sections_[".debug_line_str"]},
       {".debug_str", sections_[".debug_str"]},
       {".debug_addr",
-       part_for_unit(sections_[".debug_addr"], real, {DW_AT_addr_base, DW_AT_GNU_addr_base})},
-      {".debug_ranges", part_for_unit(sections_[".debug_ranges"], real, {DW_AT_GNU_ranges_base})}});
+       part_for_unit(sections_[".debug_addr"], skeleton, {DW_AT_addr_base, DW_AT_GNU_addr_base})},
+      {".debug_ranges",
+       part_for_unit(sections_[".debug_ranges"], skeleton, {DW_AT_GNU_ranges_base})}});
   stand_in.dwarf.reset(dwarf_begin_elf(stand_in.elf->get(), DWARF_C_READ, nullptr));
   stand_in.elf->close();
 
   Dwarf_CU* unit = nullptr;
-  Dwarf_Die head{};
-  Dwarf_Die root{};
-  dwarf_get_units(stand_in.dwarf.get(), nullptr, &unit, nullptr, nullptr, &head, &root);
-  if (!root.addr) {
+  Die head;
+  Die root;
+  dwarf_get_units(stand_in.dwarf.get(), nullptr, &unit, nullptr, nullptr, head.raw(), root.raw());
+  if (!root) {
     stand_ins_.pop_back();
     return {};
   }
   SplitUnit linked{head, {root}};
-  Dwarf* split = dwarf_cu_getdwarf(root.cu);
+  Dwarf* split = dwarf_cu_getdwarf(root.raw()->cu);
   for (unit = nullptr;
-       dwarf_get_units(split, unit, &unit, nullptr, nullptr, &root, nullptr) == 0;) {
-    if (Die(root).tag() == DW_TAG_type_unit) linked.roots.push_back(root);
+       dwarf_get_units(split, unit, &unit, nullptr, nullptr, root.raw(), nullptr) == 0;) {
+    if (root.tag() == DW_TAG_type_unit) linked.roots.push_back(root);
   }
   return linked;
 }

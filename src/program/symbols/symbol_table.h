@@ -34,7 +34,7 @@ class SymbolTable {
   RangeIndex<Symbol> variables_;
 };
 
-/// The more a name has, the more internal it is.
+/// A name with more of them is more internal: `__libc_malloc` against `malloc`.
 inline size_t leading_underscores(std::string_view name) {
   return std::min(name.find_first_not_of('_'), name.size());
 }

@@ -1,3 +1,4 @@
+// Skips the functions that only pass on raw memory, and takes the type from the next one.
 #include "program/types/allocating_frames.h"
 
 #include <absl/strings/ascii.h>
@@ -12,12 +13,11 @@
 namespace refprof {
 namespace {
 
-/// Innermost first.
-std::vector<CallingFrame> frames_of_calls(TypeSystem& types, const Catalog& catalog,
-                                          std::span<const PcId> calls) {
+/// The real and inlined functions that the calls lie in, innermost first.
+std::vector<CallingFrame> frames_of_calls(TypeSystem& types, std::span<const PcId> calls) {
   std::vector<CallingFrame> frames;
   for (const PcId call : calls) {
-    const Instruction& instruction = catalog.instructions[call];
+    const Instruction& instruction = types.catalog().instructions[call];
     if (const FunctionCode* code = types.code_at(instruction.pc)) {
       for (const Die& function : code->frames_at(instruction.pc.offset)) {
         frames.push_back({function, types.scoped_name(function)});
@@ -30,8 +30,8 @@ std::vector<CallingFrame> frames_of_calls(TypeSystem& types, const Catalog& cata
   return frames;
 }
 
-/// Compilers merge functions that have the same code, and keep the types of one. That shows when
-/// an allocator's type has a name in it that the template which the user called has not.
+/// Compilers merge functions that have the same code, and keep the types of only one. The sign of
+/// that is a mismatch, such as an allocator of `Apple` that is called by a `std::vector<Pear>`.
 bool is_merged(TypeSystem& types, Die type, std::span<const CallingFrame> frames) {
   std::string whole;
   for (const CallingFrame& frame : frames) {
@@ -74,9 +74,8 @@ bool returns_raw_memory(TypeSystem& types, Die function) {
   return is_pointer(type) && (!peel(type.type()) || types.is_rust_byte(type.type()));
 }
 
-std::optional<Sighting> sight_in_frames(TypeSystem& types, const Catalog& catalog,
-                                        std::span<const PcId> calls) {
-  const std::vector<CallingFrame> all = frames_of_calls(types, catalog, calls);
+std::optional<Sighting> sight_in_frames(TypeSystem& types, std::span<const PcId> calls) {
+  const std::vector<CallingFrame> all = frames_of_calls(types, calls);
   std::span<const CallingFrame> frames = all;
   Sighting sighting;
   if (const rust::Allocation allocation = rust::allocation_in(types, frames); allocation.type) {
@@ -101,8 +100,8 @@ std::optional<Sighting> sight_in_frames(TypeSystem& types, const Catalog& catalo
   return sighting;
 }
 
-bool allocates_hash_table(TypeSystem& types, const Catalog& catalog, std::span<const PcId> calls) {
-  return rust::allocation_in(types, frames_of_calls(types, catalog, calls)).is_hash_table;
+bool allocates_hash_table(TypeSystem& types, std::span<const PcId> calls) {
+  return rust::allocation_in(types, frames_of_calls(types, calls)).is_hash_table;
 }
 
 }  // namespace refprof

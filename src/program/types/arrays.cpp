@@ -1,3 +1,4 @@
+// Reads an array's subranges, and infers a descriptor's layout from its DWARF expressions.
 #include "program/types/arrays.h"
 
 #include <algorithm>

@@ -1,6 +1,5 @@
-#pragma once
-
 // The bounds of array types, and the descriptors through which Fortran reaches some arrays.
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -19,7 +18,7 @@ struct Dimension {
   bool is_dynamic = false;
 };
 
-/// In the order of the source.
+/// The array's dimensions, in the order of the source.
 std::vector<Dimension> dimensions_of(Die array, Language language);
 
 /// An allocatable or pointer array: it holds the address of its elements, and their bounds.

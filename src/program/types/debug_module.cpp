@@ -1,3 +1,4 @@
+// Builds the indexes by walking the DIEs: of one unit for functions, and of all for the rest.
 #include "program/types/debug_module.h"
 
 #include <absl/container/flat_hash_set.h>
@@ -32,13 +33,13 @@ size_t fingerprint_of(Die type) {
 
 class DebugModule::ContentsWalk {
  public:
-  Contents run(std::span<const Dwarf_Die> units) {
-    for (const Dwarf_Die& unit : units) {
-      add_unit(Die(unit));
+  Contents run(std::span<const Die> units) {
+    for (const Die& unit : units) {
+      add_unit(unit);
       while (!pending_.empty()) {
         const Scope scope = std::move(pending_.back());
         pending_.pop_back();
-        for_each_child(scope.die.raw(), [&](Dwarf_Die child) { visit(Die(child), scope.prefix); });
+        scope.die.for_each_child([&](Die child) { visit(child, scope.prefix); });
         if (pending_.empty()) enter_out_of_scope();
       }
       declarations_.clear();
@@ -117,23 +118,20 @@ const DebugModule::Contents& DebugModule::contents() {
   return *contents_;
 }
 
+void DebugModule::add_imports_of(Die unit, std::optional<Language> language) {
+  if (!language) return;
+  for (const Die& child : unit.children()) {
+    const Die imported = child.tag() == DW_TAG_imported_unit ? child.follow(DW_AT_import) : Die();
+    if (imported && imported_languages_->emplace(imported.id(), *language).second) {
+      add_imports_of(imported, language);
+    }
+  }
+}
+
 std::optional<Language> DebugModule::language_of_importer(Die unit) {
   if (!imported_languages_) {
     imported_languages_.emplace();
-    for (const Dwarf_Die& root : info_.roots()) {
-      const std::optional<Language> language = language_of_unit(Die(root));
-      for (std::vector<Die> pending{Die(root)}; language && !pending.empty();) {
-        const Die importer = pending.back();
-        pending.pop_back();
-        for (const Die& child : importer.children()) {
-          const Die imported =
-              child.tag() == DW_TAG_imported_unit ? child.follow(DW_AT_import) : Die();
-          if (imported && imported_languages_->emplace(imported.id(), *language).second) {
-            pending.push_back(imported);
-          }
-        }
-      }
-    }
+    for (const Die& root : info_.roots()) add_imports_of(root, language_of_unit(root));
   }
   const auto found = imported_languages_->find(unit.id());
   return found == imported_languages_->end() ? std::nullopt : std::optional(found->second);
@@ -158,16 +156,14 @@ Die DebugModule::function_at(uint64_t offset) {
   const auto [entry, is_new] = functions_of_unit_.try_emplace(unit);
   if (is_new) {
     std::vector<FunctionRange> ranges;
-    for (std::vector<Die> pending{Die(unit->root)}; !pending.empty();) {
+    for (std::vector<Die> pending{unit->root}; !pending.empty();) {
       const Die scope = pending.back();
       pending.pop_back();
       for (const Die& child : scope.children()) {
         if (can_hold_definitions(child)) pending.push_back(child);
       }
       if (scope.tag() != DW_TAG_subprogram) continue;
-      for_each_code_range(scope.raw(), [&](uint64_t start, uint64_t end) {
-        ranges.push_back({start, end, scope});
-      });
+      for (const auto& [start, end] : scope.code_ranges()) ranges.push_back({start, end, scope});
     }
     entry->second = RangeIndex<FunctionRange>(std::move(ranges));
   }

@@ -1,3 +1,4 @@
+// Finds the functions, types and variables of one module. Each index is built on first use.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -14,10 +15,9 @@
 
 namespace refprof {
 
-/// Tells apart the definitions of one name: it covers the size and the members' names.
+/// Tells apart the definitions of one name: a hash of the size and the members' names.
 size_t fingerprint_of(Die type);
 
-/// Finds the functions, types and variables of one module. Each index is built on first use.
 class DebugModule {
  public:
   /// By scoped name, with one DIE for each different definition.
@@ -26,19 +26,20 @@ class DebugModule {
   DebugModule(ElfFile file, const std::filesystem::path& path) : info_(std::move(file), path) {}
 
   DebugInfo& info() { return info_; }
-  /// For a unit that dwz has made of what other units share.
+  /// dwz moves shared DIEs into units that name no language; this gives that of a unit using one.
   std::optional<Language> language_of_importer(Die unit);
 
-  /// The real function, never an inlined one.
+  /// The real function that holds the offset, never an inlined one.
   Die function_at(uint64_t offset);
   /// Null outside the functions that the debug info describes.
   const FunctionCode* code_at(uint64_t offset);
 
-  /// Records and typedefs.
+  /// The records and typedefs that the module defines.
   const Definitions& definitions() { return contents().definitions; }
   /// The last variable that starts at or before the offset, and that start.
   std::pair<Die, uint64_t> variable_before(uint64_t offset);
-  /// All that start there. Fortran routines may declare one place in different ways.
+  /// All variables that start at the offset. Fortran routines may declare one place in different
+  /// ways.
   std::vector<Die> variables_at(uint64_t offset);
 
  private:
@@ -54,6 +55,7 @@ class DebugModule {
   class ContentsWalk;
 
   const Contents& contents();
+  void add_imports_of(Die unit, std::optional<Language> language);
 
   DebugInfo info_;
   absl::flat_hash_map<const void*, RangeIndex<FunctionRange>> functions_of_unit_;

@@ -1,3 +1,4 @@
+// Descends through bases and nested records, and merges the leaves that share bytes.
 #include "program/types/flatten.h"
 
 #include <absl/strings/str_join.h>
@@ -48,12 +49,13 @@ Content content_of(Die type) {
   return is_integer ? Content::integer : Content::mixed;
 }
 
-/// Which of its members are in use differs from object to object, so they cannot be moved apart.
+/// True for a union or a Rust enum. Objects differ in the members they use, so these stay one
+/// field.
 bool has_alternatives(Die record) {
   return record.tag() == DW_TAG_union_type || !variants_of(record).empty();
 }
 
-/// The library's members get the names that its documents would use.
+/// Gives the standard library's members plain names, such as `next` for `_M_nxt`.
 std::string member_name(const Member& member, Language language) {
   const std::string_view name = member.die.name();
   if (member.is_stored_value) return "value";
@@ -72,7 +74,7 @@ class Flattener {
  public:
   Flattener(TypeSystem& types, Language language) : types_(types), language_(language) {}
 
-  /// Of a complete object, with offsets from its start.
+  /// The leaves of a complete object, with offsets from its start.
   Leaves of_object(Die record, const std::string& prefix, int depth) {
     if (has_alternatives(record)) return {of_union(record, prefix, "")};
     Leaves leaves = of_fixed_part(record, prefix, "", depth);
@@ -83,7 +85,7 @@ class Flattener {
   }
 
  private:
-  /// Without virtual bases. `owner` is the base class whose members these are, with "::".
+  /// The leaves outside virtual bases. `owner` names the base class that has them, as in "Shape::".
   Leaves of_fixed_part(Die record, const std::string& prefix, const std::string& owner, int depth) {
     Leaves leaves;
     if (depth > kDeepestType) return leaves;
@@ -147,7 +149,7 @@ class Flattener {
     return {leaf};
   }
 
-  /// The user can move a std::string, but not its parts.
+  /// Whether the member stays one field: the user can move a std::string, but not its parts.
   bool is_sealed(const Member& member, Die record) {
     const Die type = types_.resolve(member.type);
     if (!types_.is_standard(type)) return false;

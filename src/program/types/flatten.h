@@ -1,3 +1,4 @@
+// Turns a type into a flat list of fields, each with its name, declaration and place.
 #pragma once
 
 #include <vector>
@@ -18,9 +19,9 @@ enum class Content : uint8_t {
 
 struct FlatType {
   TypeLayout layout;
-  /// For each field.
+  /// One for each field of the layout.
   std::vector<Content> contents;
-  /// Its last field is an array of no or one element, which may go on beyond the type's size.
+  /// The last field is an array of no or one element, which may go on beyond the type's size.
   bool may_extend = false;
 };
 

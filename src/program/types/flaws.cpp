@@ -1,3 +1,4 @@
+// Searches the members and elements of a type for the first size, offset or bound that is unknown.
 #include "program/types/flaws.h"
 
 #include <absl/container/flat_hash_set.h>
@@ -59,7 +60,7 @@ class FlawSearch {
   std::string in_record(Die record, const std::string& path, int depth) {
     // A union is one field, whatever it holds.
     if (record.tag() == DW_TAG_union_type) return {};
-    if (!for_each_child(record.raw(), [](Dwarf_Die /*child*/) {})) {
+    if (!record.for_each_child([](Die /*child*/) {})) {
       return blame(path, "debug info is damaged");
     }
     const uint64_t size = types_.size_of(record);

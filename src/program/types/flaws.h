@@ -1,6 +1,5 @@
-#pragma once
-
 // Checks that the debug info gives all of a type's layout, in a form that refprof understands.
+#pragma once
 
 #include <string>
 

@@ -1,3 +1,4 @@
+// Recovers a declaration's attributes and bounds from the DIEs that gfortran writes.
 #include "program/types/fortran.h"
 
 #include <absl/strings/str_join.h>

@@ -1,6 +1,5 @@
-#pragma once
-
 // Writes types and declarations as Fortran does.
+#pragma once
 
 #include <string>
 

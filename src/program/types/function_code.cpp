@@ -1,3 +1,4 @@
+// Decodes the function, and sorts the simple DWARF locations of its variables by register.
 #include "program/types/function_code.h"
 
 #include <algorithm>
@@ -12,7 +13,7 @@ x86::Register from_dwarf_register(uint64_t number) {
   return number < kFirstEight.size() ? kFirstEight[number] : static_cast<x86::Register>(number);
 }
 
-/// The register of a step such as DW_OP_reg3, given the first of its kind.
+/// The register of a step such as DW_OP_reg3, if it is of the series that starts with `first`.
 x86::Register register_of(const Dwarf_Op& step, uint8_t first) {
   return step.atom < first ? x86::kNone : from_dwarf_register(step.atom - first);
 }
@@ -34,38 +35,30 @@ FunctionCode::FunctionCode(Die function, const DebugInfo& info)
     : function_(function),
       info_(info),
       unwinding_(dwarf_getcfi_elf(info.file().get()), dwarf_cfi_end) {
-  for_each_code_range(function.raw(), [&](uint64_t start, uint64_t end) {
+  for (const auto& [start, end] : function.code_ranges()) {
     for (const x86::Operation& operation : x86::decode_range(info.file(), start, end)) {
       operations_.push_back(operation);
       if (operation.is_direct_jump())
         first_jump_to_.try_emplace(operation.destination, operation.start);
     }
-  });
+  }
   std::ranges::sort(operations_, {}, &x86::Operation::start);
 
-  for (std::vector<Die> pending{function}; !pending.empty();) {
-    const Die scope = pending.back();
-    pending.pop_back();
-    for (const Die& child : scope.children()) {
-      if (is_code_scope(child)) pending.push_back(child);
-      if (child.has(DW_AT_location) &&
-          (child.tag() == DW_TAG_variable || child.tag() == DW_TAG_formal_parameter)) {
-        add_variable(child, scope);
-      }
-    }
-  }
+  function.for_each_descendant([&](Die die, Die scope) {
+    const bool is_variable = die.tag() == DW_TAG_variable || die.tag() == DW_TAG_formal_parameter;
+    if (is_variable && die.has(DW_AT_location)) add_variable(die, scope);
+    return is_code_scope(die);
+  });
 }
 
 void FunctionCode::add_variable(Die variable, Die scope) {
-  Dwarf_Die die = variable.raw();
   Dwarf_Attribute location;
-  dwarf_attr(&die, DW_AT_location, &location);
+  dwarf_attr(variable.raw(), DW_AT_location, &location);
   Dwarf_Op* steps = nullptr;
   size_t count = 0;
   if (dwarf_getlocation(&location, &steps, &count) == 0) {
-    for_each_code_range(scope.raw(), [&](uint64_t start, uint64_t end) {
+    for (const auto& [start, end] : scope.code_ranges())
       add_pieces({start, end, variable}, {steps, count});
-    });
     return;
   }
   Dwarf_Addr base = 0;
@@ -105,13 +98,12 @@ void FunctionCode::add_place(VariablePlace place, std::span<const Dwarf_Op> step
 }
 
 std::optional<x86::Address> FunctionCode::frame_base_at(uint64_t pc) const {
-  Dwarf_Die die = function_.raw();
   Dwarf_Attribute attribute;
   Dwarf_Op* steps = nullptr;
   size_t count = 0;
   // DWARF 2 has no DW_OP_call_frame_cfa, and gives a list of registers and offsets.
-  if (dwarf_getlocation_addr(dwarf_attr(&die, DW_AT_frame_base, &attribute), pc, &steps, &count,
-                             1) != 1 ||
+  if (dwarf_getlocation_addr(dwarf_attr(function_.raw(), DW_AT_frame_base, &attribute), pc, &steps,
+                             &count, 1) != 1 ||
       count != 1) {
     return std::nullopt;
   }
@@ -154,8 +146,7 @@ std::vector<Die> FunctionCode::frames_at(uint64_t offset) const {
     if (scope.tag() != DW_TAG_lexical_block) frames.insert(frames.begin(), scope);
     const std::vector<Die> children = scope.children();
     const auto inner = std::ranges::find_if(children, [&](const Die& child) {
-      Dwarf_Die die = child.raw();
-      return is_code_scope(child) && dwarf_haspc(&die, offset) == 1;
+      return is_code_scope(child) && dwarf_haspc(child.raw(), offset) == 1;
     });
     scope = inner == children.end() ? Die() : *inner;
   }

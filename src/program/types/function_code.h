@@ -1,3 +1,4 @@
+// The instructions of one function, and where its variables are at each, inlined ones included.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -8,7 +9,7 @@
 #include <vector>
 
 #include "program/code/x86_decoder.h"
-#include "program/symbols/die.h"
+#include "program/symbols/debug_info.h"
 
 namespace refprof {
 
@@ -20,29 +21,29 @@ struct VariablePlace {
   /// Where the piece starts in the variable.
   uint64_t piece_offset = 0;
   bool is_piece = false;
-  /// Added to the register, it gives the variable's value or, for one in memory, its address.
+  /// The register plus this is the variable's value or, for a variable in memory, its address.
   int64_t addend = 0;
   /// The memory holds the variable's address, as for an argument that is passed by reference.
   bool is_indirect = false;
 
-  /// gcc gives an empty range to what holds only between two instructions.
+  /// gcc gives an empty range to a place that is valid only between two instructions.
   bool holds_at(uint64_t pc) const { return pc == start || (start < pc && pc < end); }
 };
 
-/// The instructions of one function, and the variables of it and of all that is inlined in it.
 class FunctionCode {
  public:
   FunctionCode(Die function, const DebugInfo& info);
 
   Die function() const { return function_; }
-  /// The functions whose code the offset is, innermost first.
+  /// The inlined functions and the real one that hold the offset, innermost first.
   std::vector<Die> frames_at(uint64_t offset) const;
 
   /// The instruction that has a byte at the offset, or null.
   const x86::Operation* operation_at(uint64_t offset) const;
-  /// One that can run just before it, or null.
+  /// An instruction that can run just before the given one, or null.
   const x86::Operation* predecessor_of(const x86::Operation& operation) const;
-  /// False for a call that, for all one can see, may not return.
+  /// Whether the next instruction runs after this one. A call that is followed by a jump target
+  /// may never return, and so gives false.
   bool surely_continues(const x86::Operation& operation) const;
 
   /// The variables whose value is in the register just before the instruction at `pc`.

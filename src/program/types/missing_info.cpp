@@ -1,3 +1,4 @@
+// Asks the modules and units that the code lies in for the problems that they met.
 #include "program/types/missing_info.h"
 
 #include <fmt/core.h>
@@ -16,40 +17,38 @@ std::string problem_at_instruction(TypeSystem& types, const Pc& pc) {
 
 }  // namespace
 
-std::string why_module_lacks_info(TypeSystem& types, const Catalog& catalog, uint32_t module) {
+std::string why_module_lacks_info(TypeSystem& types, uint32_t module) {
   if (std::string problem = types.problem_of(module); !problem.empty()) return problem;
-  const std::string name = catalog.modules[module].file_name();
+  const std::string name = types.catalog().modules[module].file_name();
   return fmt::format("there is no debug info for {}", name.empty() ? "this code" : name);
 }
 
-std::string problem_with_code(TypeSystem& types, const Catalog& catalog,
-                              const HeapEvidence& evidence) {
+std::string problem_with_code(TypeSystem& types, const HeapEvidence& evidence) {
   std::vector<PcId> code = evidence.calls;
-  if (!code.empty()) code.resize(find_user_frame(catalog, code).call + 1);
+  if (!code.empty()) code.resize(find_user_frame(types.catalog(), code).call + 1);
   for (const OffsetUse& use : evidence.uses) code.push_back(use.pc);
   for (const PcId id : code) {
-    std::string problem = problem_at_instruction(types, catalog.instructions.at(id).pc);
+    std::string problem = problem_at_instruction(types.instructions.at(id).pc);
     if (!problem.empty()) return problem;
   }
   return {};
 }
 
-std::string problem_with_definitions(TypeSystem& types, const Catalog& catalog) {
-  for (uint32_t module = 0; module < catalog.modules.size(); ++module) {
+std::string problem_with_definitions(TypeSystem& types) {
+  for (uint32_t module = 0; module < types.catalog().modules.size(); ++module) {
     if (types.is_runtime(module)) continue;
     if (std::string problem = types.problem_of(module); !problem.empty()) return problem;
   }
   return {};
 }
 
-std::string lack_at_allocation(TypeSystem& types, const Catalog& catalog,
-                               std::span<const PcId> calls) {
+std::string lack_at_allocation(TypeSystem& types, std::span<const PcId> calls) {
   if (calls.empty()) return {};
-  const Pc& pc = catalog.instructions.at(calls[find_user_frame(catalog, calls).call]).pc;
+  const Pc& pc = types.pc(calls[find_user_frame(types.catalog(), calls).call]);
   if (types.is_runtime(pc.module) || types.code_at(pc)) return {};
-  if (!types.module(pc.module)) return why_module_lacks_info(types, catalog, pc.module);
+  if (!types.module(pc.module)) return why_module_lacks_info(types, pc.module);
   return fmt::format("there is no debug info for the code in {} that allocates them",
-                     catalog.modules[pc.module].file_name());
+                     types.catalog().modules[pc.module].file_name());
 }
 
 }  // namespace refprof

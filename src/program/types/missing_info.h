@@ -1,7 +1,6 @@
-#pragma once
-
 // Tells the user why the debug info that a type needs is not there. Each result is a clause, and is
 // empty if there is nothing to tell.
+#pragma once
 
 #include <string>
 
@@ -10,18 +9,16 @@
 
 namespace refprof {
 
-/// For a module that has no debug info to read. It is never empty.
-std::string why_module_lacks_info(TypeSystem& types, const Catalog& catalog, uint32_t module);
+/// Explains why a module has no debug info to read. The result is never empty.
+std::string why_module_lacks_info(TypeSystem& types, uint32_t module);
 
-/// For the code that allocates or uses the objects: a file that changed, is gone or is damaged.
-std::string problem_with_code(TypeSystem& types, const Catalog& catalog,
-                              const HeapEvidence& evidence);
+/// Names a changed, missing or damaged file of the code that allocates or uses the objects.
+std::string problem_with_code(TypeSystem& types, const HeapEvidence& evidence);
 
-/// The same for any module that may define a type.
-std::string problem_with_definitions(TypeSystem& types, const Catalog& catalog);
+/// Names such a file of any module that may define a type.
+std::string problem_with_definitions(TypeSystem& types);
 
-/// Says so if the user's function among the calls was built without debug info.
-std::string lack_at_allocation(TypeSystem& types, const Catalog& catalog,
-                               std::span<const PcId> calls);
+/// Tells whether the user's function among the calls was built without debug info.
+std::string lack_at_allocation(TypeSystem& types, std::span<const PcId> calls);
 
 }  // namespace refprof

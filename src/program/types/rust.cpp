@@ -1,3 +1,4 @@
+// Recognises the library's functions and types by their module paths.
 #include "program/types/rust.h"
 
 #include <absl/strings/ascii.h>
@@ -33,8 +34,8 @@ bool is_in_module(const CallingFrame& frame, std::string_view module) {
   return frame.name.substr(frame.name.starts_with('<') ? 1 : 0).starts_with(module);
 }
 
-/// These pass on a size and an alignment. Where they are generic, the compiler merges their copies
-/// for types of one size, so their parameter cannot be trusted.
+/// These functions pass on a size and an alignment. Where they are generic, the compiler merges
+/// their copies for types of one size, so their parameter cannot be trusted.
 bool only_passes_sizes(const CallingFrame& frame) {
   return is_in_module(frame, "alloc::alloc::") || is_in_module(frame, "alloc::raw_vec::") ||
          is_in_module(frame, "core::alloc::") ||

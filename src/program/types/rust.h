@@ -1,6 +1,5 @@
-#pragma once
-
 // What refprof knows of Rust's standard library: how it allocates, and how its types are written.
+#pragma once
 
 #include <span>
 #include <string>
@@ -13,12 +12,12 @@ namespace refprof::rust {
 
 /// What the standard library allocates, and the index of the frame that shows it.
 struct Allocation {
-  /// Of the object or of its elements. None if the frames do not show it.
+  /// The type of the object or of its elements. Empty if the frames do not show it.
   Die type;
   size_t frame = 0;
   /// Such as "Box" or "Vec".
   std::string_view owner;
-  /// What precedes the first element: the counts of an `Rc<[T]>`.
+  /// The bytes before the first element: the counts of an `Rc<[T]>`.
   uint64_t header_bytes = 0;
   /// The block is the table of a HashMap or HashSet.
   bool is_hash_table = false;
@@ -27,7 +26,7 @@ struct Allocation {
 /// `frames` led to a call of the allocator, and go from it outwards.
 Allocation allocation_in(TypeSystem& types, std::span<const CallingFrame> frames);
 
-/// Without the modules of the standard library and its default arguments:
+/// Drops the modules of the standard library and its default arguments:
 /// "Option<Box<shop::Item>>".
 std::string short_name(std::string_view name);
 

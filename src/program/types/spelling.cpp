@@ -1,3 +1,4 @@
+// Builds C and C++ declarators, and hands the other languages to their own files.
 #include "program/types/spelling.h"
 
 #include <absl/strings/ascii.h>
@@ -16,7 +17,7 @@ namespace {
 
 bool is_word_character(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
-/// Drops each template argument that starts so, unless it is the first.
+/// Drops each template argument after the first that is an instance of the template `start`.
 void drop_arguments(std::string& name, std::string_view start) {
   const std::string wanted = fmt::format(", {}<", start);
   for (size_t at = 0; (at = name.find(wanted, at)) != std::string::npos;) {
@@ -54,7 +55,7 @@ void put_const_first(std::string& name) {
   }
 }
 
-/// As a person would write it, and the same for gcc and clang.
+/// Rewrites a name as a person would write it, so that gcc and clang give the same.
 std::string tidy_name(std::string name) {
   absl::StrReplaceAll({{"__cxx11::", ""}, {"(anonymous namespace)::", ""}}, &name);
   for (const char* usual : {"std::allocator", "std::char_traits", "std::default_delete",
@@ -112,7 +113,7 @@ class Declarer {
   }
 
  private:
-  /// Stars go with the type.
+  /// Puts leading stars next to the type, as in "Order* next".
   static std::string join(const std::string& type, const std::string& rest) {
     const size_t stars = std::min(rest.find_first_not_of("*&"), rest.size());
     const std::string_view tail = std::string_view(rest).substr(stars);

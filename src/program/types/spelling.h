@@ -1,3 +1,4 @@
+// Writes types and declarations in the program's own language.
 #pragma once
 
 #include <string>
@@ -14,7 +15,7 @@ std::string declare(TypeSystem& types, Die type, const std::string& name = {});
 /// What to call the type of an object: "shop::Order", "std::list node of Order".
 std::string title_of(TypeSystem& types, Die type);
 
-/// Equal for the ways in which people and compilers write one name: it has no `struct` in front,
+/// One form for the ways in which people and compilers write a name: it has no `struct` in front,
 /// no needless spaces, and one spelling for each integer type.
 std::string comparable_name(std::string_view name);
 

@@ -1,3 +1,4 @@
+// Gathers the sightings for a site and has them judged; globals and named types are looked up.
 #include "program/types/type_finder.h"
 
 #include <absl/strings/ascii.h>
@@ -6,10 +7,12 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "program/types/address_tracer.h"
 #include "program/types/allocating_frames.h"
 #include "program/types/flatten.h"
 #include "program/types/flaws.h"
 #include "program/types/missing_info.h"
+#include "program/types/result_tracer.h"
 #include "program/types/rust.h"
 #include "program/types/spelling.h"
 #include "program/types/verdict.h"
@@ -45,7 +48,7 @@ std::vector<Die> definitions_named(TypeSystem& types, std::string wanted) {
   return exact.empty() ? scoped : exact;
 }
 
-/// Also looks through std::array.
+/// Like TypeSystem::element_of, but also looks through std::array.
 Die innermost_element(TypeSystem& types, Die type) {
   type = types.element_of(type);
   for (int depth = 0; depth < kDeepestType; ++depth) {
@@ -80,46 +83,39 @@ std::string doubt_of_fortran_global(TypeSystem& types, std::span<const Die> decl
 
 }  // namespace
 
-struct TypeFinder::State {
-  const Catalog& catalog;
-  TypeSystem types{catalog.modules};
-};
-
-TypeFinder::TypeFinder(const Catalog& catalog) : state_(new State{catalog}) {}
+TypeFinder::TypeFinder(const Catalog& catalog) : types_(std::make_unique<TypeSystem>(catalog)) {}
 
 TypeFinder::~TypeFinder() = default;
 
 FoundType TypeFinder::of_heap(const HeapEvidence& evidence) {
-  const Catalog& catalog = state_->catalog;
-  TypeSystem& types = state_->types;
-  const auto module_of = [&](PcId pc) { return catalog.instructions.at(pc).pc.module; };
+  TypeSystem& types = *types_;
   HeapEvidence own = evidence;
   std::erase_if(own.uses,
-                [&](const OffsetUse& use) { return types.is_runtime(module_of(use.pc)); });
+                [&](const OffsetUse& use) { return types.is_runtime(types.pc(use.pc).module); });
 
-  if (allocates_hash_table(types, catalog, own.calls)) {
+  if (allocates_hash_table(types, own.calls)) {
     return {.basis =
                 "they are tables of a HashMap or HashSet, which hold entries and control bytes"};
   }
-  std::vector<Sighting> sightings = sight_at_allocation(types, catalog, own.calls);
-  std::ranges::move(sight_at_accesses(types, catalog, own.uses), std::back_inserter(sightings));
+  std::vector<Sighting> sightings = sight_at_allocation(types, own.calls);
+  std::ranges::move(sight_at_accesses(types, own.uses), std::back_inserter(sightings));
   const bool is_unseen = sightings.empty();
   const bool lacks_definition = std::ranges::any_of(
       sightings, [](const Sighting& sighting) { return is_only_declared(sighting.type); });
   FoundType found = judge(types, own, std::move(sightings));
   if (found.layout) return found;
 
-  std::string cause = problem_with_code(types, catalog, own);
-  if (cause.empty() && lacks_definition) cause = problem_with_definitions(types, catalog);
-  if (cause.empty()) cause = lack_at_allocation(types, catalog, own.calls);
+  std::string cause = problem_with_code(types, own);
+  if (cause.empty() && lacks_definition) cause = problem_with_definitions(types);
+  if (cause.empty()) cause = lack_at_allocation(types, own.calls);
   if (!cause.empty()) found.basis = is_unseen ? cause : fmt::format("{}; {}", cause, found.basis);
   return found;
 }
 
 FoundType TypeFinder::of_global(const Pc& variable, uint64_t size_bytes) {
-  TypeSystem& types = state_->types;
+  TypeSystem& types = *types_;
   DebugModule* module = types.module(variable.module);
-  if (!module) return {.basis = why_module_lacks_info(types, state_->catalog, variable.module)};
+  if (!module) return {.basis = why_module_lacks_info(types, variable.module)};
   const std::vector<Die> declarations = module->variables_at(variable.offset);
   if (declarations.empty() || !declarations.front().type()) {
     const std::string problem = types.problem_of(variable.module);
@@ -139,7 +135,7 @@ FoundType TypeFinder::of_global(const Pc& variable, uint64_t size_bytes) {
 }
 
 TypeLayout TypeFinder::named(const std::string& name) {
-  TypeSystem& types = state_->types;
+  TypeSystem& types = *types_;
   std::vector<TypeLayout> layouts;
   std::vector<std::string> descriptions;
   for (const Die& definition : definitions_named(types, comparable_name(name))) {
@@ -158,8 +154,7 @@ TypeLayout TypeFinder::named(const std::string& name) {
     std::ranges::sort(descriptions);
     fail("several types are called '{}': {}", name, absl::StrJoin(descriptions, ", "));
   }
-  if (const std::string problem = problem_with_definitions(types, state_->catalog);
-      !problem.empty()) {
+  if (const std::string problem = problem_with_definitions(types); !problem.empty()) {
     fail("cannot look up the type '{}': {}", name, problem);
   }
   if (types.own_modules().empty()) {

@@ -1,3 +1,4 @@
+// Finds the types of a run's objects in the debug info of its modules. See docs/types.md.
 #pragma once
 
 #include <memory>
@@ -25,7 +26,7 @@ struct OffsetUse {
 
 /// What a run showed of the objects that one chain of calls allocated.
 struct HeapEvidence {
-  /// From the call of the allocator outwards.
+  /// The chain of calls, from the call of the allocator outwards.
   std::vector<PcId> calls;
   uint64_t least_bytes = 0;
   uint64_t most_bytes = 0;
@@ -43,11 +44,12 @@ struct FoundType {
   /// The objects hold several elements. An object that ends in a flexible array member is not an
   /// array: its layout, and that last field, reach to the end of the largest object.
   bool is_array = false;
-  /// What precedes the object or its first element: the count of `new[]`, or a wrapper's header.
+  /// The bytes before the object or its first element: the count of `new[]`, or a wrapper's header.
   uint64_t header_bytes = 0;
 };
 
-/// Finds the types of a run's objects in the debug info of its modules.
+class TypeSystem;
+
 class TypeFinder {
  public:
   /// The catalog must outlive it.
@@ -57,12 +59,11 @@ class TypeFinder {
   FoundType of_heap(const HeapEvidence& evidence);
   /// `variable` is the module and offset of its start. `size_bytes` is 0 if it is unknown.
   FoundType of_global(const Pc& variable, uint64_t size_bytes = 0);
-  /// For a type that the user names. Fails if no module defines it, or several differently.
+  /// Looks up a type that the user names. Fails if no module defines it, or several differently.
   TypeLayout named(const std::string& name);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<TypeSystem> types_;
 };
 
 }  // namespace refprof

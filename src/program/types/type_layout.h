@@ -1,3 +1,4 @@
+// The fields of a type and their places, in a form that needs no debug info to read.
 #pragma once
 
 #include <cstdint>
@@ -9,23 +10,23 @@ namespace refprof {
 /// A leaf of a type: bases and nested structs are flattened, and an array member is one field.
 /// Members that share bytes, as in a union, in a Rust enum or among bit-fields, are one field.
 struct Field {
-  /// As the source would reach it from the object: "next", "links.prev", "a|b".
+  /// The path by which the source reaches it from the object: "next", "links.prev", "a|b".
   std::string name;
   /// Its declaration in the program's language: "Order* next", "client: [u8; 40]".
   std::string declaration;
   uint64_t offset = 0;
   uint64_t size_bytes = 0;
   uint64_t alignment = 1;
-  /// It belongs to the standard library or the compiler, so the user cannot move it.
+  /// The field belongs to the standard library or the compiler, so the user cannot move it.
   bool is_fixed = false;
   bool operator==(const Field&) const = default;
 };
 
 struct TypeLayout {
-  /// Readable, with its scope.
+  /// The type's readable name, with its scope.
   std::string name;
   uint64_t size_bytes = 0;
-  /// By offset, without overlaps. A scalar has none.
+  /// Sorted by offset, without overlaps. A scalar has none.
   std::vector<Field> fields;
   bool operator==(const TypeLayout&) const = default;
 

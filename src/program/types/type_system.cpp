@@ -1,3 +1,4 @@
+// Reads sizes, members and pointers from DIEs, and evens out how compilers and languages differ.
 #include "program/types/type_system.h"
 
 #include <algorithm>
@@ -19,7 +20,7 @@ bool is_alias(Die type) {
          tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type;
 }
 
-/// What the DIE is a copy or the definition of.
+/// The abstract DIE that this one is an instance of, or else the declaration that it defines.
 Die origin_of(Die die) {
   return die.follow(die.has(DW_AT_abstract_origin) ? DW_AT_abstract_origin : DW_AT_specification);
 }
@@ -82,7 +83,7 @@ bool is_in_rust_library(std::string_view name) {
 const TypeSystem::OpenedModule& TypeSystem::open(uint32_t index) {
   const auto [entry, is_new] = opened_.try_emplace(index);
   OpenedModule& opened = entry->second;
-  const Module& wanted = modules_.at(index);
+  const Module& wanted = catalog_.modules.at(index);
   if (!is_new || wanted.identity.empty() || wanted.is_event()) return opened;
   std::optional<ElfFile> file = ElfFile::open_build(wanted.path, wanted.identity);
   if (!file) {
@@ -115,18 +116,20 @@ Language TypeSystem::language_of(Die die) {
   const Die unit = die.unit();
   std::optional<Language> language = language_of_unit(unit);
   for (const auto& [index, opened] : opened_) {
-    if (!language && unit && opened.module && opened.module->info().holds(unit.raw())) {
+    if (!language && unit && opened.module && opened.module->info().holds(unit)) {
       language = opened.module->language_of_importer(unit);
     }
   }
   return language.value_or(Language::c);
 }
 
-bool TypeSystem::is_runtime(uint32_t index) const { return is_runtime_library(modules_.at(index)); }
+bool TypeSystem::is_runtime(uint32_t index) const {
+  return is_runtime_library(catalog_.modules.at(index));
+}
 
 std::vector<DebugModule*> TypeSystem::own_modules() {
   std::vector<DebugModule*> all;
-  for (uint32_t index = 0; index < modules_.size(); ++index) {
+  for (uint32_t index = 0; index < catalog_.modules.size(); ++index) {
     if (!is_runtime(index) && module(index)) all.push_back(module(index));
   }
   return all;
@@ -135,7 +138,7 @@ std::vector<DebugModule*> TypeSystem::own_modules() {
 Die TypeSystem::find_definition(Die declaration) {
   std::vector<DebugModule*> places = own_modules();
   std::stable_partition(places.begin(), places.end(),
-                        [&](DebugModule* one) { return one->info().holds(declaration.raw()); });
+                        [&](DebugModule* one) { return one->info().holds(declaration); });
   for (DebugModule* place : places) {
     const auto named = place->definitions().find(scoped_name(declaration));
     if (named == place->definitions().end()) continue;
@@ -181,10 +184,8 @@ const std::string& TypeSystem::scoped_name(Die type) {
   for (int depth = 0; depth < kDeepestType && origin_of(declaration); ++depth) {
     declaration = origin_of(declaration);
   }
-  if (const auto raw = parents_.parent_of(declaration.raw())) {
-    const Die parent(*raw);
-    if (parent.is_record() || parent.tag() == DW_TAG_namespace) name = scoped_name(peel(parent));
-  }
+  const Die parent = parents_.parent_of(declaration);
+  if (parent.is_record() || parent.tag() == DW_TAG_namespace) name = scoped_name(peel(parent));
   if (!name.empty() && !type.name().empty()) name += "::";
   return name += type.name();
 }

@@ -1,3 +1,4 @@
+// Answers questions about the types of a run's modules, which it opens on first use.
 #pragma once
 
 #include <absl/container/node_hash_map.h>
@@ -7,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "program/objects/code_map.h"
+#include "program/objects/catalog.h"
 #include "program/symbols/die_names.h"
 #include "program/types/debug_module.h"
 
@@ -34,36 +35,37 @@ struct Member {
 };
 
 bool is_pointer(Die resolved_type);
-/// Without typedefs and qualifiers. Unlike TypeSystem::resolve, it looks for no definition.
+/// Strips typedefs and qualifiers. Unlike TypeSystem::resolve, it looks for no definition.
 Die peel(Die type);
 /// The type that a template's instance has for the named parameter, or else for its first.
 Die template_argument(Die instance, std::string_view parameter = {});
-/// A record whose members and size are not given here.
+/// True for a record whose DIE gives no members and no size.
 inline bool is_only_declared(Die type) {
   return type.is_record() && !type.has(DW_AT_byte_size) &&
          (type.has(DW_AT_declaration) || type.has(DW_AT_signature));
 }
-/// Of an enum with data, as Rust has: one member for each variant, whose type covers the whole
-/// enum.
+/// For a Rust enum with data: one member for each variant, whose type covers the whole enum.
 std::vector<Die> variants_of(Die record);
 /// Is the scoped name that of something in Rust's standard library?
 bool is_in_rust_library(std::string_view name);
 
-/// Answers questions about the types of a run's modules, which it opens on first use.
 class TypeSystem {
  public:
-  explicit TypeSystem(const std::vector<Module>& modules) : modules_(modules) {}
+  explicit TypeSystem(const Catalog& catalog) : catalog_(catalog) {}
 
-  /// Null if its file is gone or changed, or has no debug info.
+  const Catalog& catalog() const { return catalog_; }
+  const Pc& pc(PcId id) const { return catalog_.instructions.at(id).pc; }
+  /// Null if the module's file is gone or changed, or has no debug info.
   DebugModule* module(uint32_t index);
   /// For the user: why its debug info, or a part that was looked for, cannot be read. Empty if it
   /// can, or if there is no sign that the module was built with any.
   std::string problem_of(uint32_t index);
   /// Null in the runtime, and outside the functions that the debug info describes.
   const FunctionCode* code_at(const Pc& pc);
-  /// The C and C++ runtime, whose debug info is large and says nothing about the user's types.
+  /// True for the C and C++ runtime, whose debug info is large and says nothing about the user's
+  /// types.
   bool is_runtime(uint32_t index) const;
-  /// All but the runtime.
+  /// The modules that have debug info, except the runtime.
   std::vector<DebugModule*> own_modules();
 
   Language language_of(Die die);
@@ -72,14 +74,14 @@ class TypeSystem {
 
   /// Peels the type, and replaces a declaration by its definition if there is exactly one.
   Die resolve(Die type);
-  /// The same, and of an array its element. An unnamed record keeps the typedef that names it.
+  /// Like `resolve`, but gives the element type of an array. An unnamed record keeps its typedef.
   /// A Fortran descriptor stays, as it only points to its elements.
   Die element_of(Die type);
-  /// As the compiler spells it. A function is no scope.
+  /// The name with its namespaces and classes, but not functions, as the compiler spells it.
   const std::string& scoped_name(Die type);
   /// Is it a part of the standard library, or a record that the compiler makes, such as a slice?
   bool is_standard(Die type);
-  /// Also across units and modules.
+  /// Whether two DIEs describe one type, even if they are in different units or modules.
   bool same(Die a, Die b);
 
   /// 0 if unknown.
@@ -102,7 +104,7 @@ class TypeSystem {
   Die find_definition(Die declaration);
   Member describe_member(Die die);
 
-  const std::vector<Module>& modules_;
+  const Catalog& catalog_;
   absl::flat_hash_map<uint32_t, OpenedModule> opened_;
   DieNames parents_;
   absl::node_hash_map<const void*, std::string> names_;

@@ -1,10 +1,11 @@
+// Tests each candidate against the objects' sizes and accesses, and then against the others.
 #include "program/types/verdict.h"
 
 #include <absl/strings/str_join.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "program/types/flatten.h"
 #include "program/types/flaws.h"
 #include "program/types/spelling.h"
@@ -29,7 +30,7 @@ struct Candidate {
   bool is_record = false;
   Shape shape = Shape::single;
   uint64_t header_bytes = 0;
-  /// The strongest sighting that has it where an object or element starts.
+  /// The strongest sighting that places the type at the start of an object or element.
   const Sighting* support = nullptr;
   /// Why it cannot be the type; empty if it can.
   std::string objection;
@@ -135,7 +136,7 @@ class Judge {
     candidate.objection = objection;
   }
 
-  /// Returns the objection, if there is one.
+  /// Tries the type after a header of this size. Returns why it does not fit, or nothing.
   std::string try_place(Candidate& candidate, uint64_t header_bytes, bool must_be_array) {
     candidate.header_bytes = header_bytes;
     const std::optional<Shape> shape = shape_of(candidate);
@@ -172,7 +173,8 @@ class Judge {
     return divides ? std::optional(Shape::array) : std::nullopt;
   }
 
-  /// Sizes alone cannot tell an array from a larger type that starts with this one.
+  /// Whether an instruction steps through the objects by the size of the type. Sizes alone cannot
+  /// tell an array from a larger type that starts with this one.
   bool is_walked(const Candidate& candidate) const {
     const uint64_t size = candidate.size();
     const uint64_t first_end = candidate.header_bytes + size;
@@ -237,7 +239,8 @@ class Judge {
     return winner.support->witness < loser.support->witness;
   }
 
-  /// A record that was seen in the objects, and for which the chosen type has no room.
+  /// Whether `other` is a record that was seen in the objects, and for which the chosen type has no
+  /// room.
   bool is_rival(const Candidate& other, const Candidate& chosen) {
     if (!other.is_record || types_.contains(chosen.type, other.type)) return false;
     if (other.size() == 0) {
@@ -259,6 +262,7 @@ class Judge {
   }
 
   FoundType accept(const Candidate& candidate) const {
+    REFPROF_ASSERT(candidate.objection.empty() && candidate.support != nullptr);
     FoundType found{candidate.flat.layout, "from " + candidate.support->source,
                     candidate.shape == Shape::array, candidate.header_bytes};
     if (candidate.shape == Shape::extended) {

@@ -1,13 +1,14 @@
+// Decides which of the sighted types a site's objects have.
 #pragma once
 
 #include <vector>
 
-#include "program/types/sightings.h"
+#include "program/types/sighting.h"
 
 namespace refprof {
 
-/// Gives the one type that the sightings show and the run bears out, or says why there is none.
-/// The evidence must lack the uses of the C library, which copies without regard to fields.
+/// Gives the one type that fits, or says why there is none.
+/// The evidence must leave out the uses by the C library, which copies without regard to fields.
 FoundType judge(TypeSystem& types, const HeapEvidence& evidence, std::vector<Sighting> sightings);
 
 }  // namespace refprof

@@ -45,8 +45,9 @@ FUNCTION sequential(void) {
     input = value * 3;    \
     break
 
+// gcc may copy the test of a `while` into a case, which makes two nested loops of one.
 FUNCTION switches(void) {
-  while (input) {
+  do {
     IN(6);
     switch (input) {
       CASE(1, 6);
@@ -62,9 +63,9 @@ FUNCTION switches(void) {
         IN(0);
         return;
     }
-  }
+  } while (input);
   IN(0);
-  while (input) {
+  do {
     IN(8);
     switch (input) {
       CASE(1, 8);
@@ -74,7 +75,7 @@ FUNCTION switches(void) {
       CASE(5, 8);
       CASE(6, 8);
     }
-  }
+  } while (input);
   IN(0);
 }
 

@@ -1,3 +1,4 @@
+// Nested inline functions and variables of C, whose places the program prints.
 #include "probe.h"
 
 long table[100];

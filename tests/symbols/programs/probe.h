@@ -1,3 +1,4 @@
+// Lets a program print its own addresses and lines, for the tests to compare with.
 #pragma once
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+// Functions and variables in the scopes of C++, whose places the program prints.
 #include "probe.h"
 
 namespace shop {

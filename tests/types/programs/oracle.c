@@ -1,3 +1,4 @@
+// Implements the helpers of oracle.h.
 #include "oracle.h"
 
 #include <stdlib.h>

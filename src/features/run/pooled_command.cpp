@@ -1,10 +1,10 @@
-#include "features/run/launch.h"
+// Checks the program and the plan, and sets LD_PRELOAD and the library's variables.
+#include "features/run/pooled_command.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/bytes.h"
 #include "base/error.h"
@@ -13,7 +13,7 @@
 #include "features/run/wrappers.h"
 #include "pools/obstacles.h"
 #include "pools/settings.h"
-#include "program/symbols/elf_image.h"
+#include "program/symbols/elf_file.h"
 
 namespace refprof {
 namespace {
@@ -25,7 +25,7 @@ std::string variable_or_empty(const char* name) {
   return value != nullptr ? value : "";
 }
 
-/// Points into the words, and ends with null.
+/// The array for `exec`: pointers into the words, and then a null.
 std::vector<char*> as_argv(const std::vector<std::string>& words) {
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(),
@@ -38,8 +38,8 @@ bool fits_in_preload(const std::string& path) {
   return path.starts_with('/') && path.find_first_of(" :$") == std::string::npos;
 }
 
-/// The path itself, else a link to it in a private folder. The link stays, because the program's
-/// children need it after refprof is gone.
+/// Returns the path if LD_PRELOAD can hold it, else a link in a private folder. The link stays,
+/// because the program's children need it after refprof is gone.
 std::string name_for_preload(const fs::path& library) {
   std::string target = library;
   if (fits_in_preload(target)) return target;
@@ -68,8 +68,7 @@ bool is_static_wrapper(const pools::Obstacle& obstacle, const fs::path& file) {
 }
 
 bool is_planned(const Plan& plan, const fs::path& file) {
-  const std::optional<ElfImage> image = read_elf_image(file);
-  return image && !plan.modules.empty() && image->identity == plan.modules[0].identity;
+  return !plan.modules.empty() && ElfFile::open_build(file, plan.modules[0].identity);
 }
 
 /// Fails unless the plan is fit for the program in `file`.
@@ -78,17 +77,14 @@ Plan checked_plan(const fs::path& path, const fs::path& file, const std::string&
     fail("{}: a plan must be a regular file, as the program reads it again", path.string());
   }
   Plan plan = read_plan(path);
-  if (plan.modules.empty()) return plan;
-  const std::optional<ElfImage> image = read_elf_image(file);
+  if (plan.modules.empty() || is_planned(plan, file) || !ElfFile::open(file)) return plan;
   const fs::path planned = fs::path(plan.modules[0].path).filename();
-  if (image && image->identity != plan.modules[0].identity) {
-    if (fs::canonical(file).filename() == planned) {
-      fail("{} is for another build of {} (run `refprof tune` again)", path.string(), name);
-    }
-    if (!can_start_programs(file)) {
-      fail("{} is for a build of {} that is not {} (run `refprof tune` again)", path.string(),
-           planned.string(), name);
-    }
+  if (fs::canonical(file).filename() == planned) {
+    fail("{} is for another build of {} (run `refprof tune` again)", path.string(), name);
+  }
+  if (!can_start_programs(file)) {
+    fail("{} is for a build of {} that is not {} (run `refprof tune` again)", path.string(),
+         planned.string(), name);
   }
   return plan;
 }

@@ -1,7 +1,7 @@
+// One piece of evidence that a part of a site's objects has a certain type.
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "program/types/type_finder.h"
 #include "program/types/type_system.h"
@@ -22,27 +22,18 @@ enum class Witness : uint8_t {
   hint
 };
 
-/// The program takes a part of a site's objects to be of a type.
 struct Sighting {
-  /// Not an array.
+  /// Never an array, but its element.
   Die type;
-  /// Where in the object it starts.
+  /// Where in the object the type starts.
   int64_t offset = 0;
   Witness witness = Witness::hint;
-  /// To follow "from": "the pointer `order` that receives it".
+  /// For the user, to follow the word "from": "the type of its allocator".
   std::string source;
-  /// Only for an access.
+  /// Null unless the witness is an access.
   const OffsetUse* use = nullptr;
   /// The bytes that allocator wrappers had skipped before they returned the address.
   int64_t skipped_bytes = 0;
 };
-
-/// Those that the code at the calls of the allocator gives.
-std::vector<Sighting> sight_at_allocation(TypeSystem& types, const Catalog& catalog,
-                                          std::span<const PcId> calls);
-
-/// Those that the code at the accesses gives.
-std::vector<Sighting> sight_at_accesses(TypeSystem& types, const Catalog& catalog,
-                                        std::span<const OffsetUse> uses);
 
 }  // namespace refprof

@@ -1,3 +1,4 @@
+// Prepares the command that starts a program with the pool allocator preloaded.
 #pragma once
 
 #include <filesystem>
@@ -10,10 +11,9 @@
 
 namespace refprof {
 
-/// How to start a program with the pool allocator.
 struct PooledLaunch {
-  /// Without any change if the pools can apply neither to it nor to its children, or the plan is
-  /// empty.
+  /// The plain command if the plan is empty, or if neither the program nor its children can use
+  /// pools.
   Command command;
   /// Why the pools cannot apply.
   std::optional<std::string> obstacle;
@@ -25,7 +25,7 @@ struct PooledLaunch {
 PooledLaunch prepare_launch(const std::vector<std::string>& program,
                             const std::optional<std::filesystem::path>& plan);
 
-/// Becomes the command, which has no folder of its own.
+/// Replaces this process by the command, as `exec` does. The command's folder is ignored.
 [[noreturn]] void replace_process(const Command& command);
 
 }  // namespace refprof
