@@ -1,6 +1,6 @@
 // The `run` command, which starts a program with pools, or times it with and without them.
 #include "cli/options.h"
-#include "features/run/launch.h"
+#include "features/run/pooled_command.h"
 #include "features/run/verification.h"
 
 namespace refprof {

@@ -15,7 +15,7 @@
 #include "abi/settings.h"
 #include "base/bytes.h"
 #include "base/error.h"
-#include "features/run/launch.h"
+#include "features/run/pooled_command.h"
 
 namespace refprof {
 namespace {
