@@ -35,8 +35,8 @@ std::vector<NamedProfile> named(const std::vector<Profile>& profiles) {
 Instruction instruction_of(const Catalog& catalog, PcId pc) {
   const refprof::Instruction& own = catalog.instructions[pc];
   const Frame frame = own.frames.empty() ? Frame() : own.frames.front();
-  return {catalog.modules[own.pc.module].path, own.pc.offset, frame.function, frame.file,
-          frame.line};
+  return {catalog.exported_path(own.pc), catalog.exported_pc(own.pc).offset, frame.function,
+          frame.file, frame.line};
 }
 
 }  // namespace

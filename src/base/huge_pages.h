@@ -1,14 +1,57 @@
+// Memory straight from the kernel, in huge pages where it is large enough. It is for tables that
+// are read at random, where a TLB miss would cost as much as a cache miss.
 #pragma once
 
 #include <sys/mman.h>
 
 #include <memory_resource>
 #include <new>
+#include <utility>
+#include <vector>
 
 namespace refprof {
 
-/// Memory for small blocks that are read at random, where a miss of the TLB would cost as much as
-/// one of the cache. Freed blocks are reused, and all go back to the system at the end.
+inline constexpr size_t kSmallPageBytes = 4096;
+
+/// Zero-filled memory. A page costs nothing until it is written.
+class PageMapping {
+ public:
+  PageMapping() = default;
+  explicit PageMapping(size_t bytes) { resize(bytes); }
+  PageMapping(PageMapping&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)), bytes_(std::exchange(other.bytes_, 0)) {}
+  PageMapping& operator=(PageMapping other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~PageMapping() {
+    if (data_ != nullptr) munmap(data_, bytes_);
+  }
+
+  /// Keeps the contents without copying them, but their address may change.
+  void resize(size_t bytes) {
+    void* pages = data_ == nullptr ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                                   : mremap(data_, bytes_, bytes, MREMAP_MAYMOVE);
+    if (pages == MAP_FAILED) throw std::bad_alloc();
+    madvise(pages, bytes, MADV_HUGEPAGE);
+    data_ = pages;
+    bytes_ = bytes;
+  }
+
+  template <typename T>
+  T* as() const {
+    return static_cast<T*>(data_);
+  }
+  size_t bytes() const { return bytes_; }
+
+ private:
+  void* data_ = nullptr;
+  size_t bytes_ = 0;
+};
+
+/// Small blocks within such mappings. Freed blocks are reused; the destructor unmaps them all.
 class HugePagePool {
  public:
   template <typename T>
@@ -21,24 +64,19 @@ class HugePagePool {
     bytes_ -= count * sizeof(T);
     pool_.deallocate(block, count * sizeof(T), alignof(T));
   }
-  /// Those in use.
+  /// The size of the blocks in use.
   size_t bytes() const { return bytes_; }
 
  private:
   class Pages final : public std::pmr::memory_resource {
     void* do_allocate(size_t bytes, size_t /*alignment*/) override {
-      void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-      if (pages == MAP_FAILED) throw std::bad_alloc();
-      madvise(pages, bytes, MADV_HUGEPAGE);
-      return pages;
+      return mappings_.emplace_back(bytes).as<void>();
     }
-    void do_deallocate(void* pages, size_t bytes, size_t /*alignment*/) override {
-      munmap(pages, bytes);
-    }
+    void do_deallocate(void* /*pages*/, size_t /*bytes*/, size_t /*alignment*/) override {}
     bool do_is_equal(const memory_resource& other) const noexcept override {
       return this == &other;
     }
+    std::vector<PageMapping> mappings_;
   };
 
   Pages pages_;

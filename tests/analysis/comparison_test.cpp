@@ -1,3 +1,4 @@
+// Comparing and merging profiles.
 #include "analysis/profile/comparison.h"
 
 #include <algorithm>

@@ -1,7 +1,10 @@
+// Plain frequency profiles: reading and writing CSV, and storing the events.
 #include "analysis/profile/event_counts.h"
 
 #include <map>
 
+#include "analysis/profile/merge.h"
+#include "analysis/profile/profile_file.h"
 #include "support/errors.h"
 #include "support/properties.h"
 
@@ -35,6 +38,19 @@ TEST(EventCounts, ReadAsPeopleSaveThem) {
   }
 }
 
+TEST(EventCounts, AreMergedByNameAndSurviveStoring) {
+  const std::vector<NamedProfile> inputs{{"a", parse_event_counts("x,1\ny,2", "a")},
+                                         {"b", parse_event_counts("z,4\nx,8", "b")}};
+  const Profile merged = merge(inputs, {.scaled = false});
+  File file = File::scratch();
+  write_profile(merged, file);
+  file.rewind();
+  const Profile stored = read_profile(file);
+  EXPECT_EQ(stored.catalog, merged.catalog);
+  EXPECT_EQ(event_counts_as_csv(stored), "event,count\nx,9\nz,4\ny,2\n");
+  EXPECT_EQ(stored.catalog.exported_modules().back(), (Module{"z", "event:z"}));
+}
+
 TEST(EventCounts, NameTheLineAndTheCause) {
   const std::map<std::string, std::string> causes{
       {"b,many", "not a number"},    {"b,-1", "not a number"},      {"b,\"1,500\"", "ambiguous"},
@@ -56,7 +72,7 @@ TEST(EventCounts, AnyNameSurvivesWritingAndStaysText) {
     for (const uint32_t index : pick_many(kCharacters.size())) name += kCharacters[index];
     name = name.substr(std::min(name.find_first_not_of('\n'), name.size())) + "z";
     Profile profile = parse_event_counts("x,3", "a.csv");
-    profile.catalog.modules.front() = Module::for_event(name);
+    profile.catalog.events.front() = name;
     RC_ASSERT(counts_in(event_counts_as_csv(profile)) == (CountOfEvent{{name, 3}}));
   }));
   EXPECT_EQ(event_counts_as_csv(parse_event_counts("=1+1,3", "a.csv")), "event,count\n'=1+1,3\n");

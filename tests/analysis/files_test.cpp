@@ -1,5 +1,4 @@
 // Native traces and profile files.
-
 #include <algorithm>
 #include <functional>
 #include <random>

@@ -1,5 +1,4 @@
 // Sampling, and shedding at the memory limit.
-
 #include <gmock/gmock.h>
 
 #include <map>

@@ -1,5 +1,4 @@
 // `merge` holds one input at a time.
-
 #include <fmt/core.h>
 
 #include "analysis/profile/merge.h"

@@ -1,5 +1,4 @@
 // From a trace's accesses to references: filters, the window, and the names of PCs and objects.
-
 #include <fmt/core.h>
 
 #include <array>

@@ -1,3 +1,4 @@
+// The words, numbers and totals in the report of a profile.
 #include <gmock/gmock.h>
 
 #include <numeric>

@@ -1,3 +1,4 @@
+// Collects the references that a test trace resolves to.
 #pragma once
 
 #include <vector>
@@ -7,7 +8,6 @@
 
 namespace refprof {
 
-/// The references that a trace resolves to.
 class Resolved final : public ReferenceSink {
  public:
   explicit Resolved(const TestTrace& trace, const ReferenceOptions& options = {}) {

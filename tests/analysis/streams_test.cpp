@@ -1,5 +1,4 @@
 // Both engines against a naive transcription of the method.
-
 #include <gmock/gmock.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Checks a grammar against SEQUITUR's invariants.
 #pragma once
 
 #include <map>

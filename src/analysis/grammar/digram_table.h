@@ -1,14 +1,15 @@
+// The hash table in which SEQUITUR finds an earlier occurrence of two adjacent symbols. It uses
+// open addressing over buckets of one cache line. An entry is a node and a byte of its hash, and
+// stays in its slot until the table grows.
 #pragma once
 
 #include <emmintrin.h>
 
 #include <array>
 #include <bit>
-#include <cstddef>
 #include <cstdint>
 
 #include "analysis/grammar/node_arena.h"
-#include "analysis/grammar/page_buffer.h"
 #include "base/numbers.h"
 
 namespace refprof {
@@ -25,15 +26,12 @@ inline Digram digram_at(const NodeArena& nodes, NodeIndex first) {
   return {nodes[first].symbol, nodes[nodes[first].next].symbol};
 }
 
-/// Finds the nodes at which a digram begins. Open addressing over buckets of one cache line:
-/// an entry is a node and a byte of its hash, and it stays in its slot until the table grows.
 class DigramTable {
  public:
   /// Makes room for a few calls of `insert`.
   void reserve(NodeArena& nodes) {
-    if (size_ > (bucket_mask_ + size_t{1}) * kMaxMeanLoad) [[unlikely]] {
+    if (size_ > (bucket_mask_ + size_t{1}) * kMaxMeanLoad) [[unlikely]]
       grow(nodes);
-    }
   }
 
   /// A node where `digram` begins, other than `excluded`; 0 if there is none.
@@ -132,9 +130,24 @@ class DigramTable {
 
   Bucket* buckets() const { return pages_.as<Bucket>(); }
   uint32_t after(uint32_t bucket) const { return (bucket + 1) & bucket_mask_; }
-  void grow(NodeArena& nodes);
+  [[gnu::noinline]] void grow(NodeArena& nodes) {
+    // Refilling from the nodes lets the old table go before the new one is touched.
+    const size_t old_bytes = std::exchange(pages_, {}).bytes();
+    resize_grammar_table(pages_, 2 * old_bytes);
+    bucket_mask_ = 2 * bucket_mask_ + 1;
+    size_ = 0;
+    constexpr uint32_t kPrefetchDistance = 32;
+    for (NodeIndex node = 0; node < nodes.extent(); ++node) {
+      const NodeIndex ahead = node + kPrefetchDistance;
+      if (ahead + kPrefetchDistance < nodes.extent()) {
+        __builtin_prefetch(&nodes[nodes[ahead + kPrefetchDistance].next]);
+        prefetch(digram_at(nodes, ahead));
+      }
+      if (nodes[node].is_indexed()) insert(nodes, node);
+    }
+  }
 
-  PageBuffer pages_{sizeof(Bucket)};
+  PageMapping pages_{kSmallPageBytes};
   uint32_t bucket_mask_ = static_cast<uint32_t>(pages_.bytes() / sizeof(Bucket) - 1);
   size_t size_ = 0;
 };

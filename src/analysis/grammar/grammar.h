@@ -1,3 +1,4 @@
+// A grammar that derives exactly one sequence. As a DAG it is the Whole Program Streams.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +25,6 @@ class GrammarSymbol {
   uint32_t bits_;
 };
 
-/// A grammar that derives one sequence. As a DAG it is the Whole Program Streams.
 /// Rule 0 is the start rule, and every rule comes before the rules that it uses.
 struct Grammar {
   /// All the bodies, rule after rule.
@@ -39,8 +39,26 @@ struct Grammar {
 };
 
 /// For each rule, how many terminals it derives.
-std::vector<uint64_t> derived_lengths(const Grammar& grammar);
+inline std::vector<uint64_t> derived_lengths(const Grammar& grammar) {
+  std::vector<uint64_t> lengths(grammar.rule_count());
+  for (uint32_t rule = grammar.rule_count(); rule-- > 0;) {
+    for (const GrammarSymbol symbol : grammar.body(rule)) {
+      lengths[rule] += symbol.is_rule() ? lengths[symbol.value()] : 1;
+    }
+  }
+  return lengths;
+}
+
 /// For each rule, how often it occurs in the derivation of the whole sequence.
-std::vector<uint64_t> derived_uses(const Grammar& grammar);
+inline std::vector<uint64_t> derived_uses(const Grammar& grammar) {
+  std::vector<uint64_t> uses(grammar.rule_count());
+  uses[0] = 1;
+  for (uint32_t rule = 0; rule < grammar.rule_count(); ++rule) {
+    for (const GrammarSymbol symbol : grammar.body(rule)) {
+      if (symbol.is_rule()) uses[symbol.value()] += uses[rule];
+    }
+  }
+  return uses;
+}
 
 }  // namespace refprof

@@ -1,14 +1,23 @@
+// Stores the rules of a growing grammar as circular linked lists, whose links are 32-bit indices.
 #pragma once
 
-#include <cstddef>
+#include <algorithm>
 #include <cstdint>
 
 #include "analysis/grammar/grammar.h"
-#include "analysis/grammar/page_buffer.h"
+#include "base/error.h"
+#include "base/huge_pages.h"
+#include "base/numbers.h"
 
 namespace refprof {
 
 using NodeIndex = uint32_t;
+
+inline void resize_grammar_table(PageMapping& table, size_t bytes) try {
+  table.resize(bytes);
+} catch (const std::bad_alloc&) {
+  fail_with_errno("cannot get {} bytes for the grammar (analyse fewer references)", bytes);
+}
 
 /// A link in the ring of one rule: a symbol of its body, or the guard that stands for the rule.
 struct Node {
@@ -29,16 +38,15 @@ struct Node {
   void set_uses(uint32_t count) { symbol = GrammarSymbol::rule(count); }
 };
 
-/// The nodes of one grammar. The first one allocated has index 0 and is never released.
+/// The first node allocated has index 0 and is never released.
 class NodeArena {
  public:
   Node& operator[](NodeIndex index) const { return pages_.as<Node>()[index]; }
 
-  /// Makes room for a few calls of `allocate`. Only this moves nodes.
+  /// Makes room for a few calls of `allocate`. No other function moves the nodes in memory.
   void reserve(uint32_t count) {
-    if (extent_ + count > capacity_) [[unlikely]] {
+    if (extent_ + count > capacity_) [[unlikely]]
       grow();
-    }
   }
 
   /// The node's links are left to the caller.
@@ -73,9 +81,24 @@ class NodeArena {
   size_t memory_bytes() const { return pages_.bytes(); }
 
  private:
-  void grow();
+  /// Adds a quarter. Nodes are most of a grammar's memory, and the memory limit counts all the room
+  /// that they have, so doubling would shed much too early.
+  [[gnu::noinline]] void grow() {
+    // A guard's index must fit in a symbol, and every slot of a table for so many nodes in 32 bits.
+    constexpr size_t kMaxNodes = size_t{1} << 30;
+    if (capacity_ == kMaxNodes) {
+      fail("the grammar has reached its limit of {} symbols and rules; analyse fewer references",
+           kMaxNodes);
+    }
+    constexpr size_t kHugePageBytes = size_t{2} << 20;
+    size_t bytes = round_up(pages_.bytes() + pages_.bytes() / 4, kSmallPageBytes);
+    // The kernel aligns a mapping for huge pages only if it is a whole number of them.
+    if (bytes - pages_.bytes() >= kHugePageBytes) bytes -= bytes % kHugePageBytes;
+    resize_grammar_table(pages_, bytes);
+    capacity_ = static_cast<uint32_t>(std::min(bytes / sizeof(Node), kMaxNodes));
+  }
 
-  PageBuffer pages_{sizeof(Node)};
+  PageMapping pages_{kSmallPageBytes};
   uint32_t capacity_ = static_cast<uint32_t>(pages_.bytes() / sizeof(Node));
   uint32_t extent_ = 0;
   uint32_t live_count_ = 0;

@@ -1,20 +1,18 @@
+// Runs SEQUITUR with the start rule as a stack, since a digram can only repeat at that rule's end.
+// An incoming symbol is either pushed, or reduced to a rule together with the top. Rewriting the
+// earlier occurrence needs no search: each digram that this makes either holds a rule with no other
+// neighbour, or was unique until that rule split it.
 #include "analysis/grammar/sequitur.h"
 
 #include <algorithm>
 #include <vector>
 
 #include "analysis/grammar/digram_table.h"
-#include "analysis/grammar/node_arena.h"
 
 namespace refprof {
 
-/// A repeated digram can arise only at the end of the start rule, so that rule is worked as a
-/// stack: an incoming symbol is either pushed, or reduced together with the top. Rewriting the
-/// earlier occurrence needs no search, as each digram that it makes either holds a rule with no
-/// other neighbour or was unique until that rule split it.
-///
-/// Every digram is indexed, both of an overlapping pair too, except perhaps the one that ends at
-/// the top: it overlaps the only digram that is looked up, and is often gone a step later.
+/// Every digram is indexed, even both of an overlapping pair. The exception may be the one that
+/// ends at the top: it overlaps the only digram that is looked up, and is often gone a step later.
 class Sequitur::Builder {
  public:
   Builder() {
@@ -54,6 +52,7 @@ class Sequitur::Builder {
       }
       result.body_starts.push_back(static_cast<uint32_t>(result.symbols.size()));
     }
+    REFPROF_ASSERT(order.size() == rule_count_ && result.symbols.size() == symbol_count());
     for (GrammarSymbol& symbol : result.symbols) {
       if (symbol.is_rule()) symbol = GrammarSymbol::rule(tally[symbol.value()]);
     }
@@ -105,10 +104,7 @@ class Sequitur::Builder {
   void step(Input& input) {
     const bool is_unseen = *input.at >= first_unseen_terminal_;
     GrammarSymbol incoming = take(input);
-    if (is_unseen) {
-      push(incoming);
-      return;
-    }
+    if (is_unseen) return push(incoming);
     while (const NodeIndex first = find_repeat(incoming)) {
       __builtin_prefetch(&nodes_[prev(first)]);
       const Match match = follow_match(first, input);
@@ -130,7 +126,8 @@ class Sequitur::Builder {
     return GrammarSymbol::terminal(*input.at++);
   }
 
-  /// The top is a rule with one other use, and the next terminal is known not to follow that one.
+  /// Pushes the next terminal without a search. The top is a rule with one other use, and that use
+  /// is known to be followed by something else.
   void push_after_mismatch(Input& input) {
     if (input.empty()) return;
     digrams_.prefetch({nodes_[top()].symbol, input.peek()});
@@ -148,7 +145,8 @@ class Sequitur::Builder {
     return first;
   }
 
-  /// The digram at `first` and the terminals that follow both it and the top, which are consumed.
+  /// Extends the digram at `first` for as long as the input repeats what follows it, and consumes
+  /// that input.
   Match follow_match(NodeIndex first, Input& input) const {
     Match match{first, next(first)};
     // A guard equals no terminal, but testing for a whole body saves a cache miss on it.

@@ -1,7 +1,7 @@
+// SEQUITUR infers a grammar from a growing sequence, in linear time (Nevill-Manning and Witten,
+// 1997). It replaces each digram (two adjacent symbols) that repeats by a rule.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <span>
 
@@ -9,9 +9,8 @@
 
 namespace refprof {
 
-/// Infers a grammar from a growing sequence, in linear time (Nevill-Manning and Witten, 1997).
-/// After each `append`, no digram occurs twice unless the two overlap, and every rule but the
-/// start rule has at least two uses. The grammar does not depend on how the input is batched.
+/// After each `append`, no digram occurs twice unless the two overlap, and every rule but the start
+/// rule has at least two uses. The grammar does not depend on how the input is batched.
 class Sequitur {
  public:
   /// Allocates nothing.
@@ -25,9 +24,8 @@ class Sequitur {
 
   /// The grammar so far. With no input, it is an empty start rule.
   Grammar grammar() const;
-  /// The symbols now in all bodies.
+  /// The number of symbols in all bodies.
   size_t symbol_count() const;
-  /// The memory held now.
   size_t memory_bytes() const;
 
  private:

@@ -1,5 +1,7 @@
+// Suspects an arena if most references go to unnamed memory, or to huge blocks and variables.
 #include "analysis/profile/arena_use.h"
 
+#include <map>
 #include <numeric>
 
 namespace refprof {
@@ -42,11 +44,25 @@ ArenaUse arena_use_of(const Profile& profile) {
                       static_cast<double>(profile.references()));
 }
 
+void OriginCounter::add(std::span<const Reference> references) {
+  // A prime, so that the sample does not keep to one instruction of a loop.
+  constexpr size_t kStep = 251;
+  for (; to_next_ < references.size(); to_next_ += kStep) {
+    ++by_object_[facts_.objects.stand_in_for(object_of(references[to_next_].element))];
+  }
+  to_next_ -= references.size();
+}
+
 ArenaUse arena_use_of(const OriginCounter& counter, Namer& namer) {
-  const std::vector<double> counts = counter.counts(namer);
+  // Origins are numbered as they are asked for, and a hash table's order varies from run to run.
+  const std::map<ObjectId, double> objects(counter.by_object_.begin(), counter.by_object_.end());
+  std::vector<double> counts;
   double unnamed = 0;
-  for (size_t origin = 0; origin < counts.size(); ++origin) {
-    if (namer.catalog().origins[origin].kind == RegionKind::none) unnamed += counts[origin];
+  for (const auto& [object, count] : objects) {
+    const uint32_t origin = namer.origin_of(object);
+    if (origin >= counts.size()) counts.resize(origin + 1);
+    counts[origin] += count;
+    if (namer.catalog().origins[origin].kind == RegionKind::none) unnamed += count;
   }
   return arena_use_in(namer.catalog(), counts, unnamed, std::reduce(counts.begin(), counts.end()));
 }

@@ -1,24 +1,39 @@
+// Finds the signs of an arena without annotations, whose objects no analysis can tell apart.
 #pragma once
 
-// Finds the signs of an arena without annotations, whose objects no analysis can tell apart.
+#include <absl/container/flat_hash_map.h>
 
 #include "analysis/profile/profile.h"
-#include "program/objects/origin_counter.h"
+#include "program/objects/namer.h"
 
 namespace refprof {
 
 struct ArenaUse {
-  /// Of the references, from 0 to 1. It is 0 unless most go to what may be an arena.
+  /// The share of references that go to what may be an arena, from 0 to 1. It is 0 unless most do.
   double share = 0;
-  /// The huge block or variable with the most of them. It is of no kind if they go to memory that
-  /// no allocator handed out.
+  /// The huge block or variable with the most references. Its kind is `none` if they go to memory
+  /// that no allocator handed out.
   Origin busiest;
-  /// It has only the modules, to name that origin.
+  /// Holds only the modules, which are needed to name `busiest`.
   Catalog catalog;
 };
 
-/// Of huge blocks, a profile knows only the references in its hot streams.
+/// From a profile, only the references in hot streams count towards a huge block.
 ArenaUse arena_use_of(const Profile& profile);
-ArenaUse arena_use_of(const OriginCounter& counter, Namer& namer);
+
+/// Counts a small sample of references by object, for a pass that makes no profile.
+class OriginCounter {
+ public:
+  explicit OriginCounter(const RunFacts& facts) : facts_(facts) {}
+
+  void add(std::span<const Reference> references);
+  friend ArenaUse arena_use_of(const OriginCounter& counter, Namer& namer);
+
+ private:
+  const RunFacts& facts_;
+  absl::flat_hash_map<ObjectId, uint64_t> by_object_;
+  /// How many references come before the next one of the sample.
+  size_t to_next_ = 0;
+};
 
 }  // namespace refprof

@@ -1,4 +1,7 @@
+// Matches modules by identity, instructions by PC, events by name and origins by their key.
 #include "analysis/profile/catalog_union.h"
+
+#include "base/ids.h"
 
 namespace refprof {
 
@@ -11,17 +14,17 @@ std::vector<PcId> CatalogUnion::Mapping::translate(const std::vector<PcId>& own_
 CatalogUnion::Mapping CatalogUnion::add(const Catalog& added) {
   std::vector<uint32_t> modules;
   for (const Module& module : added.modules) {
-    const auto [known, is_new] = modules_.try_emplace(module.identity, catalog_.modules.size());
-    if (is_new) catalog_.modules.push_back(module);
-    modules.push_back(known->second);
+    modules.push_back(find_or_append(modules_, module.identity, catalog_.modules, module));
   }
   Mapping mapping;
   for (const Instruction& instruction : added.instructions) {
-    const Pc pc{modules[instruction.pc.module], instruction.pc.offset};
-    const auto [known, is_new] =
-        pcs_.try_emplace({pc.module, pc.offset}, catalog_.instructions.size());
-    if (is_new) catalog_.instructions.push_back({pc, instruction.frames});
-    mapping.pcs.push_back(known->second);
+    Pc pc{modules[instruction.pc.module], instruction.pc.offset};
+    if (added.has_plain_events()) {
+      const std::string& event = added.events[pc.offset];
+      pc.offset = find_or_append(events_, event, catalog_.events, event);
+    }
+    mapping.pcs.push_back(find_or_append(pcs_, {pc.module, pc.offset}, catalog_.instructions,
+                                         {pc, instruction.frames}));
   }
   for (Origin origin : added.origins) {
     origin.pc.module = modules[origin.pc.module];

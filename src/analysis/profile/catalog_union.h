@@ -1,3 +1,4 @@
+// Joins the catalogs of several runs, so that their PCs and origins can be set side by side.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -8,7 +9,6 @@
 
 namespace refprof {
 
-/// Joins the catalogs of several runs, so that their PCs and origins can be set side by side.
 class CatalogUnion {
  public:
   /// For each instruction and origin of an added catalog, its index in the union.
@@ -25,6 +25,7 @@ class CatalogUnion {
  private:
   Catalog catalog_;
   absl::flat_hash_map<std::string, uint32_t> modules_;
+  absl::flat_hash_map<std::string, uint32_t> events_;
   absl::flat_hash_map<std::pair<uint32_t, uint64_t>, PcId> pcs_;
   absl::flat_hash_map<Origin::Key, uint32_t> origins_;
 };

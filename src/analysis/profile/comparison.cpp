@@ -1,28 +1,25 @@
+// Translates both profiles into one catalog, and measures them under each kind of match.
 #include "analysis/profile/comparison.h"
 
 #include <algorithm>
 
 #include "analysis/profile/catalog_union.h"
+#include "base/ids.h"
 
 namespace refprof {
 
 namespace {
 
 /// Events named by lists of PCs, in the order of their first mention.
-class EventTable {
- public:
+struct EventTable {
   size_t add(const std::vector<PcId>& pcs, const EventWeights& weights) {
-    const size_t index = indices_.try_emplace(pcs, events.size()).first->second;
-    if (index == events.size()) events.emplace_back();
-    events[index].test += weights.test;
-    events[index].train += weights.train;
+    const size_t index = find_or_append(indices, pcs, events, {});
+    events[index] += weights;
     return index;
   }
 
   std::vector<EventWeights> events;
-
- private:
-  absl::flat_hash_map<std::vector<PcId>, size_t> indices_;
+  absl::flat_hash_map<std::vector<PcId>, size_t> indices;
 };
 
 std::vector<PcId> distinct(std::vector<PcId> pcs) {
@@ -45,8 +42,7 @@ void match_by_sets(const std::vector<EventWeights>& exact, Comparison& compariso
     if (in_both(exact[index])) {
       hybrid.push_back(exact[index]);
     } else {
-      hybrid[set_of[index]].test += exact[index].test;
-      hybrid[set_of[index]].train += exact[index].train;
+      hybrid[set_of[index]] += exact[index];
     }
   }
   comparison.set = measure(sets.events);
@@ -74,8 +70,7 @@ FateGroup Comparison::group(Fate fate) const {
   for (const ComparedSignature& signature : signatures) {
     if (signature.fate() != fate) continue;
     group.signatures.push_back(&signature);
-    group.share.test += signature.share.test;
-    group.share.train += signature.share.train;
+    group.share += signature.share;
   }
   std::ranges::stable_sort(group.signatures, std::greater(), [](const ComparedSignature* it) {
     return std::max(it->share.test, it->share.train);

@@ -1,3 +1,4 @@
+// Compares two profiles: how well the train's signatures predict the test's, and which differ.
 #pragma once
 
 #include <array>
@@ -24,7 +25,7 @@ std::string_view name_of(Match match);
 /// What became of a signature between the train and the test profile.
 enum class Fate : uint8_t {
   matched,
-  /// Only one has it, but the other has its instructions in another order.
+  /// Only one profile has it, but the other has its instructions in another order.
   reordered,
   /// Only the train has it.
   lost,
@@ -46,21 +47,21 @@ struct ComparedSignature {
 };
 
 struct FateGroup {
-  /// By the larger of their two shares.
+  /// Sorted by the larger of their two shares.
   std::vector<const ComparedSignature*> signatures;
   EventWeights share;
 };
 
-/// What an overlap lacks to 100, in two parts.
+/// The gap between an overlap and 100, split by its cause.
 struct LostOverlap {
-  /// As much of it as the instruction overlap lacks too.
+  /// The part that the instruction overlap lacks too: code ran in other proportions.
   double proportions = 0;
   double order = 0;
 };
 
 struct Comparison {
   Metrics exact, set, hybrid;
-  /// Of plain reference counts per PC.
+  /// The metrics of the plain reference counts per PC.
   Metrics instruction;
   Catalog catalog;
   /// The test's signatures, hottest first, then those that only the train has.

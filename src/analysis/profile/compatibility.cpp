@@ -1,3 +1,4 @@
+// Finds the first difference between the builds or options of two runs, and puts it into words.
 #include "analysis/profile/compatibility.h"
 
 #include <algorithm>
@@ -13,24 +14,16 @@ bool has_identity(const std::vector<Module>& modules, const Module& module) {
 }
 
 std::optional<std::string> option_difference(const AnalysisOptions& a, const AnalysisOptions& b) {
-  if (a.streams.engine != b.streams.engine) {
-    return fmt::format("--engine differs ({} and {})", name_of(a.streams.engine),
-                       name_of(b.streams.engine));
-  }
-  if (a.streams.min_length != b.streams.min_length) {
-    return fmt::format("--min-length differs ({} and {})", a.streams.min_length,
-                       b.streams.min_length);
-  }
-  if (a.streams.max_length != b.streams.max_length) {
-    return fmt::format("--max-length differs ({} and {})", a.streams.max_length,
-                       b.streams.max_length);
-  }
-  if (a.references.granularity != b.references.granularity) {
-    return fmt::format("--granularity differs ({} and {})", name_of(a.references.granularity),
-                       name_of(b.references.granularity));
-  }
-  if (a.references.keep_stack != b.references.keep_stack) return "only one has --keep-stack";
-  return std::nullopt;
+  std::optional<std::string> first;
+  const auto check = [&](const char* flag, const auto& one, const auto& other) {
+    if (!first && one != other) first = fmt::format("--{} differs ({} and {})", flag, one, other);
+  };
+  check("engine", name_of(a.streams.engine), name_of(b.streams.engine));
+  check("min-length", a.streams.min_length, b.streams.min_length);
+  check("max-length", a.streams.max_length, b.streams.max_length);
+  check("granularity", name_of(a.references.granularity), name_of(b.references.granularity));
+  if (first || a.references.keep_stack == b.references.keep_stack) return first;
+  return "only one has --keep-stack";
 }
 
 }  // namespace
@@ -73,11 +66,10 @@ void ComparableProfiles::add(const NamedProfile& added) {
       fail("{} and {} are not comparable: {}; record both with one build and the same options",
            earlier.name, name, *difference);
     }
-    // Whatever fits that one fits this one too.
+    // Any later profile that fits the earlier one fits this one too, so it need not be kept.
     if (earlier.modules == profile.catalog.modules) return;
   }
-  earlier_.push_back(
-      {name, plain, profile.options, plain ? std::vector<Module>() : profile.catalog.modules});
+  earlier_.push_back({name, plain, profile.options, profile.catalog.modules});
 }
 
 void require_comparable(std::span<const NamedProfile> profiles) {

@@ -1,3 +1,4 @@
+// Checks that profiles can be compared or merged: they need one build and the same options.
 #pragma once
 
 #include <optional>
@@ -14,7 +15,7 @@ struct NamedProfile {
   Profile profile;
 };
 
-/// Which file differs, if the two runs are not of one build of one program.
+/// Says which file differs, if the two runs are not of one build of one program.
 std::optional<std::string> build_difference(const std::vector<Module>& first,
                                             const std::vector<Module>& second);
 
@@ -25,8 +26,8 @@ void require_one_build(const std::string& first_name, const std::vector<Module>&
 /// Checks profiles one by one, and keeps only what the later ones are checked against.
 class ComparableProfiles {
  public:
-  /// Fails, and says what differs, unless it has the engine, lengths, granularity and build of all
-  /// that were added.
+  /// Fails, saying what differs, unless the profile has the same engine, lengths, granularity and
+  /// build as all earlier ones.
   void add(const NamedProfile& added);
 
  private:

@@ -1,3 +1,4 @@
+// Guesses the separator, header and number format, so that CSV is read as spreadsheets save it.
 #include "analysis/profile/event_counts.h"
 
 #include <absl/strings/ascii.h>
@@ -11,6 +12,7 @@
 
 #include "base/csv.h"
 #include "base/error.h"
+#include "base/ids.h"
 
 namespace refprof {
 
@@ -70,7 +72,7 @@ CsvLayout find_layout(std::string_view text, const std::string& name) {
        name);
 }
 
-/// Such as 1,234,567 with a comma for `mark`.
+/// Whether `mark` separates thousands in `whole`, as the comma does in 1,234,567.
 bool is_grouped(const std::string& whole, char mark) {
   const std::vector<std::string> groups = absl::StrSplit(whole, mark);
   return groups.size() > 1 && !groups[0].empty() && groups[0].size() <= 3 && groups[0][0] != '0' &&
@@ -125,21 +127,20 @@ class EventCounter {
     if (absl::EqualsIgnoreCase(event, "total") && count > 0 && std::abs(count / sum_ - 1) < 1e-9) {
       fail("'{}' is the sum of the rows above it; remove the row, or rename the event", event);
     }
-    const size_t index = indices_.try_emplace(event, counts_.size()).first->second;
-    if (index == counts_.size()) counts_.emplace_back(event, 0);
-    counts_[index].second += count;
+    const size_t index = find_or_append(indices_, event, events_, event);
+    counts_.resize(events_.size());
+    counts_[index] += count;
     sum_ += count;
   }
 
-  Profile profile() const {
+  Profile profile() && {
     Profile profile{.runs = {Run()},
-                    .loads = static_cast<uint64_t>(std::min(std::ceil(sum_), 1e19))};
-    for (const auto& [event, count] : counts_) {
-      const auto id = static_cast<uint32_t>(profile.catalog.modules.size());
-      profile.catalog.modules.push_back(Module::for_event(event));
-      profile.catalog.instructions.push_back({{id, 0}});
-      profile.references_by_pc.push_back(count);
-      if (count > 0) profile.signatures.push_back({.pcs = {id}, .heat = count});
+                    .catalog = {.modules = {Module()}, .events = std::move(events_)},
+                    .loads = static_cast<uint64_t>(std::min(std::ceil(sum_), 1e19)),
+                    .references_by_pc = counts_};
+    for (PcId pc = 0; pc < counts_.size(); ++pc) {
+      profile.catalog.instructions.push_back({{0, pc}});
+      if (counts_[pc] > 0) profile.signatures.push_back({.pcs = {pc}, .heat = counts_[pc]});
     }
     sort_signatures(profile.signatures);
     return profile;
@@ -148,7 +149,8 @@ class EventCounter {
  private:
   CsvLayout layout_;
   absl::flat_hash_map<std::string, size_t> indices_;
-  std::vector<std::pair<std::string, double>> counts_;
+  std::vector<std::string> events_;
+  std::vector<double> counts_;
   double sum_ = 0;
 };
 
@@ -174,9 +176,8 @@ Profile parse_event_counts(std::string_view text, const std::string& name) {
     return true;
   });
   if (!complete) fail("{}: after line {}: a quote is never closed", name, line);
-  Profile profile = counter.profile();
-  if (!profile.catalog.has_plain_events())
-    fail("{}: line {}: no event follows the header", name, line);
+  Profile profile = std::move(counter).profile();
+  if (profile.catalog.events.empty()) fail("{}: line {}: no event follows the header", name, line);
   return profile;
 }
 

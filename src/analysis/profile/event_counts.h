@@ -1,7 +1,6 @@
+// Reads and writes plain frequency profiles: `event,count` in CSV. An event becomes a signature of
+// length 1, so that they are compared and merged like any other profile. See Catalog::events.
 #pragma once
-
-// Plain frequency profiles: `event,count` in CSV. An event becomes a signature of one instruction
-// in a module of its name, so that they are compared, merged and stored like any other profile.
 
 #include <string>
 #include <string_view>

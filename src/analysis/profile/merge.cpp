@@ -1,3 +1,4 @@
+// Merges in two passes: the first sums each input to find its factor, and the second adds it in.
 #include "analysis/profile/merge.h"
 
 #include <cmath>
@@ -33,8 +34,9 @@ double references_of_pcs(const Profile& profile) {
 class Merger {
  public:
   void add(const Profile& profile, double heat_factor, double reference_factor) {
-    if (merged_.runs.empty())
+    if (merged_.runs.empty()) {
       merged_ = {.options = profile.options, .threshold = profile.threshold};
+    }
     merged_.runs.insert(merged_.runs.end(), profile.runs.begin(), profile.runs.end());
     merged_.loads += profile.loads;
     merged_.stores += profile.stores;
@@ -60,11 +62,8 @@ class Merger {
     merged_.catalog = std::move(catalogs_.catalog());
     std::ranges::for_each(merged_.signatures, sort_touches);
     const std::vector<uint32_t> new_index = sort_signatures(merged_.signatures);
-    FlowCounter flow;
-    for (const FlowEdge& edge : std::exchange(flow_, {}).edges()) {
-      flow.add(new_index[edge.from], new_index[edge.to], edge.count);
-    }
-    merged_.signature_flow = flow.edges();
+    flow_.renumber(new_index, new_index.size(), SIZE_MAX);
+    merged_.signature_flow = flow_.edges();
     return std::move(merged_);
   }
 
@@ -90,10 +89,10 @@ class Merger {
   FlowCounter flow_;
 };
 
-}  // namespace
-
-Profile merge(size_t count, const std::function<const NamedProfile&(size_t)>& profile_at,
-              const MergeOptions& options) {
+/// `profile_at` is called for each of `count` profiles in order, in two passes. Its result need
+/// only last until the next call.
+Profile merge_each(size_t count, const std::function<const NamedProfile&(size_t)>& profile_at,
+                   const MergeOptions& options) {
   if (!options.weights.empty() && options.weights.size() != count) {
     fail("there are {} weights for {} profiles; give one for each", options.weights.size(), count);
   }
@@ -125,8 +124,10 @@ Profile merge(size_t count, const std::function<const NamedProfile&(size_t)>& pr
   return merger.finish();
 }
 
+}  // namespace
+
 Profile merge(std::span<const NamedProfile> profiles, const MergeOptions& options) {
-  return merge(
+  return merge_each(
       profiles.size(), [&](size_t index) -> const NamedProfile& { return profiles[index]; },
       options);
 }
@@ -155,7 +156,7 @@ Profile merge_files(const std::vector<std::string>& paths, const MergeOptions& o
     }
     return current;
   };
-  return merge(paths.size(), read, options);
+  return merge_each(paths.size(), read, options);
 }
 
 }  // namespace refprof

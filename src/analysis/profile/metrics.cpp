@@ -1,3 +1,4 @@
+// Computes all the metrics together from the shares of the events.
 #include "analysis/profile/metrics.h"
 
 #include <algorithm>
@@ -5,18 +6,10 @@
 
 namespace refprof {
 
-EventWeights total_of(std::span<const EventWeights> events) {
-  EventWeights total;
-  for (const EventWeights& event : events) {
-    total.test += event.test;
-    total.train += event.train;
-  }
-  return total;
-}
-
 Metrics measure(std::span<const EventWeights> events) {
   constexpr double kAbsentShare = 1e-30;
-  const EventWeights total = total_of(events);
+  EventWeights total;
+  for (const EventWeights& event : events) total += event;
   Metrics metrics;
   if (total.test == 0) return metrics;
   double test_events = 0;
@@ -24,8 +17,7 @@ Metrics measure(std::span<const EventWeights> events) {
   for (const EventWeights& event : events) {
     const double p = event.test / total.test;
     const double q = event.train > 0 ? event.train / total.train : 0;
-    squares.test += p * p;
-    squares.train += q * q;
+    squares += {p * p, q * q};
     if (p == 0) continue;
     ++test_events;
     metrics.overlap += std::min(p, q);

@@ -1,3 +1,4 @@
+// Measures of how well a train profile predicts a test profile.
 #pragma once
 
 #include <span>
@@ -8,9 +9,14 @@ namespace refprof {
 struct EventWeights {
   double test = 0;
   double train = 0;
+
+  void operator+=(const EventWeights& other) {
+    test += other.test;
+    train += other.train;
+  }
 };
 
-/// How well a train profile predicts a test profile. With p and q their shares of weight:
+/// Below, p and q are an event's shares of the test's and the train's weight.
 struct Metrics {
   /// 100 times the sum of min(p, q).
   double overlap = 0;
@@ -26,7 +32,5 @@ struct Metrics {
 
 /// All are 0 if the test profile has no weight.
 Metrics measure(std::span<const EventWeights> events);
-
-EventWeights total_of(std::span<const EventWeights> events);
 
 }  // namespace refprof

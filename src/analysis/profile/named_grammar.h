@@ -1,3 +1,4 @@
+// A run's Whole Program Streams, with the names of their terminals, for `refprof grammar`.
 #pragma once
 
 #include <vector>
@@ -8,7 +9,6 @@
 
 namespace refprof {
 
-/// A run's Whole Program Streams, with the names of their terminals.
 struct NamedGrammar {
   Run run;
   Catalog catalog;

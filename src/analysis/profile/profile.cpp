@@ -1,38 +1,35 @@
+// Sums a profile's totals, and sorts its lists in an order that is the same in every run.
 #include "analysis/profile/profile.h"
 
 #include <algorithm>
-#include <numeric>
+#include <functional>
 
 namespace refprof {
 
-double Profile::hot_heat() const {
-  double heat = 0;
-  for (const Signature& signature : signatures) heat += signature.heat;
-  return heat;
+namespace {
+
+template <typename Item, typename Part>
+auto sum_over(const std::vector<Item>& items, Part part) {
+  std::remove_cvref_t<std::invoke_result_t<Part, const Item&>> sum = 0;
+  for (const Item& item : items) sum += std::invoke(part, item);
+  return sum;
 }
+
+}  // namespace
+
+double Profile::hot_heat() const { return sum_over(signatures, &Signature::heat); }
+uint64_t Profile::stream_count() const { return sum_over(signatures, &Signature::streams); }
+uint64_t Profile::allocations() const { return sum_over(runs, &Run::allocations); }
 
 double Profile::coverage() const {
   if (catalog.has_plain_events()) return 100;
   return references() == 0 ? 0 : 100 * hot_heat() / static_cast<double>(references());
 }
 
-uint64_t Profile::stream_count() const {
-  uint64_t count = 0;
-  for (const Signature& signature : signatures) count += signature.streams;
-  return count;
-}
-
-uint64_t Profile::allocations() const {
-  uint64_t count = 0;
-  for (const Run& run : runs) count += run.allocations;
-  return count;
-}
-
 uint64_t Profile::threads() const {
-  uint64_t count = 0;
-  for (const Run& run : runs)
-    count += run.references.size() - std::ranges::count(run.references, 0);
-  return count;
+  return sum_over(runs, [](const Run& run) {
+    return run.references.size() - std::ranges::count(run.references, 0);
+  });
 }
 
 bool Profile::truncated() const { return std::ranges::any_of(runs, &Run::truncated); }
@@ -43,9 +40,7 @@ bool Profile::sampled() const {
 }
 
 uint64_t Profile::lost_heat_bound() const {
-  uint64_t heat = 0;
-  for (const Run& run : runs) heat += run.shedding.lost_heat_bound;
-  return heat;
+  return sum_over(runs, [](const Run& run) { return run.shedding.lost_heat_bound; });
 }
 
 std::vector<uint32_t> sort_signatures(std::vector<Signature>& signatures) {
@@ -77,6 +72,16 @@ std::vector<FlowEdge> FlowCounter::edges() const {
   std::ranges::sort(
       edges, {}, [](const FlowEdge& edge) { return std::tuple(~edge.count, edge.from, edge.to); });
   return edges;
+}
+
+void FlowCounter::renumber(const std::vector<uint32_t>& new_index, size_t node_count,
+                           size_t edge_count) {
+  for (const FlowEdge& edge : std::exchange(*this, {}).edges()) {
+    if (size() == edge_count) break;
+    if (std::max(new_index[edge.from], new_index[edge.to]) < node_count) {
+      add(new_index[edge.from], new_index[edge.to], edge.count);
+    }
+  }
 }
 
 }  // namespace refprof

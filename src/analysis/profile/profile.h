@@ -1,3 +1,4 @@
+// A profile: a run's hot data streams, summed by signature (their list of PCs), with their names.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +18,7 @@ struct AnalysisOptions {
   uint64_t memory_limit = 0;
 };
 
-/// What staying within the memory limit did to a run's profile. All is 0 if it was not reached.
+/// What shedding did to a run's profile. All fields are 0 if the memory limit was not reached.
 struct Shedding {
   uint64_t limit_bytes = 0;
   uint64_t times = 0;
@@ -36,7 +37,7 @@ struct Run {
   uint64_t allocations = 0;
   /// For each thread.
   std::vector<uint64_t> references;
-  /// Those between the bursts of sampling.
+  /// The number of accesses that fell between the bursts of sampling.
   uint64_t unsampled_accesses = 0;
   Shedding shedding;
   /// These three are as in TraceEnd.
@@ -109,7 +110,7 @@ struct Profile {
   uint64_t stores = 0;
   /// For each instruction of the catalog.
   std::vector<double> references_by_pc;
-  /// The lowest among the runs.
+  /// The least heat of a hot stream. After a merge it is the lowest of the runs' thresholds.
   uint64_t threshold = 0;
   /// Hottest first.
   std::vector<Signature> signatures;
@@ -126,7 +127,7 @@ struct Profile {
   double coverage() const;
   uint64_t stream_count() const;
   uint64_t allocations() const;
-  /// Those that made a reference.
+  /// The number of threads that made a reference.
   uint64_t threads() const;
   bool truncated() const;
   bool sampled() const;
@@ -136,7 +137,7 @@ struct Profile {
 /// Puts the hottest first, and returns the new index of each.
 std::vector<uint32_t> sort_signatures(std::vector<Signature>& signatures);
 
-/// Adds to the touch of that origin.
+/// Adds the heat to the signature's touch of the same origin, which is created if needed.
 inline void add_touch(Signature& signature, const Touch& touch) {
   const auto known = std::ranges::find(signature.touches, touch.origin, &Touch::origin);
   if (known == signature.touches.end()) {
@@ -156,6 +157,9 @@ class FlowCounter {
   size_t size() const { return counts_.size(); }
   /// Most frequent first.
   std::vector<FlowEdge> edges() const;
+  /// Gives the nodes new indices. Keeps the `edge_count` most frequent edges among the nodes whose
+  /// new index is below `node_count`.
+  void renumber(const std::vector<uint32_t>& new_index, size_t node_count, size_t edge_count);
 
  private:
   absl::flat_hash_map<uint64_t, uint64_t> counts_;

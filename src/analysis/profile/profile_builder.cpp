@@ -1,3 +1,5 @@
+// Reckons memory from the sizes of tables and does not measure it, so that one trace always sheds
+// at the same places.
 #include "analysis/profile/profile_builder.h"
 
 #include <unistd.h>
@@ -11,12 +13,12 @@ namespace refprof {
 
 namespace {
 
-/// The program itself, the recorder's ring or a reader's buffers, and the feed.
+/// The fixed memory: refprof's code, the recorder's ring or a reader's buffers, and the feed.
 constexpr uint64_t kBaseBytes = 42 << 20;
 /// With less, the engines would shed at every checkpoint.
 constexpr uint64_t kLeastRoomBytes = 16 << 20;
 constexpr size_t kFeedLag = 6;
-/// About the most that an engine grows by in that many blocks.
+/// About the most that an engine grows while it works through kFeedLag blocks.
 constexpr uint64_t kLagBytes = 80 << 20;
 /// This much holds fewer than 2^31 elements and 2^30 nodes, so that no index of theirs wraps.
 constexpr uint64_t kMaxRoomBytes = uint64_t{16} << 30;
@@ -24,14 +26,19 @@ constexpr uint64_t kMaxRoomBytes = uint64_t{16} << 30;
 }  // namespace
 
 Run describe_run(const RunFacts& facts, const TraceEnd& end) {
-  Run run{facts.command,           end.status,        end.truncated,
-          facts.warnings,          facts.allocations, facts.thread_references,
-          facts.unsampled_accesses};
+  Run run{facts.command,
+          end.status,
+          end.truncated,
+          facts.warnings,
+          facts.allocations,
+          facts.thread_references,
+          facts.unsampled_accesses,
+          Shedding(),
+          end.sources,
+          end.child_signal,
+          end.has_sanitizer};
   run.warnings.insert(run.warnings.end(), end.warnings.begin(), end.warnings.end());
   std::ranges::move(notes_on_changed_modules(facts.code), std::back_inserter(run.warnings));
-  run.sources = end.sources;
-  run.child_signal = end.child_signal;
-  run.has_sanitizer = end.has_sanitizer;
   return run;
 }
 
@@ -77,7 +84,7 @@ void ProfileBuilder::feed_engines(uint32_t thread, std::span<const Element> elem
 }
 
 void ProfileBuilder::on_checkpoint(const AddressSpace& space) {
-  // A long lag rides out the engines' pauses, but makes their size old news.
+  // A long lag hides the engines' pauses, but the size that they report is then out of date.
   const uint64_t bytes =
       feed_.hand_over(is_near_limit_ ? 1 : kFeedLag).value_or(last_engine_bytes_);
   const uint64_t growth = bytes - std::min(bytes, std::exchange(last_engine_bytes_, bytes));

@@ -1,3 +1,5 @@
+// Makes profiles from one pass over a run's references, one for each of several stream options. It
+// feeds the engines on another core, and has them shed at the memory limit (see profile_draft.h).
 #pragma once
 
 #include <functional>
@@ -17,9 +19,6 @@ Run describe_run(const RunFacts& facts, const TraceEnd& end);
 /// 4 GiB, or half of what the machine has or the control group allows if that is less.
 uint64_t default_memory_limit();
 
-/// Makes profiles from one pass over a run's references, one for each of several stream options.
-/// Its memory is reckoned from the sizes of its tables, not measured, so that it sheds at the same
-/// places in every run.
 class ProfileBuilder final : public ReferenceSink {
  public:
   /// `variants` replace `options.streams`.
@@ -36,16 +35,16 @@ class ProfileBuilder final : public ReferenceSink {
  private:
   struct Variant {
     ProfileDraft draft;
-    /// One grammar serves all the variants without one.
+    /// Empty for a variant of the sequitur engine. All those share `sequitur_`.
     std::optional<AnchoredEngine> anchored;
-    /// What is left of the earlier grammars.
+    /// With the sequitur engine, the pieces that the latest shedding withheld.
     Pieces carried;
   };
 
   void feed_engines(uint32_t thread, std::span<const Element> elements);
-  /// The most that the engines would take if the run ended now.
+  /// The peak memory of the engines and the selection, if the run ended here.
   uint64_t engine_bytes() const;
-  /// What shedding cannot free, without the debug info.
+  /// The memory that shedding cannot free, not counting the debug info.
   uint64_t lasting_bytes(const AddressSpace& space) const;
   void shed(const AddressSpace& space, uint64_t room_bytes);
 
@@ -61,7 +60,8 @@ class ProfileBuilder final : public ReferenceSink {
   uint64_t last_engine_bytes_ = 0;
   bool is_near_limit_ = true;
   std::vector<ObjectId> ids_at_last_shed_;
-  /// The most that all else than the engines took, if that left them too little.
+  /// The peak of the memory that cannot be shed, if it ever left the engines too little room; else
+  /// 0.
   uint64_t excess_bytes_ = 0;
   ElementFeed feed_{std::bind_front(&ProfileBuilder::feed_engines, this),
                     std::bind_front(&ProfileBuilder::engine_bytes, this)};

@@ -1,5 +1,7 @@
+// Runs each selection, and keeps account of what it drops, to bound the heat that shedding lost.
 #include "analysis/profile/profile_draft.h"
 
+#include "base/error.h"
 #include "base/parallel.h"
 
 namespace refprof {
@@ -44,6 +46,7 @@ void ProfileDraft::finish(Pieces pieces, const Lifetimes& lifetimes,
     if (sheds > 0) note_dropped(hot, lifetimes, dropped);
     profile.threshold = hot.threshold();
   }
+  REFPROF_ASSERT(references_ <= profile.references());
   tally_.move_into(profile, facts_.objects, namer());
   profile.references_by_pc.assign(references_by_pc_.begin(), references_by_pc_.end());
   if (profile.options.references.granularity == Granularity::object) {
@@ -89,10 +92,10 @@ void ProfileDraft::note_dropped(const HotStreams& hot, const Lifetimes& lifetime
   dropped_.push_back(dropped);
 }
 
-/// Every sequence with an object that came and went between two selections was counted in full, so
-/// a cold reference to it is no loss. That does not hold if the threshold fell afterwards, nor for
-/// SEQUITUR, which would have cut otherwise without starting anew. Heat that was taken but is not
-/// in the profile was revised away, or had no room.
+/// A sequence with an object that was allocated and freed between two selections was counted in
+/// full, so dropping it as cold loses nothing. That does not hold if the threshold fell later, nor
+/// for SEQUITUR, whose cuts change when it starts anew. Heat that the tally took but the profile
+/// lacks was removed by revisions or for lack of room, and counts as lost too.
 uint64_t ProfileDraft::lost_heat_bound(const Profile& profile) const {
   const auto heat = static_cast<uint64_t>(profile.hot_heat());
   uint64_t bound = taken_heat_ - std::min(taken_heat_, heat);

@@ -1,3 +1,6 @@
+// Turns a run's pieces into a profile. Usually it gets all of them at the end of the run. At the
+// memory limit it sheds the pieces so far: it adds their hot streams to its tally, drops the cold
+// rest, and gives back only the sequences that are worth counting further (see withholding.h).
 #pragma once
 
 #include "analysis/profile/stream_tally.h"
@@ -5,20 +8,17 @@
 
 namespace refprof {
 
-/// What a run's pieces are turned into. It is given all pieces at the end of the run; before that,
-/// only when they must be shed to stay within the memory limit.
 class ProfileDraft {
  public:
-  /// All that it refers to must outlive it.
+  /// `ranks` and `facts` must outlive the draft.
   ProfileDraft(const StreamOptions& options, const Ranks& ranks, RunFacts& facts)
       : options_(options), ranks_(ranks), facts_(facts) {}
 
-  /// Selects at the threshold of the run so far, takes the hot streams that it does not give back,
-  /// and drops the cold ones. What it gives back needs about `kept_bytes`, and its own signatures
-  /// at most `own_bytes`.
+  /// Sheds at the threshold of the run so far, and returns the withheld sequences. They need about
+  /// `kept_bytes`, and the tally is cut down to `own_bytes`.
   Pieces shed(Pieces pieces, uint64_t kept_bytes, size_t own_bytes, const Lifetimes& lifetimes,
               Namer& namer);
-  /// Fills in all that comes from the pieces. In `lifetimes`, no heap object is live.
+  /// Fills in the parts of `profile` that come from pieces. No heap object is live in `lifetimes`.
   void finish(Pieces pieces, const Lifetimes& lifetimes, const std::function<Namer&()>& namer,
               Profile& profile);
 
@@ -31,14 +31,16 @@ class ProfileDraft {
   struct Dropped {
     uint64_t threshold = 0;
     uint64_t references = 0;
-    /// Those to objects that also lived at another selection, whose counts are thus incomplete.
+    /// How many of them went to objects that were also alive at another selection. Their sequences
+    /// may have been cold only because they were counted in parts.
     uint64_t unsure = 0;
   };
 
-  /// Adds the pieces' references, times `sign`, to the counts and to `dropped`. Without
-  /// `lifetimes`, none is taken for unsure.
+  /// Adds the pieces' references, times `sign`, to the counts and to `dropped`. If `lifetimes` is
+  /// null, none of them counts as unsure.
   void count(const Pieces& pieces, int sign, const Lifetimes* lifetimes, Dropped& dropped);
-  /// `dropped` comes with all the references of the pieces.
+  /// Records a selection. `dropped` counts all references of the pieces; the hot ones are taken
+  /// off.
   void note_dropped(const HotStreams& hot, const Lifetimes& lifetimes, Dropped dropped);
   HeatTotals totals() const;
   uint64_t lost_heat_bound(const Profile& profile) const;
@@ -52,7 +54,7 @@ class ProfileDraft {
   std::vector<uint64_t> references_by_pc_;
   uint64_t unnamed_references_ = 0;
   std::vector<Dropped> dropped_;
-  /// Of the streams that were added to the tally.
+  /// The heat of all streams that were added to the tally.
   uint64_t taken_heat_ = 0;
 };
 

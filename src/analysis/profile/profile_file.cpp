@@ -1,6 +1,5 @@
+// Stores a profile as one message in compressed chunks, and checks every index when it reads one.
 #include "analysis/profile/profile_file.h"
-
-#include <cmath>
 
 #include "analysis/profile/event_counts.h"
 #include "base/chunk_file.h"
@@ -102,10 +101,30 @@ void check_profile(const Profile& profile) {
   check_flow(profile.stream_flow, profile.streams.size());
 }
 
+/// A file holds plain events as modules: see Catalog::exported_modules.
+Profile with_exported_events(Profile profile) {
+  Catalog& catalog = profile.catalog;
+  for (Instruction& it : catalog.instructions) it.pc = catalog.exported_pc(it.pc);
+  catalog.modules = catalog.exported_modules();
+  return profile;
+}
+
+/// Undoes `with_exported_events`, if the catalog is of plain events.
+void import_events(Catalog& catalog) {
+  std::vector<Module>& modules = catalog.modules;
+  if (modules.empty() || !modules.front().identity.starts_with(Catalog::kEventIdentity)) return;
+  require(catalog.origins.empty(), "its plain events have origins");
+  for (Module& module : modules) catalog.events.push_back(std::move(module.path));
+  modules = std::vector<Module>(1);
+  for (Instruction& it : catalog.instructions) it.pc = {0, it.pc.module};
+}
+
 }  // namespace
 
 void write_profile(const Profile& profile, File& file) {
-  const std::string message = encode_message(profile);
+  const std::string message = profile.catalog.has_plain_events()
+                                  ? encode_message(with_exported_events(profile))
+                                  : encode_message(profile);
   if (message.size() > kMaxProfileBytes) {
     fail("{}: the profile is past the limit of 2 GiB; raise --threshold", file.name());
   }
@@ -131,6 +150,7 @@ Profile read_profile(Input& input) {
   try {
     auto profile = decode_message<Profile>(message);
     check_profile(profile);
+    import_events(profile.catalog);
     return profile;
   } catch (const Error& error) {
     chunks.fail_damaged(error.what());

@@ -1,3 +1,4 @@
+// Writes and reads .refprof files.
 #pragma once
 
 #include <filesystem>

@@ -9,7 +9,7 @@ namespace refprof {
 /// Makes the recording's first pass, whose references must be chosen as `options` says.
 Profile profile_of(Recording& recording, const AnalysisOptions& options);
 
-/// For a run that nothing else is wanted of.
+/// Profiles a source in one pass, for callers that need no Recording.
 Profile profile_of(std::shared_ptr<Source> source, const AnalysisOptions& options,
                    Progress& progress);
 

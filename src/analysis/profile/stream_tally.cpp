@@ -1,7 +1,9 @@
+// Labels each stream with its signature, then adds up heat, origins, threads and edges by label.
 #include "analysis/profile/stream_tally.h"
 
 #include <numeric>
 
+#include "base/error.h"
 #include "base/parallel.h"
 
 namespace refprof {
@@ -10,7 +12,7 @@ namespace {
 
 constexpr size_t kListedStreams = 10'000;
 constexpr uint32_t kLeftOut = UINT32_MAX;
-/// In its hash table, and in the list that it is sorted in.
+/// An edge's memory in its hash table and in the list in which it is sorted.
 constexpr size_t kEdgeBytes = 48;
 
 std::vector<uint32_t> hottest_streams(const HotStreams& hot) {
@@ -26,20 +28,8 @@ std::vector<uint32_t> hottest_streams(const HotStreams& hot) {
   return order;
 }
 
-/// The most frequent edges between the nodes that get a new index below `node_count`.
-FlowCounter renumbered(const FlowCounter& flow, const std::vector<uint32_t>& new_index,
-                       size_t node_count, size_t edge_count) {
-  FlowCounter kept;
-  for (const FlowEdge& edge : flow.edges()) {
-    if (kept.size() == edge_count) break;
-    if (std::max(new_index[edge.from], new_index[edge.to]) < node_count) {
-      kept.add(new_index[edge.from], new_index[edge.to], edge.count);
-    }
-  }
-  return kept;
-}
-
-/// After shedding, what the others were seen to have may be more than the signature has left.
+/// Gives the main thread the heat that the others leave. After shedding, their heats may add up to
+/// more than the signature's, so they are capped.
 void give_rest_to(uint32_t main_thread, Signature& signature) {
   auto rest = static_cast<uint64_t>(signature.heat);
   for (ThreadHeat& share : signature.threads) rest -= share.heat = std::min(share.heat, rest);
@@ -116,7 +106,7 @@ std::vector<StreamTally::Label> StreamTally::add_signatures(const HotStreams& ho
     labels.push_back({signature_of(elements), kLeftOut});
     Signature& signature = signatures_[labels.back().signature];
     signature.heat += static_cast<double>(heat_of(stream));
-    // A stream that the engine keeps is counted when it leaves.
+    // A stream that is withheld in full is counted at a later selection.
     if (stream.count > 0) ++signature.streams;
     heat_ += heat_of(stream);
   });
@@ -177,8 +167,7 @@ void StreamTally::add_thread_heats(HotStreams& hot, const std::vector<Label>& la
   hot.visit_threads(*main_thread_, [&](uint32_t thread, uint32_t stream) {
     heats[{labels[stream].signature, thread}] += hot.streams()[stream].length;
   });
-  for (const auto& [key, heat] : heats)
-    signatures_[key.first].threads.push_back({key.second, heat});
+  for (const auto& [key, sum] : heats) signatures_[key.first].threads.push_back({key.second, sum});
   for (Signature& it : signatures_) std::ranges::sort(it.threads, {}, &ThreadHeat::thread);
 }
 
@@ -207,6 +196,7 @@ void StreamTally::shrink_to(size_t bytes) {
 }
 
 void StreamTally::keep_hottest_signatures(size_t count, size_t edge_count) {
+  REFPROF_ASSERT(count <= signatures_.size());
   const std::vector<uint32_t> new_index = sort_signatures(signatures_);
   for (const Signature& dropped : std::span(signatures_).subspan(count)) {
     heat_ -= static_cast<uint64_t>(dropped.heat);
@@ -215,7 +205,7 @@ void StreamTally::keep_hottest_signatures(size_t count, size_t edge_count) {
   index_ = FingerprintIndex(count);
   for (uint32_t at = 0; at < count; ++at) index_.find_or_add(fingerprint(signatures_[at].pcs), at);
   revisions_.renumber(new_index, count);
-  signature_flow_ = renumbered(signature_flow_, new_index, count, edge_count);
+  signature_flow_.renumber(new_index, count, edge_count);
   for (Listed& stream : listed_) {
     if (stream.elements.empty()) continue;
     stream.signature = new_index[stream.signature];
@@ -244,7 +234,7 @@ void StreamTally::keep_hottest_listed() {
     kept.push_back(std::move(listed_[at]));
   }
   listed_ = std::move(kept);
-  listed_flow_ = renumbered(listed_flow_, new_index, listed_.size(), kListedEdges);
+  listed_flow_.renumber(new_index, listed_.size(), kListedEdges);
 }
 
 void StreamTally::move_into(Profile& profile, ObjectNames& objects, Namer& namer) {
@@ -255,7 +245,7 @@ void StreamTally::move_into(Profile& profile, ObjectNames& objects, Namer& namer
       stream = {};
     }
   }
-  // The others were hot for a while, and ended cold.
+  // Signatures without heat were hot at a shedding, but are cold at the final threshold.
   keep_hottest_signatures(
       std::ranges::count_if(signatures_, [](const Signature& it) { return it.heat > 0; }),
       SIZE_MAX);

@@ -1,3 +1,5 @@
+// Sums hot streams by signature, and keeps the hottest of them and the flow graphs. The streams
+// come all at once, or in parts if the run sheds.
 #pragma once
 
 #include <functional>
@@ -11,14 +13,14 @@ namespace refprof {
 std::vector<StreamObject> identify_objects(std::span<const Element> elements, ObjectNames& objects,
                                            Namer& namer);
 
-/// Adds hot streams up by signature. They come all at once, or in parts at the memory limit.
 class StreamTally {
  public:
-  /// `namer` is called as late as possible, and must have named the streams' code by its return.
+  /// `namer` is called as late as possible, so that debug info can be read meanwhile. The Namer
+  /// that it returns must have named the code of the streams.
   void add(HotStreams& hot, std::span<const uint64_t> thread_references,
            const std::function<Namer&()>& namer);
 
-  /// For streams that were added while the threshold could still rise.
+  /// Notes how the streams just added would change if the final threshold is higher.
   void add_revisions(HotStreams& hot, Namer& namer);
 
   uint64_t heat_at(uint64_t threshold) const { return heat_ + revisions_.heat_at(threshold); }
@@ -29,7 +31,7 @@ class StreamTally {
   void move_into(Profile& profile, ObjectNames& objects, Namer& namer);
 
  private:
-  /// What a hot stream became.
+  /// A hot stream's index in `signatures_`, and in `listed_` if it is among the hottest.
   struct Label {
     uint32_t signature;
     uint32_t listed;
@@ -39,7 +41,7 @@ class StreamTally {
     std::vector<Element> elements;
     uint32_t signature = 0;
     uint64_t count = 0;
-    /// Its count that is still in the engine.
+    /// The part of its count that was withheld, and so is still in the engine.
     uint64_t withheld = 0;
   };
 
@@ -62,7 +64,7 @@ class StreamTally {
   FlowCounter signature_flow_;
   std::vector<Listed> listed_;
   FlowCounter listed_flow_;
-  /// Its heat is not counted, but is what the other threads leave.
+  /// The busiest thread. Its heat is not counted, but taken as what the other threads leave.
   std::optional<uint32_t> main_thread_;
 };
 

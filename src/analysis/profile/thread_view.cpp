@@ -1,3 +1,4 @@
+// Reads the heat by thread out of the signatures, where a profile keeps it.
 #include "analysis/profile/thread_view.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+// Splits a profile's heat by thread, for reports.
 #pragma once
 
 #include "analysis/profile/profile.h"

@@ -1,15 +1,21 @@
+// Cuts, looks up and counts a batch of pieces in three loops, so that their cache misses overlap.
 #include "analysis/streams/anchored.h"
+
+#include "base/error.h"
 
 namespace refprof {
 
 AnchoredEngine::AnchoredEngine(const StreamOptions& options, const Ranks& ranks)
     : ranks_(ranks),
       shortest_(std::max(options.min_length, options.max_length / 2)),
-      longest_(options.max_length) {}
+      longest_(options.max_length) {
+  REFPROF_ASSERT(shortest_ > 0 && shortest_ < longest_);
+}
 
 void AnchoredEngine::add(uint32_t thread, std::span<const Element> elements) {
   if (thread != thread_) switch_to(thread);
-  // Only the pieces that begin in the waiting elements are cut from a copy.
+  // Pieces that begin in the elements left from the last call are cut from a copy, the rest in
+  // place.
   std::vector<Element>& uncut = uncut_[thread];
   const auto copied = elements.first(std::min<size_t>(elements.size(), longest_));
   uncut.insert(uncut.end(), copied.begin(), copied.end());
@@ -48,7 +54,6 @@ void AnchoredEngine::switch_to(uint32_t thread) {
   rest = rest.subspan(piece.size());
 }
 
-/// Cutting, interning and counting are three loops, so that the cache misses of each overlap.
 void AnchoredEngine::count_cuts() {
   const std::span<Cut> cuts(cuts_.data(), std::exchange(cut_count_, 0));
   for (Cut& cut : cuts) {

@@ -1,3 +1,6 @@
+// The default engine, which cuts each thread's sequence into pieces in one streaming pass. It cuts
+// before the lowest rank in the second half of the longest piece allowed. Wherever a repeat begins,
+// its cuts match those of earlier repeats after a few pieces.
 #pragma once
 
 #include <functional>
@@ -9,8 +12,6 @@
 
 namespace refprof {
 
-/// Cuts each thread's sequence in one streaming pass, before the lowest rank in the second half of
-/// the longest piece that would fit. Cuts fall into step within a few pieces of any repeat.
 class AnchoredEngine {
  public:
   /// `ranks` must cover the PCs of all that is added.

@@ -1,5 +1,7 @@
+// Hands elements, in order and in large blocks, to a consumer on another core.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <span>
@@ -10,7 +12,6 @@
 
 namespace refprof {
 
-/// Hands elements, in order, to a consumer on another core.
 class ElementFeed {
  public:
   /// An empty span means a gap in that thread's sequence.
@@ -20,15 +21,41 @@ class ElementFeed {
   ElementFeed(Consumer consumer, std::function<uint64_t()> measure)
       : consumer_(std::move(consumer)), measure_(std::move(measure)) {}
 
-  void add(uint32_t thread, std::span<const Element> elements);
+  void add(uint32_t thread, std::span<const Element> elements) {
+    std::vector<Element>& held = filling_.elements;
+    std::vector<Part>& parts = filling_.parts;
+    held.insert(held.end(), elements.begin(), elements.end());
+    if (thread >= gaps_of_thread_.size()) gaps_of_thread_.resize(thread + 1);
+    const bool follows_gap = std::exchange(gaps_of_thread_[thread], gaps_) != gaps_;
+    if (parts.empty() || parts.back().thread != thread || follows_gap) {
+      parts.push_back({thread, follows_gap});
+    }
+    parts.back().end = held.size();
+  }
   void add_gap() { ++gaps_; }
-  /// Makes a block of all that was added, and waits until the consumer lags by at most `lag`
-  /// blocks. Returns the measure of the last block that it waited for, if any. The consumer's
-  /// exceptions surface here.
-  std::optional<uint64_t> hand_over(size_t lag);
+
+  /// Sends all that was added as one block, and waits until at most `lag` blocks are unfinished.
+  /// Returns what `measure` gave after the last block waited for, if any. Rethrows the exceptions
+  /// of the consumer.
+  std::optional<uint64_t> hand_over(size_t lag) {
+    worker_.post([this, block = std::exchange(filling_, {})]() mutable {
+      consume(block);
+      block.measure = measure_();
+      return std::move(block);
+    });
+    std::optional<uint64_t> measured;
+    while (worker_.pending() > lag) {
+      // The finished block is reused, with its memory.
+      filling_ = worker_.take();
+      filling_.elements.clear();
+      filling_.parts.clear();
+      measured = filling_.measure;
+    }
+    return measured;
+  }
 
  private:
-  /// Elements of one thread, from the end of the part before.
+  /// A stretch of one thread's elements. It starts at the end of the previous part.
   struct Part {
     uint32_t thread;
     bool follows_gap;
@@ -40,7 +67,19 @@ class ElementFeed {
     uint64_t measure = 0;
   };
 
-  void consume(const Block& block) const;
+  void consume(const Block& block) const {
+    // A batch of this size stays in the first-level cache during the consumer's loops over it.
+    constexpr size_t kBatchElements = 2048;
+    size_t start = 0;
+    for (const Part& part : block.parts) {
+      if (part.follows_gap) consumer_(part.thread, {});
+      while (start < part.end) {
+        const size_t count = std::min(kBatchElements, part.end - start);
+        consumer_(part.thread, std::span(block.elements).subspan(start, count));
+        start += count;
+      }
+    }
+  }
 
   Consumer consumer_;
   std::function<uint64_t()> measure_;

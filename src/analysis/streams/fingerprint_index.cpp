@@ -1,3 +1,4 @@
+// Computes fingerprints with XXH3, inlined because most sequences are short.
 #include "analysis/streams/fingerprint_index.h"
 
 #define XXH_INLINE_ALL

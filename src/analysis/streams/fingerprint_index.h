@@ -1,6 +1,6 @@
+// Finds equal sequences by their fingerprints, which are 64-bit hashes.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -46,7 +46,7 @@ class FingerprintIndex {
     uint32_t number_plus_one;
   };
 
-  /// Keeps the order of the keys, so that growing reads and writes in sequence.
+  /// Higher keys get later slots, so that growing reads and writes in sequence.
   size_t home(uint64_t key) const {
     return static_cast<size_t>(static_cast<__uint128_t>(key) * slots_.size() >> 64);
   }

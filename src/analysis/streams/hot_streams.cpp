@@ -1,6 +1,8 @@
+// Derives the flow graph from the split graph and the order of the pieces, without the trace.
 #include "analysis/streams/hot_streams.h"
 
 #include "analysis/streams/withholding.h"
+#include "base/error.h"
 
 namespace refprof {
 
@@ -27,7 +29,8 @@ class EdgeBatcher {
     give(known, !is_same);
     known = {from, to, count + (is_same ? known.count : 0)};
   }
-  /// Notes that the two met `count` times, and returns the ends of both together.
+  /// Adds the edge for `right` following `left` `count` times, and returns the ends of the two
+  /// joined.
   Ends join(Ends left, Ends right, uint64_t count) {
     add(left.last, right.first, count);
     return {left.first != kNoStream ? left.first : right.first,
@@ -72,6 +75,7 @@ HotStreams::HotStreams(Pieces pieces, const Ranks& ranks, const StreamOptions& o
 }
 
 void HotStreams::withhold(uint64_t bytes, const Lifetimes& lifetimes) {
+  REFPROF_ASSERT(totals_.empty());
   for (const SplitNode& node : graph_.nodes) totals_.push_back(node.piece.count);
   withheld_ = withhold_frequent(pieces_, graph_, is_hot_, bytes, lifetimes);
   Piece* stream = streams_.begin();
@@ -113,12 +117,14 @@ void HotStreams::visit_flow(const std::function<void(std::span<const FlowEdge>)>
     }
     ends[index] = edges.join(ends[node.parts[0]], ends[node.parts[1]], node.piece.count);
   }
+  REFPROF_ASSERT(stream == 0);
   LargeVector<Ends> ends_of_piece;
   for (const Piece& piece : pieces_.all()) {
     const size_t ahead =
         std::min<size_t>(&piece - pieces_.all().data() + 4, pieces_.all().size() - 1);
-    for (const uint32_t node : graph_.nodes_in(pieces_.all()[ahead]))
+    for (const uint32_t node : graph_.nodes_in(pieces_.all()[ahead])) {
       __builtin_prefetch(&ends[node]);
+    }
     Ends whole = ends[0];
     for (const uint32_t node : graph_.nodes_in(piece)) {
       if (node != 0) whole = edges.join(whole, ends[node], piece.count);

@@ -1,9 +1,10 @@
+// The hot data streams of a run and their flow graph: the entry point of this folder. It builds the
+// split graph of an engine's pieces, and runs the selector on it.
 #pragma once
 
 #include <functional>
 #include <vector>
 
-#include "analysis/streams/rising_threshold.h"
 #include "analysis/streams/selector.h"
 
 namespace refprof {
@@ -18,20 +19,20 @@ struct FlowEdge {
   bool operator==(const FlowEdge&) const = default;
 };
 
-/// The hot data streams of a run, and their flow graph.
 class HotStreams {
  public:
-  /// `shed` is what the run had beside the pieces.
+  /// `shed` accounts for the references that earlier sheddings took out of the pieces.
   HotStreams(Pieces pieces, const Ranks& ranks, const StreamOptions& options, HeatTotals shed);
 
-  /// Takes out the counts of the most frequent sequences that can recur, as many as `bytes` allow.
-  /// The streams and the flow within pieces then tell only of the rest.
+  /// Sets aside the sequences that the run will go on counting: see withholding.h. Afterwards the
+  /// streams, and the flow within pieces, count only the occurrences that were not set aside.
   void withhold(uint64_t bytes, const Lifetimes& lifetimes);
-  /// After `withhold`, tells what higher thresholds would make of the streams. It uses up the flow.
+  /// Reports how higher thresholds would change the streams. Call it after `withhold` and after
+  /// `visit_flow`, whose counts it overwrites.
   void visit_higher_thresholds(const std::function<void(const StreamChange&)>& visit) {
     raise_threshold(graph_, is_hot_, std::move(totals_), threshold_, visit);
   }
-  /// The withheld sequences, to go on from. It leaves no streams.
+  /// Returns the withheld sequences as pieces for the engine, and frees the streams.
   Pieces take_withheld();
   uint64_t withheld_count(size_t stream) const {
     return withheld_counts_.empty() ? 0 : withheld_counts_[stream];
@@ -69,7 +70,7 @@ class HotStreams {
   Pieces pieces_;
   SplitGraph graph_;
   uint64_t threshold_;
-  /// For each node.
+  /// These two are indexed by node. A total is the count before withholding.
   LargeVector<bool> is_hot_;
   LargeVector<uint64_t> totals_;
   LargeVector<Piece> streams_;

@@ -1,3 +1,6 @@
+// A piece is a stretch of at most --max-length consecutive elements of one thread. An engine cuts
+// the whole run into pieces that do not overlap. Equal pieces are stored once, with a count, so a
+// loop takes little memory. HotStreams then selects from them.
 #pragma once
 
 #include <span>
@@ -10,36 +13,46 @@ namespace refprof {
 
 using PieceId = uint32_t;
 
-/// A run of elements and how often it was cut out.
+/// A sequence of elements, as a range of those that Pieces stores, and how often it occurred.
 struct Piece {
   uint64_t count;
   uint32_t start;
   uint32_t length;
 };
 
-/// What decides the memory that pieces take.
+/// The numbers from which the memory of pieces is reckoned.
 struct PieceLoad {
   uint64_t pieces = 0;
   uint64_t elements = 0;
-  /// Those of the pieces that were cut more than once.
+  /// The elements of pieces that occurred more than once.
   uint64_t repeated_elements = 0;
 
-  /// While the run goes on.
-  uint64_t held_bytes() const;
+  /// The memory that the pieces take while the run goes on.
+  uint64_t held_bytes() const {
+    constexpr uint64_t kIndexBytes = 36;
+    return pieces * (sizeof(Piece) + kIndexBytes) + elements * sizeof(Element);
+  }
   /// What selecting the hot streams adds to that, at most.
-  uint64_t selection_bytes(uint32_t min_length) const;
+  uint64_t selection_bytes(uint32_t min_length) const {
+    // Per node of the split graph. A part of a single piece has a node only if it is shared.
+    constexpr uint64_t kRepeatedBytes = 38;
+    constexpr uint64_t kSingleBytes = 16;
+    const uint64_t bytes =
+        repeated_elements * kRepeatedBytes + (elements - repeated_elements) * kSingleBytes;
+    return min_length == 1 ? 2 * bytes : bytes * 4 / (3 * min_length);
+  }
 };
 
-/// One step through the order in which pieces came.
+/// An entry in the log of the pieces' order: a piece, a change of thread, or a gap.
 enum class Step : uint32_t {};
 inline constexpr uint32_t kThreadStepBit = 1U << 31;
 constexpr Step piece_step(PieceId piece) { return Step{piece}; }
 /// The steps after it belong to this thread.
 constexpr Step thread_step(uint32_t thread) { return Step{kThreadStepBit | thread}; }
-/// The pieces on its two sides did not meet.
+/// References were left out here, so the pieces before and after it are not neighbours.
 inline constexpr Step kGapStep{UINT32_MAX};
 
-/// What an engine makes of a run: its distinct pieces, and their order.
+/// The distinct pieces of a run, and the order in which they occurred.
 class Pieces {
  public:
   [[gnu::always_inline]] void prefetch(uint64_t print) const { index_.prefetch(print); }
@@ -60,7 +73,6 @@ class Pieces {
   void seal() { index_ = FingerprintIndex(); }
 
   std::span<const Piece> all() const { return pieces_; }
-  size_t element_count() const { return elements_.size(); }
   PieceLoad load() const { return {pieces_.size(), elements_.size(), repeated_elements_}; }
   std::span<const Element> elements_of(const Piece& piece) const {
     return {&elements_[piece.start], piece.length};
@@ -68,7 +80,11 @@ class Pieces {
   Spool<Step>& order() { return order_; }
 
  private:
-  void add(std::span<const Element> elements);
+  void add(std::span<const Element> elements) {
+    pieces_.push_back(
+        {0, static_cast<uint32_t>(elements_.size()), static_cast<uint32_t>(elements.size())});
+    elements_.append(elements);
+  }
 
   FingerprintIndex index_;
   LargeVector<Piece> pieces_;

@@ -1,5 +1,10 @@
+// A rank is a fixed hash of an element: of its PC first, then of its object. Sequences are cut
+// before the element of lowest rank in a range. The cuts thus depend on the content and not on the
+// position, so repeats of a sequence, even in another run, are cut alike. Stored profiles are only
+// comparable with new ones while this hash stays as it is.
 #pragma once
 
+#include "analysis/streams/stream_options.h"
 #include "base/bytes.h"
 #include "base/large_vector.h"
 #include "base/numbers.h"
@@ -7,12 +12,9 @@
 
 namespace refprof {
 
-/// Orders elements by a fixed hash of their PC, then of their object. Sequences are cut before
-/// low ranks, so two runs cut the same code alike. Stored profiles are only comparable with new
-/// ones while this order stays as it is.
 class Ranks {
  public:
-  /// Takes in the PCs that the map has gained. Other threads may rank earlier ones meanwhile.
+  /// Ranks the PCs that the map has gained. Other threads may read earlier ranks meanwhile.
   void update(const CodeMap& code) {
     for (; known_ < code.pcs().size(); ++known_) {
       const Pc& pc = code.pcs()[known_];
@@ -39,6 +41,7 @@ class Ranks {
   static constexpr uint64_t kPcPart = 0xffffffff00000000;
   static constexpr uint64_t kPositionPart = 0x3ff;
   static constexpr uint64_t kObjectPart = ~kPcPart & ~kPositionPart;
+  static_assert(kMaxStreamLength <= kPositionPart);
 
   LargeVector<uint64_t> of_pc_{kMaxPcs};
   size_t known_ = 0;

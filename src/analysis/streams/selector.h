@@ -1,3 +1,6 @@
+// Selects the hot streams in a split graph. A sequence's heat is its length times its count, and it
+// is hot if it repeats and its heat reaches the threshold. A cold sequence is split: it hands its
+// count down to its two parts, which may become hot by it.
 #pragma once
 
 #include <functional>
@@ -13,7 +16,7 @@ inline bool is_hot(const Piece& piece, uint64_t threshold) {
   return piece.count >= 2 && heat_of(piece) >= threshold;
 }
 
-/// The references of a run, and the heat at each threshold of those that are not in the graph.
+/// A run's number of references, and the heat at a given threshold of the streams already shed.
 struct HeatTotals {
   uint64_t references = 0;
   std::function<uint64_t(uint64_t threshold)> other_heat;
@@ -23,5 +26,18 @@ struct HeatTotals {
 /// or the highest that reaches the coverage, or the lowest if none does. Afterwards the nodes that
 /// are hot at that threshold are the hot data streams.
 uint64_t select_streams(SplitGraph& graph, const StreamOptions& options, const HeatTotals& totals);
+
+/// From this threshold on, a stream has the count in `stream` in place of `old_count`.
+struct StreamChange {
+  uint64_t threshold;
+  Piece stream;
+  uint64_t old_count;
+};
+
+/// Raises the threshold in steps of at most a quarter until no stream is left, and reports what
+/// each step changes. Overwrites the counts in the graph. Whether a node is hot is decided by
+/// `totals`, its count including the withheld part.
+void raise_threshold(SplitGraph& graph, std::span<const bool> was_hot, LargeVector<uint64_t> totals,
+                     uint64_t threshold, const std::function<void(const StreamChange&)>& visit);
 
 }  // namespace refprof

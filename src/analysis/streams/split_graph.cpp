@@ -1,3 +1,5 @@
+// Builds the graph one length at a time, longest first. Each occurrence of a sequence files a
+// request for a node. Equal requests get one node, which files the requests for its two parts.
 #include "analysis/streams/split_graph.h"
 
 #include "base/error.h"
@@ -16,8 +18,8 @@ struct Request {
   /// Its fingerprint; later its node's number within the shard, from 1, or 0 if it gets none.
   uint64_t key;
   uint32_t start;
-  /// kOnce within a piece that was cut once, if no node lies around it; kRepeatedPiece plus the
-  /// piece; or twice the parent's node plus the side.
+  /// Who asks: kRepeatedPiece plus the id of a piece that repeats; or twice the parent node plus
+  /// the side (0 or 1); or else kOnce, for a single occurrence that lies in no node.
   uint32_t asker;
 };
 
@@ -35,7 +37,7 @@ class SplitGraphBuilder {
         min_length_(options.min_length),
         requests_(options.max_length + 1),
         graph_{LargeVector<SplitNode>(1),
-               LargeVector<uint32_t>(pieces.element_count() / min_length_ + 1), min_length_} {}
+               LargeVector<uint32_t>(pieces.load().elements / min_length_ + 1), min_length_} {}
 
   SplitGraph build() {
     run_in_parallel(kShards, [&](size_t shard) { request_pieces(shard); });

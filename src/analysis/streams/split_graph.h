@@ -1,3 +1,7 @@
+// The split graph holds every way in which the selector may split pieces. A sequence splits in two
+// before the lowest rank near its middle, and so do its parts, down to --min-length. Equal
+// sequences are one node: if ABCD splits into AB and CD, and XYCD into XY and CD, both point to the
+// node CD. A split depends only on the sequence, so one graph serves every threshold.
 #pragma once
 
 #include <array>
@@ -10,24 +14,23 @@ namespace refprof {
 
 /// A piece, or a part that splitting pieces gives.
 struct SplitNode {
-  /// At first the count is only what it has at every threshold: as a piece, or as a part of
-  /// sequences that have no node.
+  /// Before selection, the count has only the occurrences that no other node hands down: those as a
+  /// whole piece, or as a part of a sequence that has no node.
   Piece piece;
-  /// What it splits into; 0 for a part that is too short.
+  /// The nodes of its two parts; 0 for a part that is too short.
   std::array<uint32_t, 2> parts;
 };
 
-/// Every piece and all that it would split into, with equal sequences as one node. Where a
-/// sequence splits depends on nothing else, so the graph is the same for every threshold.
-/// A sequence that occurs only once is never hot and has no node; most are of that kind.
+/// A sequence that occurs only once is never hot and has no node. Most are of that kind.
 struct SplitGraph {
   /// Longest first, so a node comes before its parts. Node 0 stands for nothing.
   LargeVector<SplitNode> nodes;
-  /// The outermost nodes within the pieces, at their first element's index over `min_length`.
+  /// The nodes that lie in a piece but in no other node, indexed by the position of their first
+  /// element divided by `min_length`.
   LargeVector<uint32_t> outermost;
   uint32_t min_length;
 
-  /// In order, with zeros between them.
+  /// The piece's outermost nodes in order, with zeros between them.
   std::span<const uint32_t> nodes_in(const Piece& piece) const {
     return {&outermost[piece.start / min_length],
             &outermost[(piece.start + piece.length) / min_length]};

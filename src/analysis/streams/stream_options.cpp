@@ -1,3 +1,4 @@
+// Rejects stream options that cannot work, with messages in terms of the flags.
 #include "analysis/streams/stream_options.h"
 
 #include "base/error.h"
@@ -21,10 +22,6 @@ void validate(const StreamOptions& options) {
   if (!(options.coverage > 0 && options.coverage <= 100)) {
     fail("--coverage is {}; give a percentage above 0 and up to 100", options.coverage);
   }
-}
-
-std::string_view name_of(Engine engine) {
-  return engine == Engine::anchored ? "anchored" : "sequitur";
 }
 
 }  // namespace refprof

@@ -1,3 +1,4 @@
+// The options that say how streams are found and which of them are hot.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +24,8 @@ struct StreamOptions {
 /// Fails, naming the flag, on values that cannot work.
 void validate(const StreamOptions& options);
 
-std::string_view name_of(Engine engine);
+constexpr std::string_view name_of(Engine engine) {
+  return engine == Engine::anchored ? "anchored" : "sequitur";
+}
 
 }  // namespace refprof

@@ -1,3 +1,4 @@
+// Numbers elements as terminals for SEQUITUR, and packs the finished rules into pieces.
 #include "analysis/streams/whole_program_streams.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+// The paper's engine. It builds a SEQUITUR grammar of each thread, and cuts that into pieces.
 #pragma once
 
 #include <vector>
@@ -7,7 +8,7 @@
 
 namespace refprof {
 
-/// Each gap is a terminal of its own, so no rule holds one. It stands for this.
+/// The element of a gap. Each gap gets a new terminal, so no rule spans one.
 inline constexpr Element kGapElement{UINT64_MAX};
 
 /// The SEQUITUR grammar of each thread's sequence.
@@ -16,9 +17,9 @@ struct WholeProgramStreams {
   /// The element that each terminal stands for.
   LargeVector<Element> terminals;
 
-  /// Packs the neighbouring short items of every long rule greedily into pieces. Whole rules would
-  /// not do: a list that is walked again and again is one long rule with no rule inside it.
-  /// They are added to `pieces`.
+  /// Adds the grammars' pieces to `pieces`. In each rule longer than `max_length`, neighbouring
+  /// short symbols are packed greedily into pieces. Whole rules would not do: a list that is walked
+  /// again and again is one long rule with no rule inside it.
   Pieces cut(uint32_t max_length, Pieces pieces) const;
 };
 
@@ -26,7 +27,7 @@ class SequiturEngine {
  public:
   void add(uint32_t thread, std::span<const Element> elements);
   void add_gap(uint32_t thread);
-  /// What is added afterwards makes new grammars.
+  /// Ends the grammars. Elements that are added afterwards start new ones.
   WholeProgramStreams finish();
 
   size_t memory_bytes() const;

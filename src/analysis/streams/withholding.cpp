@@ -1,3 +1,4 @@
+// Sorts sequences into priorities by their count, and withholds the highest priorities that fit.
 #include "analysis/streams/withholding.h"
 
 #include <bit>
@@ -86,7 +87,7 @@ class Withholder {
     }
   }
 
-  /// The pieces that occur once in all have no node.
+  /// Covers the pieces that have no node because they occur only once.
   void rank_lone_pieces(BytesByPriority& wanted) {
     for (const Piece& piece : pieces_.all()) {
       const bool is_lone = piece.length >= graph_.min_length && piece.count == 1 &&
@@ -95,8 +96,9 @@ class Withholder {
     }
   }
 
-  /// Among equals, a hash of the content decides. So the same ones stay each time, and are there
-  /// when a long cycle comes round, which the newest or the oldest would not be.
+  /// At the cutoff priority, a hash of the content decides. So the same sequences stay at each
+  /// shedding and are still there when a long cycle repeats, which the newest or oldest would not
+  /// be.
   bool is_chosen(const Piece& piece, Priority priority) const {
     if (priority != cutoff_ || priority == 0) return priority > cutoff_;
     return static_cast<uint32_t>(fingerprint(pieces_.elements_of(piece)) >> 2) < share_at_cutoff_;
@@ -108,7 +110,7 @@ class Withholder {
   LargeVector<Priority> of_node_;
   LargeVector<Priority> of_piece_;
   Priority cutoff_ = 0;
-  /// Out of 2^32.
+  /// The share of the sequences at the cutoff that is withheld, out of 2^32.
   uint32_t share_at_cutoff_ = 0;
 };
 

@@ -1,3 +1,6 @@
+// At the memory limit a run sheds: it selects hot streams from the pieces so far, adds them to the
+// profile, and frees the pieces. Withholding keeps some sequences out of that, so that the engine
+// goes on counting them: the most frequent ones whose objects are all still allocated.
 #pragma once
 
 #include "analysis/streams/split_graph.h"
@@ -5,11 +8,9 @@
 
 namespace refprof {
 
-/// Chooses what a run at its memory limit goes on with: of the sequences that can recur, the most
-/// frequent, up to `bytes`. A cold sequence that is not chosen hands its count down to its parts,
-/// as in the selector, so a frequent part outlives the pieces that it was in.
-///
-/// The selector must have run on the graph. Afterwards its counts are those that were not withheld.
+/// Returns the withheld sequences, which need at most about `bytes`. A cold sequence that is not
+/// withheld hands its count down to its parts, so a frequent part outlives the pieces it was in.
+/// The selector must have run on the graph. Afterwards the graph counts only what was not withheld.
 LargeVector<Piece> withhold_frequent(Pieces& pieces, SplitGraph& graph,
                                      std::span<const bool> is_hot, uint64_t bytes,
                                      const Lifetimes& lifetimes);

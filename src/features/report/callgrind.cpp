@@ -72,7 +72,7 @@ std::string samples_as_callgrind(const Profile& profile, const Samples& samples)
   for (const auto& [id, values] : by_pc) {
     const Pc& pc = catalog.instructions[id].pc;
     const InlineChain frames = named_frames(catalog, id);
-    add_line(text, "ob={}", modules(catalog.modules[pc.module].path));
+    add_line(text, "ob={}", modules(catalog.exported_path(pc)));
     add_line(text, "fl={}", files(frames.back().file));
     const FunctionKey function(catalog, id, frames.back());
     add_line(
@@ -81,7 +81,8 @@ std::string samples_as_callgrind(const Profile& profile, const Samples& samples)
     if (frames.front().file != frames.back().file) {
       add_line(text, "fi={}", files(frames.front().file));
     }
-    add_line(text, "{:#x} {} {}", pc.offset, frames.front().line, fmt::join(values, " "));
+    add_line(text, "{:#x} {} {}", catalog.exported_pc(pc).offset, frames.front().line,
+             fmt::join(values, " "));
   }
   return text;
 }

@@ -95,7 +95,7 @@ class PprofWriter {
   }
 
   void add_location(PcId id) {
-    const Pc& pc = profile_.catalog.instructions[id].pc;
+    const Pc pc = profile_.catalog.exported_pc(profile_.catalog.instructions[id].pc);
     module_ends_[pc.module] = std::max(module_ends_[pc.module], pc.offset + 1);
     Message location(message_, kLocation);
     location.add_uint64(1, uint64_t{id} + 1);
@@ -122,14 +122,15 @@ class PprofWriter {
   }
 
   void add_mappings() {
+    const std::vector<Module> modules = profile_.catalog.exported_modules();
     // pprof takes the first for the program.
     std::vector<std::pair<uint32_t, uint64_t>> ends(module_ends_.begin(), module_ends_.end());
     std::stable_partition(ends.begin(), ends.end(), [&](const auto& entry) {
-      const std::string name = profile_.catalog.modules[entry.first].file_name();
+      const std::string name = modules[entry.first].file_name();
       return !name.ends_with(".so") && name.find(".so.") == std::string::npos;
     });
     for (const auto& [index, end] : ends) {
-      const Module& module = profile_.catalog.modules[index];
+      const Module& module = modules[index];
       Message mapping(message_, kMapping);
       mapping.add_uint64(1, uint64_t{index} + 1);
       mapping.add_uint64(3, end);

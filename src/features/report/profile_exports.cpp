@@ -20,7 +20,7 @@ std::string profile_as_csv(const Profile& profile, size_t top) {
     std::vector<std::string> pcs;
     pcs.reserve(signature.pcs.size());
     for (const PcId pc : signature.pcs) {
-      pcs.push_back(describe(catalog.modules, catalog.instructions[pc].pc));
+      pcs.push_back(describe(catalog, catalog.instructions[pc].pc, {}));
     }
     text += fmt::format("{},{},{:.6g},{},{},{},{},{},{},{}\n", index + 1, signature.heat,
                         percent(signature.heat, total), signature.pcs.size(), signature.streams,

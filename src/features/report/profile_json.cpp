@@ -91,7 +91,7 @@ std::string profile_as_json(const Profile& profile, size_t top) {
     json["by_thread"].push_back(
         {{"thread", it.thread}, {"references", it.references}, {"hot_references", it.hot_heat}});
   }
-  for (const Module& module : catalog.modules) {
+  for (const Module& module : catalog.exported_modules()) {
     if (module.identity.empty()) continue;
     json["modules"].push_back({{"path", module.path}, {"identity", module.identity}});
   }

@@ -99,7 +99,7 @@ InlineChain named_frames(const Catalog& catalog, PcId pc) {
   const Instruction& instruction = catalog.instructions[pc];
   InlineChain frames = instruction.frames.empty() ? InlineChain(1) : instruction.frames;
   for (Frame& frame : frames) {
-    if (frame.function.empty()) frame.function = describe(catalog.modules, instruction.pc);
+    if (frame.function.empty()) frame.function = describe(catalog, instruction.pc, {});
   }
   return frames;
 }

@@ -9,7 +9,7 @@ namespace refprof {
 namespace {
 
 Json place_to_json(const Catalog& catalog, const Pc& pc, const Frame& frame) {
-  Json json{{"module", catalog.modules[pc.module].path}, {"offset", hex(pc.offset)}};
+  Json json{{"module", catalog.exported_path(pc)}, {"offset", hex(catalog.exported_pc(pc).offset)}};
   json.update(to_json(frame));
   return json;
 }

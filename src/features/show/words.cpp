@@ -98,12 +98,12 @@ std::string short_place(const Catalog& catalog, const Pc& pc, const Frame& frame
 }
 
 std::string describe(const std::vector<Module>& modules, const Pc& pc) {
-  if (modules[pc.module].is_event()) return modules[pc.module].path;
   const std::string name = modules[pc.module].file_name();
   return fmt::format("{}{}{:#x}", name, name.empty() ? "" : "+", pc.offset);
 }
 
 std::string describe(const Catalog& catalog, const Pc& pc, const Frame& frame) {
+  if (catalog.has_plain_events()) return catalog.events[pc.offset];
   const std::string where =
       frame.line == 0
           ? describe(catalog.modules, pc)

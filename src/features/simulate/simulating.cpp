@@ -24,7 +24,7 @@ class BuildGuard final : public ReferenceSink {
     if (std::exchange(checked_modules_, code_.modules().size()) == code_.modules().size()) return;
     if (!train_) return;
     if (const auto difference =
-            build_difference(train_->profile.catalog.modules, code_.modules())) {
+            build_difference(train_->profile.catalog.exported_modules(), code_.modules())) {
       throw FileError(fmt::format("{} does not fit this run: {}; record it again with this build",
                                   train_->name, *difference));
     }

@@ -1,3 +1,4 @@
+// Keeps the regions as a tree, and writes the index of the innermost one into the shadow map.
 #include "program/objects/address_space.h"
 
 #include "base/error.h"
@@ -79,6 +80,7 @@ const Region* AddressSpace::starting_at(RegionKind kind, uint64_t start, BlockSo
 
 void AddressSpace::remove(const Region& region) {
   const auto index = static_cast<uint32_t>(&region - regions_.begin());
+  REFPROF_ASSERT(index != 0 && index < regions_.size());
   if (region.parent != 0) {
     const Links links = links_[index];
     (links.previous != 0 ? links_[links.previous].next : links_[region.parent].first_child) =

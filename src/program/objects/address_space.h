@@ -1,3 +1,5 @@
+// The live regions of a program's memory, and which is the innermost at an address. Regions nest: a
+// pool's object lies in its arena, and a thread's stack may lie in a heap block.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +15,7 @@ enum class RegionKind : uint8_t { none, heap, stack, module };
 
 /// A live heap block, stack or module.
 struct Region {
-  /// A heap block's id; for the others, what to add to an address to get its object's id.
+  /// A heap block's object id. In other regions each byte is an object, with id `base + address`.
   ObjectId base;
   uint64_t start;
   uint64_t size_bytes;
@@ -21,7 +23,7 @@ struct Region {
   RegionKind kind;
   /// See Allocation::in_pool.
   bool in_pool;
-  /// All bits set if so, else none. They follow from the kind, and spare each access a comparison.
+  /// Masks of all ones or all zeros. They follow from `kind`, and save each access a comparison.
   int8_t is_one_object;
   int8_t is_stack;
 
@@ -35,15 +37,13 @@ struct BlockSource {
   bool operator==(const BlockSource&) const = default;
 };
 
-/// Finds the innermost region at an address. A region may lie inside another, as a pool's object
-/// does in its arena, or a thread's stack in a heap block.
 class AddressSpace {
  public:
   static constexpr uint64_t kMaxRegionBytes = uint64_t{1} << 38;
 
   AddressSpace();
 
-  /// The same as `find`, for a loop: it holds the tables' addresses until a region is added.
+  /// A faster `find` for loops, valid until the next region is added.
   struct Finder {
     ShadowMap::Near shadow;
     const Region* regions;
@@ -53,10 +53,10 @@ class AddressSpace {
   };
   Finder finder() const { return {shadow_.near(), regions_.begin()}; }
 
-  /// Outside every region, the one of kind `none`, which names an object by its address.
+  /// An address in no region gives a region of kind `none`, whose object ids are the addresses.
   const Region& find(uint64_t address) const { return regions_[shadow_.find(address)]; }
 
-  /// Regions that hold `start` but not all of the new one were never reported gone: they go now.
+  /// Also removes regions that hold `start` but not all of the new one: their frees were missed.
   void add(RegionKind kind, uint64_t start, uint64_t size_bytes, ObjectId base,
            BlockSource source = {});
   /// The innermost region of that kind which begins at `start`, or null.
@@ -73,7 +73,7 @@ class AddressSpace {
     }
     visit(region);
   }
-  /// Removes all inside it too.
+  /// Also removes the regions inside it.
   void remove(const Region& region);
 
   std::vector<ObjectId> heap_objects() const;
@@ -82,18 +82,18 @@ class AddressSpace {
   }
 
  private:
-  /// The list of the regions directly inside one. Outermost regions are not listed.
+  /// Links the regions that lie directly inside one parent. Outermost regions are in no list.
   struct Links {
     uint32_t first_child, next, previous;
-    /// It is here to keep a Region, which every access reads, small.
+    /// BlockSource::pool, kept out of Region because every access reads that.
     uint32_t pool;
   };
 
   void retire(uint32_t index);
 
   ShadowMap shadow_;
-  /// What the shadow may take. A small block far from all others costs it 66 KiB, and a small trace
-  /// of such blocks must not fill the memory.
+  /// The limit on the shadow map's memory, which rises with each region. A small block far from all
+  /// others costs 66 KiB, and a short trace of such blocks must not fill the memory.
   uint64_t shadow_room_bytes_ = 128 << 20;
   LargeVector<Region> regions_;
   LargeVector<Links> links_;

@@ -1,3 +1,6 @@
+// The schedule of --sample. It divides a run into equal periods, each with one burst of accesses
+// that are analysed. The first burst opens the run. The others lie at fixed but irregular places in
+// their periods, so that they cannot fall into step with a loop.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +11,6 @@
 
 namespace refprof {
 
-/// Divides a run into equal periods with one burst in each. The first burst opens the run. The
-/// others lie at fixed, irregular places, so that they cannot fall into step with a loop.
 class Bursts {
  public:
   Bursts(double percent, uint64_t length)
@@ -19,7 +20,7 @@ class Bursts {
         left_(length) {}
 
   bool is_on() const { return is_on_; }
-  /// The accesses until `is_on` may change; never 0.
+  /// The number of accesses until `is_on` may change; never 0.
   uint64_t left() const { return left_; }
 
   /// `count` is at most `left`.
@@ -39,7 +40,7 @@ class Bursts {
   uint64_t pause_;
   uint64_t left_;
   uint64_t period_ = 0;
-  /// Of the latest burst, within its period.
+  /// Where the latest burst starts within its period.
   uint64_t offset_ = 0;
   bool is_on_ = true;
 };

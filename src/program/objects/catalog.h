@@ -1,3 +1,4 @@
+// The names that a result refers to by index. With them it can be shown without the binaries.
 #pragma once
 
 #include <string>
@@ -17,8 +18,8 @@ struct Instruction {
   bool operator==(const Instruction&) const = default;
 };
 
-/// Where objects come from, as a person would name it: an allocation site, a global variable,
-/// a module's unnamed data, the stack, or other memory.
+/// Where objects come from, as a person would name it: the source line that allocates, a global
+/// variable, a module's unnamed data, the stack, or other memory.
 struct Origin {
   RegionKind kind = RegionKind::none;
   /// The user's call that allocates, or the start of the variable.
@@ -30,24 +31,42 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 
   using Key = std::tuple<RegionKind, uint32_t, uint64_t, std::string>;
-  /// Inlining and unrolling copy a call; to a person the copies on one line are one site.
+  /// Inlining and unrolling copy a call; the copies on one line are one origin.
   Key key() const {
     return {kind, pc.module, place.line != 0 ? place.line : pc.offset, place.file};
   }
 };
 
-/// The names in a result. It needs no binary to be read.
 struct Catalog {
   std::vector<Module> modules;
   /// Indexed by PcId.
   std::vector<Instruction> instructions;
   std::vector<Origin> origins;
+  /// The names of the events, if the profile is of plain counts from CSV and not of a run. Event N
+  /// is counted as an instruction at offset N of the one module, which is no file.
+  std::vector<std::string> events;
   bool operator==(const Catalog&) const = default;
 
-  /// It is of a plain frequency profile, where a signature is one named event.
-  bool has_plain_events() const { return !modules.empty() && modules.front().is_event(); }
+  bool has_plain_events() const { return !events.empty(); }
   const std::string& event_of(std::span<const PcId> signature) const {
-    return modules[instructions[signature.front()].pc.module].path;
+    return events[instructions[signature.front()].pc.offset];
+  }
+
+  // Stored profiles, JSON and other tools' formats know only code in files. They get event N as
+  // offset 0 of module N, whose path is the event's name. Code is exported as it is.
+  static constexpr const char* kEventIdentity = "event:";
+  Pc exported_pc(const Pc& pc) const {
+    return has_plain_events() ? Pc{static_cast<uint32_t>(pc.offset), 0} : pc;
+  }
+  const std::string& exported_path(const Pc& pc) const {
+    return has_plain_events() ? events[pc.offset] : modules[pc.module].path;
+  }
+  std::vector<Module> exported_modules() const {
+    if (!has_plain_events()) return modules;
+    std::vector<Module> exported;
+    exported.reserve(events.size());
+    for (const std::string& event : events) exported.push_back({event, kEventIdentity + event});
+    return exported;
   }
 };
 

@@ -1,3 +1,4 @@
+// Compares binaries by their identity, and source files by their hash or modification time.
 #include "program/objects/changed_files.h"
 
 #include <unistd.h>
@@ -37,7 +38,7 @@ bool is_newer(const std::string& source, const Module& module) {
 }  // namespace
 
 std::optional<std::string> change_of(const Module& module) {
-  if (module.identity.empty() || module.is_event()) return std::nullopt;
+  if (module.identity.empty()) return std::nullopt;
   if (auto loss = loss_of(module.path)) return loss;
   const std::optional<ElfFile> file = ElfFile::open(module.path);
   if (file && file->identity() == module.identity) return std::nullopt;

@@ -1,6 +1,8 @@
+// Follows which modules are loaded where, and numbers PCs in the order in which they are met.
 #include "program/objects/code_map.h"
 
 #include "base/error.h"
+#include "base/ids.h"
 
 namespace refprof {
 
@@ -13,13 +15,11 @@ Module program_of(const std::vector<Module>& modules) {
 }
 
 uint32_t CodeMap::load(const ModuleLoad& load) {
-  const auto [known, added] = module_by_identity_.try_emplace(load.identity, modules_.size());
-  if (added) {
-    modules_.push_back({load.path, load.identity});
-    file_bytes_.push_back(load.file_bytes);
-  }
-  loaded_[load.start] = {load.size_bytes, load.bias, known->second};
-  return known->second;
+  const uint32_t module =
+      find_or_append(module_by_identity_, load.identity, modules_, {load.path, load.identity});
+  file_bytes_.resize(modules_.size(), load.file_bytes);
+  loaded_[load.start] = {load.size_bytes, load.bias, module};
+  return module;
 }
 
 PcId CodeMap::intern(uint64_t address) {

@@ -1,3 +1,4 @@
+// Turns run-time code addresses into PCs: a module and an offset, which are the same in every run.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -16,10 +17,6 @@ struct Module {
   /// The build-id in hex, else a hash of the file. Both are empty for code outside any file.
   std::string identity;
 
-  /// Stands for an event of a plain frequency profile.
-  static Module for_event(const std::string& name) { return {name, "event:" + name}; }
-  bool is_event() const { return identity.starts_with("event:"); }
-
   std::string file_name() const { return path.substr(path.rfind('/') + 1); }
   bool is_dynamic_loader() const {
     const std::string name = file_name();
@@ -28,10 +25,10 @@ struct Module {
   bool operator==(const Module&) const = default;
 };
 
-/// The executable among a run's modules. It has no identity if there is none.
+/// The executable among a run's modules, or a module without an identity if there is none.
 Module program_of(const std::vector<Module>& modules);
 
-/// An instruction, named so that it is the same in every run.
+/// The place of an instruction.
 struct Pc {
   uint32_t module = 0;
   /// The ELF virtual address, as `addr2line` and `objdump` take it.
@@ -39,7 +36,6 @@ struct Pc {
   bool operator==(const Pc&) const = default;
 };
 
-/// Turns run-time code addresses into PCs, by the modules that are loaded at the time.
 class CodeMap {
  public:
   /// Returns the module's index, which a file keeps when it is loaded again.
@@ -52,7 +48,7 @@ class CodeMap {
   /// See ModuleLoad.
   uint64_t file_bytes(size_t module) const { return file_bytes_[module]; }
   const std::vector<Pc>& pcs() const { return pcs_; }
-  /// Where the instruction first lay at run time.
+  /// The instruction's run-time address when it was first seen.
   uint64_t address_of(PcId pc) const { return addresses_[pc]; }
 
  private:

@@ -1,3 +1,5 @@
+// Tells shedding which objects can still be referenced, and which were allocated and freed since
+// the previous shedding. Only heap objects ever die.
 #pragma once
 
 #include <bitset>
@@ -8,11 +10,9 @@
 
 namespace refprof {
 
-/// Which objects can still be referenced at one moment of a run, and which came and went since an
-/// earlier moment. All but heap objects live for ever.
 class Lifetimes {
  public:
-  /// `earlier_ids` is what `names.next_ids()` was at the earlier moment.
+  /// `earlier_ids` is what `names.next_ids()` was at the previous shedding.
   Lifetimes(const ObjectNames& names, std::vector<ObjectId> earlier_ids)
       : names_(names), earlier_ids_(std::move(earlier_ids)) {}
 
@@ -50,7 +50,8 @@ class Lifetimes {
 
   const ObjectNames& names_;
   std::vector<ObjectId> earlier_ids_;
-  /// Groups without a live object share the first, empty set.
+  /// Indexes `bits_` for each kGroup ids. Groups without a live object share entry 0, which is
+  /// empty.
   std::vector<uint32_t> bits_of_group_;
   std::vector<std::bitset<kGroup>> bits_{1};
 };

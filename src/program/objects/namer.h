@@ -1,3 +1,4 @@
+// Builds a run's Catalog from debug info, while the run's binaries are still there.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -6,39 +7,25 @@
 #include <memory>
 #include <vector>
 
-#include "program/objects/catalog.h"
 #include "program/objects/resolver.h"
+#include "program/objects/user_frame.h"
 
 namespace refprof {
 
 class ModuleSymbols;
 
-/// A frame of an allocation context: which of its calls, and which of that call's inlined frames.
-struct UserFrame {
-  size_t call = 0;
-  size_t frame = 0;
-};
-
-/// Is it a part of the C or C++ runtime?
-bool is_runtime_library(const Module& module);
-
-/// The innermost frame that is neither library code nor, by its name, a wrapper of the allocator.
-UserFrame find_user_frame(const Catalog& catalog, std::span<const PcId> calls);
-
-/// Gives a run its source names, while its binaries are still there.
 class Namer {
  public:
-  explicit Namer(const RunFacts& facts);
-  ~Namer();
+  explicit Namer(const RunFacts& facts) : facts_(facts) {}
 
   /// Starts to read the debug info of new modules in the background, while the run goes on.
   void read_ahead();
-  /// Names the code and the contexts so far. Call it before the functions below.
+  /// Names the instructions and contexts seen so far. Call it before the functions below.
   void name_code();
-  /// An estimate that is the same in every run. It waits for the debug info.
+  /// An estimate, so that it is the same in every run. Waits until the debug info has been read.
   size_t memory_bytes() const;
 
-  /// An index into the catalog's origins, which grow on demand.
+  /// Adds the origin to the catalog if it is new.
   uint32_t origin_of(ObjectId object);
   uint32_t origin_of_context(uint32_t context) const { return origin_of_context_[context]; }
   Catalog& catalog() { return catalog_; }

@@ -1,3 +1,4 @@
+// Allots ids from their four ranges, and logs allocations so that their addresses can be found.
 #include "program/objects/object_names.h"
 
 #include "base/error.h"

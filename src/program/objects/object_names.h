@@ -1,3 +1,6 @@
+// Hands out object ids, and tells what an id stands for even after the object is freed. Each
+// context draws its heap ids in batches, so the batch tells the context and no table of objects is
+// needed.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -21,7 +24,7 @@ struct AllocationContext {
   uint64_t allocated_bytes = 0;
   uint64_t least_bytes = UINT64_MAX;
   uint64_t most_bytes = 0;
-  /// It is an annotation in the program's own pool, and no call of the allocator.
+  /// The call annotates a block of the program's own pool, and does not go to the allocator.
   bool in_pool = false;
   /// See Allocation.
   bool by_private_call = false;
@@ -42,15 +45,13 @@ struct HeapObject {
   uint64_t counter = 0;
 };
 
-/// Hands out object ids and explains them, also after the object has gone. A heap id tells its
-/// context by the batch that it came from, so a freed object leaves nothing in memory.
 class ObjectNames {
  public:
   void add_context(AllocationContext context);
   ObjectId name_allocation(const Allocation& block);
   /// The id of the first byte of a stack or module; `first` is the place of that byte.
   ObjectId name_area(const ObjectPlace& first, uint64_t size_bytes);
-  /// For an address outside every region. A near address is its own id.
+  /// The id of an address in no region. Below ShadowMap::kNearLimit, it is the address itself.
   ObjectId name_address(uint64_t address);
   /// The id of the cache line at `address`, where `owner` lies.
   ObjectId name_line(uint64_t address, ObjectId owner);
@@ -62,30 +63,31 @@ class ObjectNames {
     return line == line_owners_.end() ? object : line->second;
   }
   static bool is_heap(ObjectId object) { return object >= kHeapIds; }
-  /// It lies in no heap block, stack or module.
+  /// Whether the object lies in no heap block, stack or module.
   static bool is_plain_address(ObjectId object) { return object < kAreaIds; }
-  /// Small and nearly dense, to index a table by.
+  /// A small, nearly dense number for indexing tables.
   static uint64_t heap_index(ObjectId heap_object) { return heap_object - kHeapIds; }
   uint32_t context_of(ObjectId heap_object) const {
     return context_of_batch_[(heap_object - kHeapIds) / kBatchIds];
   }
-  /// One id for many objects that have one origin, so that a table of them stays small.
+  /// Maps many objects of one origin to one id, so that a table of counts by object stays small.
   ObjectId stand_in_for(ObjectId object) const {
     object = owner_of(object);
     if (is_heap(object)) return object - object % kBatchIds;
     return object >= kAreaIds ? object : kFarIds - 1;
   }
   ObjectPlace place_of(ObjectId object) const;
-  /// Fills in the values for the heap ids that are its keys, in one pass over the allocations.
+  /// Fills in the value of each key that is a heap id, in one pass over the log of allocations.
   void find_heap_objects(absl::flat_hash_map<ObjectId, HeapObject>& objects);
 
   const std::vector<AllocationContext>& contexts() const { return contexts_; }
-  /// For each context, an id above those that it has had, and not above any that it will have.
+  /// For each context, an id that is above all its past ids and at or below all its future ones.
   const std::vector<ObjectId>& next_ids() const { return next_in_context_; }
   size_t memory_bytes() const;
 
  private:
-  // The four quarters of the ids.
+  // The ids form four equal ranges: near addresses, far addresses, stacks and modules, and the
+  // heap.
   static constexpr ObjectId kQuarter = ObjectId{1} << (kObjectBits - 2);
   static constexpr ObjectId kFarIds = kQuarter;
   static constexpr ObjectId kAreaIds = 2 * kQuarter;

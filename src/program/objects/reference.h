@@ -1,3 +1,4 @@
+// References, which are the accesses that are analysed, and the interface that receives them.
 #pragma once
 
 #include <cstdint>
@@ -33,11 +34,13 @@ struct Reference {
   Element element;
   uint32_t size_bytes;
   bool is_store;
-  /// No reference, but the value of the load before it, with the object that it points into.
+  /// If set, this is no reference: `address` is the value that the previous load read, and the
+  /// object is the one that this value points into.
   bool is_pointer = false;
 };
 
-/// A word that was at hand when a block was allocated, and the object that it pointed into.
+/// The value of a register or stack word when a block was allocated, and the object it pointed
+/// into.
 struct Hint {
   uint64_t value;
   ObjectId object;
@@ -57,19 +60,19 @@ class ReferenceSink {
  public:
   virtual ~ReferenceSink() = default;
   virtual void on_references(uint32_t /*thread*/, std::span<const Reference> /*references*/) {}
-  /// If so it gets `on_elements` in place of `on_references`, which is much faster.
+  /// If true, the sink gets `on_elements` in place of `on_references`, which is much faster.
   virtual bool needs_only_elements() const { return false; }
   virtual void on_elements(uint32_t /*thread*/, std::span<const Element> /*elements*/,
                            uint64_t /*stores*/) {}
-  /// Comes after every 2^18 references, however the source batches them.
+  /// Called after every 2^18 references, however the source batches them.
   virtual void on_checkpoint(const AddressSpace& /*space*/) {}
   /// References were left out here, in all threads.
   virtual void on_gap() {}
 
-  /// Only then does it get allocations and frees, also those before the window, in their place
-  /// among the references. That makes the batches short.
+  /// If true, the sink gets all allocations and frees, even those before the window, in order with
+  /// the references. That makes the batches short.
   virtual bool follows_heap() const { return false; }
-  /// Only then does it get the pointers that were loaded.
+  /// If true, the sink also gets the pointers that were loaded: see Reference::is_pointer.
   virtual bool follows_pointers() const { return false; }
   virtual void on_allocation(uint32_t /*thread*/, const HeapBlock& /*block*/) {}
   virtual void on_free(uint32_t /*thread*/, const HeapBlock& /*block*/) {}

@@ -1,3 +1,4 @@
+// Resolves accesses in batches with a branch-free loop, and updates the address space on events.
 #include "program/objects/resolver.h"
 
 #include "base/error.h"

@@ -1,3 +1,5 @@
+// Turns a trace's accesses into references: drops those that the options leave out, and gives each
+// of the others the id of its instruction and of its object.
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
@@ -19,20 +21,19 @@ struct RunFacts {
   std::vector<std::string> command;
   CodeMap code;
   ObjectNames objects;
-  /// Those made in the window.
+  /// The number of allocations in the window.
   uint64_t allocations = 0;
   uint64_t peak_heap_bytes = 0;
-  /// Those between the bursts of sampling.
+  /// The number of accesses that fell between the bursts of sampling.
   uint64_t unsampled_accesses = 0;
   /// The references of each thread in the window.
   std::vector<uint64_t> thread_references{0};
   std::vector<std::string> warnings;
   bool has_pointers = false;
-  /// Without instructions there are no signatures.
+  /// Whether the trace names instructions. Without them there are no signatures.
   bool has_pcs = false;
 };
 
-/// Turns a trace into references: filters, takes the window, and names PCs and objects.
 class Resolver final : public EventSink {
  public:
   /// `facts` grows as the trace goes by, and always explains the references given so far.
@@ -46,7 +47,8 @@ class Resolver final : public EventSink {
   void flush();
 
  private:
-  /// Three counts within a batch share one word, so that an access costs one addition.
+  /// A tally packs a batch's counts of kept accesses, stores and pointers into 10 bits each, so
+  /// that an access costs one addition.
   static constexpr uint32_t kKept = 1;
   static constexpr uint32_t kStore = 1 << 10;
   static constexpr uint32_t kPointer = 1 << 20;
@@ -64,15 +66,16 @@ class Resolver final : public EventSink {
     BlockSource source;
   };
 
-  /// Takes from the front what lies in the current burst or pause, and at most `most` of a burst.
-  /// Returns it if it is to be resolved.
+  /// Removes from `accesses` those in the current burst (at most `most`) or pause. Returns them if
+  /// they are in a burst, and nothing otherwise.
   std::span<const Access> take_sample(std::span<const Access>& accesses, size_t most);
-  /// Adds to the batch, and returns how many references that was.
+  /// Adds the accesses to the batch, and returns how many references they gave.
   size_t resolve(std::span<const Access> accesses);
   template <bool kKeepsStack, typename Put>
   uint32_t resolve_each(std::span<const Access> accesses, Put put);
   void count(size_t added);
-  /// For a far address or a line. Nothing if the access is left out.
+  /// The slow path, for far addresses and line granularity. Returns nothing if the access is
+  /// dropped.
   [[gnu::noinline]] std::optional<ObjectId> name_object(const Site& site, uint64_t address);
   void handle(const RunStart& start);
   void handle(const AccessSite& site);
@@ -92,7 +95,7 @@ class Resolver final : public EventSink {
   void add_area(const ObjectPlace& first, uint64_t start, uint64_t size_bytes);
   void remove(RegionKind kind, uint64_t start);
 
-  /// Its `skip` and `limit` count down.
+  /// A copy, whose `skip` and `limit` count down.
   ReferenceOptions options_;
   RunFacts& facts_;
   ReferenceSink& sink_;
@@ -104,7 +107,7 @@ class Resolver final : public EventSink {
   uint64_t to_checkpoint_;
   uint32_t thread_ = 0;
   absl::flat_hash_set<uint32_t> threads_in_allocator_;
-  /// One of the two is the batch, and the other is empty.
+  /// The batch is in one of these two, as the sink asks. The other is empty.
   std::vector<Reference> references_;
   std::vector<Element> elements_;
   size_t batch_size_ = 0;

@@ -1,3 +1,5 @@
+// Maps each aligned 8 bytes of the address space to a number, at first 0. A look-up is three loads
+// and no branch that depends on the data, so the cache misses of many look-ups overlap.
 #pragma once
 
 #include <absl/container/node_hash_map.h>
@@ -10,11 +12,10 @@
 
 namespace refprof {
 
-/// Maps each aligned 8 bytes of the address space to a number, at first 0. A look-up is three
-/// loads and no branch that depends on the data, so the cache misses of many look-ups overlap.
 class ShadowMap {
  public:
-  /// Lower addresses are indexed directly. Valgrind places all of a program there.
+  /// Addresses below this are indexed directly. The recorder places all of a program there; traces
+  /// of other tools may have higher ones, which go through a hash table.
   static constexpr uint64_t kNearLimit = uint64_t{1} << 37;
 
   uint32_t find(uint64_t address) const {
@@ -62,7 +63,8 @@ class ShadowMap {
     uint32_t value = 0;
   };
 
-  /// While its whole span has one value, a node has one child, and a mask of 0 selects it.
+  /// A level of the radix tree. While all its addresses have one value, it holds a single child and
+  /// a mask of 0, so that a look-up needs no special case.
   template <typename Child, int kIndexBits>
   class Node {
    public:
@@ -104,7 +106,6 @@ class ShadowMap {
       children_ = pool.allocate<Child>(kChildren);
       std::uninitialized_default_construct_n(children_, kChildren);
       mask_ = kChildren - 1;
-
       for (size_t index = 0; index < kChildren; ++index) children_[index].set_all(value, pool);
     }
 

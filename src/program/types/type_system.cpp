@@ -83,7 +83,7 @@ const TypeSystem::OpenedModule& TypeSystem::open(uint32_t index) {
   const auto [entry, is_new] = opened_.try_emplace(index);
   OpenedModule& opened = entry->second;
   const Module& wanted = modules_.at(index);
-  if (!is_new || wanted.identity.empty() || wanted.is_event()) return opened;
+  if (!is_new || wanted.identity.empty()) return opened;
   std::optional<ElfFile> file = ElfFile::open(wanted.path);
   if (!file || file->identity() != wanted.identity) {
     opened.problem = change_of(wanted).value_or(wanted.path + " is being replaced");

@@ -1,0 +1,20 @@
+// Finds the frame of a call stack that the program's author would recognise as their own.
+#pragma once
+
+#include "program/objects/catalog.h"
+
+namespace refprof {
+
+/// A frame of an allocation context: which of its calls, and which of that call's inlined frames.
+struct UserFrame {
+  size_t call = 0;
+  size_t frame = 0;
+};
+
+/// Whether the module is part of the C or C++ runtime.
+bool is_runtime_library(const Module& module);
+
+/// The innermost frame that is neither library code nor, by its name, a wrapper of the allocator.
+UserFrame find_user_frame(const Catalog& catalog, std::span<const PcId> calls);
+
+}  // namespace refprof
