@@ -59,7 +59,7 @@ ArenaUse arena_use_of(const OriginCounter& counter, Namer& namer) {
   std::vector<double> counts;
   double unnamed = 0;
   for (const auto& [object, count] : objects) {
-    const uint32_t origin = namer.origin_of(object);
+    const OriginId origin = namer.origin_of(object);
     if (origin >= counts.size()) counts.resize(origin + 1);
     counts[origin] += count;
     if (namer.catalog().origins[origin].kind == RegionKind::none) unnamed += count;

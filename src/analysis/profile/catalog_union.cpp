@@ -28,7 +28,8 @@ CatalogUnion::Mapping CatalogUnion::add(const Catalog& added) {
   }
   for (Origin origin : added.origins) {
     origin.pc.module = modules[origin.pc.module];
-    const auto [known, is_new] = origins_.try_emplace(origin.key(), catalog_.origins.size());
+    const auto [known, is_new] =
+        origins_.try_emplace(origin.key(), next_id<OriginId>(catalog_.origins));
     if (is_new) {
       catalog_.origins.push_back(origin);
     } else if (origin.kind == RegionKind::heap) {

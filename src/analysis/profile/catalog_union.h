@@ -14,7 +14,7 @@ class CatalogUnion {
   /// For each instruction and origin of an added catalog, its index in the union.
   struct Mapping {
     std::vector<PcId> pcs;
-    std::vector<uint32_t> origins;
+    std::vector<OriginId> origins;
 
     std::vector<PcId> translate(const std::vector<PcId>& own_pcs) const;
   };
@@ -27,7 +27,7 @@ class CatalogUnion {
   absl::flat_hash_map<std::string, uint32_t> modules_;
   absl::flat_hash_map<std::string, uint32_t> events_;
   absl::flat_hash_map<std::pair<uint32_t, uint64_t>, PcId> pcs_;
-  absl::flat_hash_map<Origin::Key, uint32_t> origins_;
+  absl::flat_hash_map<Origin::Key, OriginId> origins_;
 };
 
 }  // namespace refprof

@@ -138,7 +138,7 @@ class EventCounter {
                     .catalog = {.modules = {Module()}, .events = std::move(events_)},
                     .loads = static_cast<uint64_t>(std::min(std::ceil(sum_), 1e19)),
                     .references_by_pc = counts_};
-    for (PcId pc = 0; pc < counts_.size(); ++pc) {
+    for (const PcId pc : ids_below<PcId>(counts_.size())) {
       profile.catalog.instructions.push_back({{0, pc}});
       if (counts_[pc] > 0) profile.signatures.push_back({.pcs = {pc}, .heat = counts_[pc]});
     }

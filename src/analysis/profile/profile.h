@@ -58,7 +58,7 @@ struct Run {
 
 /// The part of a signature's heat that falls on the objects of one origin.
 struct Touch {
-  uint32_t origin = 0;
+  OriginId origin{};
   double heat = 0;
   bool operator==(const Touch&) const = default;
 };
@@ -85,7 +85,7 @@ struct Signature {
 };
 
 struct StreamObject {
-  uint32_t origin = 0;
+  OriginId origin{};
   /// A heap object's start, a global's offset in its module, or else the address.
   uint64_t address = 0;
   /// A heap object's place among the run's allocations, from 1; else 0.

@@ -13,7 +13,7 @@ class Revisions {
     int64_t streams = 0;
   };
 
-  void add(uint64_t threshold, uint32_t signature, uint32_t origin, Change change) {
+  void add(uint64_t threshold, uint32_t signature, OriginId origin, Change change) {
     Change& sum = changes_[{threshold, signature, origin}];
     sum.heat += change.heat;
     sum.streams += change.streams;
@@ -52,7 +52,7 @@ class Revisions {
   size_t memory_bytes() const { return changes_.size() * 2 * (sizeof(Key) + sizeof(Change)); }
 
  private:
-  using Key = std::tuple<uint64_t, uint32_t, uint32_t>;
+  using Key = std::tuple<uint64_t, uint32_t, OriginId>;
 
   absl::flat_hash_map<Key, Change> changes_;
   absl::flat_hash_map<uint64_t, int64_t> heats_;

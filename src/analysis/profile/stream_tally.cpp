@@ -77,9 +77,9 @@ void StreamTally::add_revisions(HotStreams& hot, Namer& namer) {
     const uint32_t signature = signature_of(elements);
     const auto count = static_cast<int64_t>(change.stream.count - change.old_count);
     Revisions::Change run{0, change.old_count == 0 ? 1 : change.stream.count == 0 ? -1 : 0};
-    uint32_t origin = namer.origin_of(object_of(elements.front()));
+    OriginId origin = namer.origin_of(object_of(elements.front()));
     for (const Element element : elements) {
-      const uint32_t next = namer.origin_of(object_of(element));
+      const OriginId next = namer.origin_of(object_of(element));
       if (next != origin) {
         revisions_.add(change.threshold, signature, std::exchange(origin, next),
                        std::exchange(run, {}));

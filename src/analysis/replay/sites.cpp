@@ -10,7 +10,7 @@ SiteTable::SiteTable(const RunFacts& facts, Namer& namer) : facts_(facts), namer
     if (!chain.empty()) chain.resize(find_user_frame(namer.catalog(), chain).call + 1);
     const SiteId site = site_of_chain.try_emplace(chain, entries_.size()).first->second;
     if (site == entries_.size()) {
-      entries_.push_back({namer.origin_of_context(static_cast<uint32_t>(site_of_context_.size()))});
+      entries_.push_back({namer.origin_of_context(next_id<ContextId>(site_of_context_))});
       most_allocations.push_back(0);
     }
     if (context.allocations > most_allocations[site]) {

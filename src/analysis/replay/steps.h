@@ -23,7 +23,7 @@ using BlockId = uint32_t;
 inline constexpr uint64_t kMovedHeap = uint64_t{1} << 56;
 
 struct UseKey {
-  PcId pc = 0;
+  PcId pc{};
   SiteId site = 0;
 };
 
@@ -121,7 +121,7 @@ class StepMaker final : public ReferenceSink {
     UseId use = 0;
     SiteId site = 0;
     SiteTable::Range range;
-    PcId next_pc = 0;
+    PcId next_pc{};
   };
 
   void add_step(const Reference& reference);
@@ -147,7 +147,7 @@ class StepMaker final : public ReferenceSink {
   std::vector<LastUse> last_uses_;
   absl::flat_hash_map<std::pair<PcId, SiteId>, UseId> use_ids_;
   uint64_t history_ = 0;
-  PcId last_pc_ = 0;
+  PcId last_pc_{};
   /// A tag, and the instruction that came next.
   std::vector<uint64_t> next_by_history_;
 };

@@ -43,7 +43,7 @@ struct Traversal {
   /// An index into the sites.
   uint32_t site = 0;
   /// The instruction that stands for it: the load of the link, or else the one that waits longest.
-  PcId pc = 0;
+  PcId pc{};
   /// Indices of the site's fields: those whose loaded values were seen to lead to the next node,
   /// and all that it uses at a tenth of its nodes or more, most used first.
   std::vector<uint32_t> link_fields;
@@ -119,7 +119,7 @@ struct Finding {
 
 /// What one instruction did to the objects of one origin. Together these are all the references.
 struct Use {
-  PcId pc = 0;
+  PcId pc{};
   uint32_t origin = 0;
   /// Such as "Order::next" or "+0x18"; empty unless it keeps to one field of one of the sites.
   std::string field;

@@ -103,8 +103,8 @@ std::vector<WalkCode> find_walk_code(std::span<const UseKey> keys, std::span<con
   std::map<std::pair<PcId, SiteId>, std::map<std::string_view, WalkCode>> by_loop_and_site;
   for (UseId use = 1; use < uses.size(); ++use) {
     const auto [pc, site] = keys[use];
-    loop_uses[{loops.find(pc), function_of(catalog, pc)}].push_back(use);
-    WalkCode& code = by_loop_and_site[{loops.find(pc), site}][function_of(catalog, pc)];
+    loop_uses[{PcId{loops.find(pc)}, function_of(catalog, pc)}].push_back(use);
+    WalkCode& code = by_loop_and_site[{PcId{loops.find(pc)}, site}][function_of(catalog, pc)];
     code.site = site;
     code.members.push_back(use);
     if (is_link(use, uses)) code.links.push_back(use);

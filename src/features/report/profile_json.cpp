@@ -106,7 +106,7 @@ std::string profile_as_json(const Profile& profile, size_t top) {
   json["origins"] = origins_to_json(catalog);
 
   std::vector<std::pair<double, PcId>> busiest;
-  for (PcId pc = 0; pc < catalog.instructions.size(); ++pc) {
+  for (const PcId pc : ids_below<PcId>(catalog.instructions.size())) {
     if (profile.references_by_pc[pc] > 0) busiest.emplace_back(-profile.references_by_pc[pc], pc);
   }
   std::ranges::sort(busiest);

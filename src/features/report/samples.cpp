@@ -7,14 +7,14 @@ namespace refprof {
 namespace {
 
 constexpr Measure kHotReferences{"hot", "count", "Loads and stores in hot data streams"};
-constexpr uint32_t kUnknownOrigin = UINT32_MAX;
+constexpr OriginId kUnknownOrigin{UINT32_MAX};
 
 /// A signature knows its origins but not which instruction touched which. The kept streams tell
 /// that, and the rest of a signature is clear if it leaves only one origin.
-std::map<std::pair<PcId, uint32_t>, double> heat_by_pc_and_origin(const Profile& profile) {
+std::map<std::pair<PcId, OriginId>, double> heat_by_pc_and_origin(const Profile& profile) {
   std::vector<std::vector<const Stream*>> streams(profile.signatures.size());
   for (const Stream& stream : profile.streams) streams[stream.signature].push_back(&stream);
-  std::map<std::pair<PcId, uint32_t>, double> heat;
+  std::map<std::pair<PcId, OriginId>, double> heat;
   for (size_t index = 0; index < profile.signatures.size(); ++index) {
     Signature rest = profile.signatures[index];
     for (const Stream* stream : streams[index]) {
@@ -27,7 +27,7 @@ std::map<std::pair<PcId, uint32_t>, double> heat_by_pc_and_origin(const Profile&
     }
     if (rest.heat <= 0) continue;
     std::erase_if(rest.touches, [](const Touch& touch) { return touch.heat <= 0; });
-    const uint32_t origin = rest.touches.size() == 1 ? rest.touches[0].origin : kUnknownOrigin;
+    const OriginId origin = rest.touches.size() == 1 ? rest.touches[0].origin : kUnknownOrigin;
     for (const PcId pc : rest.pcs) {
       heat[{pc, origin}] += rest.heat / static_cast<double>(rest.pcs.size());
     }
@@ -88,7 +88,7 @@ Samples samples_of(const Profile& profile) {
          .site = origin == kUnknownOrigin ? "" : describe(catalog, catalog.origins[origin]),
          .values = {count, count}});
   }
-  for (PcId pc = 0; pc < cold.size(); ++pc) {
+  for (const PcId pc : ids_below<PcId>(cold.size())) {
     const int64_t count = rounder.next(std::max(cold[pc], 0.0));
     if (count > 0) samples.rows.push_back({.pc = pc, .values = {count, 0}});
   }

@@ -37,7 +37,7 @@ class Rounder {
 };
 
 struct Sample {
-  PcId pc = 0;
+  PcId pc{};
   /// Each is empty if unknown.
   std::string site;
   std::string field;

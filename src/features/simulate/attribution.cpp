@@ -20,7 +20,7 @@ void keep_in_order(std::vector<Attributed<Place>>& rows) {
 std::vector<Attributed<PcId>> by_line(const Catalog& catalog, std::span<const Tally> by_pc) {
   std::vector<Attributed<PcId>> lines;
   absl::flat_hash_map<std::pair<std::string_view, uint32_t>, size_t> indices;
-  for (PcId pc = 0; pc < by_pc.size(); ++pc) {
+  for (const PcId pc : ids_below<PcId>(by_pc.size())) {
     const InlineChain& frames = catalog.instructions[pc].frames;
     const size_t index =
         frames.empty() || frames.front().line == 0

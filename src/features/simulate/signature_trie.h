@@ -37,7 +37,7 @@ class SignatureTrie {
   size_t watched_count() const { return own_pcs_.size(); }
 
  private:
-  static constexpr PcId kUnwatched = UINT32_MAX;
+  static constexpr PcId kUnwatched{UINT32_MAX};
 
   struct Entry {
     /// The hottest edge is at hand, and the others are in `edges_`.

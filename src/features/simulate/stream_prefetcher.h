@@ -33,7 +33,7 @@ class StreamPrefetcher {
   struct OpenStream {
     /// 0 if there is none.
     SignatureTrie::Node node = 0;
-    PcId first_pc = 0;
+    PcId first_pc{};
     std::vector<uint64_t> addresses;
     Tally tally;
     /// The longest signature that it has completed, and its tally up to there; empty if none.

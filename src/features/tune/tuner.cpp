@@ -278,7 +278,7 @@ class Tuner {
   TunedContext context_of(const PoolMember& member, Catalog& catalog) const {
     const CallGroup& group = calls_.groups[member.group];
     Namer& namer = *inputs_[group.run].namer;
-    Origin origin = namer.catalog().origins[namer.origin_of_context(group.context)];
+    Origin origin = namer.catalog().origins[namer.origin_of_context(ContextId{group.context})];
     origin.allocations = group.allocations;
     const Module& module = namer.catalog().modules[origin.pc.module];
     origin.pc.module =

@@ -28,7 +28,7 @@ PcId CodeMap::intern(uint64_t address) {
   if (below != loaded_.end() && address - below->first < below->second.size_bytes) {
     pc = {below->second.module, address - below->second.bias};
   }
-  const auto [known, added] = pc_ids_.try_emplace({pc.module, pc.offset}, pcs_.size());
+  const auto [known, added] = pc_ids_.try_emplace({pc.module, pc.offset}, next_id<PcId>(pcs_));
   if (added) {
     if (pcs_.size() == kMaxPcs) {
       fail("more than {} distinct instructions touch memory, which is the limit", kMaxPcs);

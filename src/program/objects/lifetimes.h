@@ -41,7 +41,7 @@ class Lifetimes {
 
   bool came_and_went(ObjectId object) const {
     if (is_live(object)) return false;
-    const uint32_t context = names_.context_of(object);
+    const ContextId context = names_.context_of(object);
     return context >= earlier_ids_.size() || object >= earlier_ids_[context];
   }
 

@@ -59,7 +59,7 @@ void Namer::name_contexts() {
     }
     origin_of_context_.push_back(intern(origin));
   }
-  for (const uint32_t origin : origin_of_context_) {
+  for (const OriginId origin : origin_of_context_) {
     catalog_.origins[origin].allocations = catalog_.origins[origin].allocated_bytes = 0;
   }
   for (size_t context = 0; context < contexts.size(); ++context) {
@@ -69,11 +69,11 @@ void Namer::name_contexts() {
   }
 }
 
-uint32_t Namer::intern(const Origin& origin) {
+OriginId Namer::intern(const Origin& origin) {
   return find_or_append(origins_, origin.key(), catalog_.origins, origin);
 }
 
-uint32_t Namer::origin_of(ObjectId object) {
+OriginId Namer::origin_of(ObjectId object) {
   object = facts_.objects.owner_of(object);
   if (ObjectNames::is_heap(object)) return origin_of_context_[facts_.objects.context_of(object)];
   const auto seen = origin_of_global_.find(object);

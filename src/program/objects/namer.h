@@ -26,21 +26,21 @@ class Namer {
   size_t memory_bytes() const;
 
   /// Adds the origin to the catalog if it is new.
-  uint32_t origin_of(ObjectId object);
-  uint32_t origin_of_context(uint32_t context) const { return origin_of_context_[context]; }
+  OriginId origin_of(ObjectId object);
+  OriginId origin_of_context(ContextId context) const { return origin_of_context_[context]; }
   Catalog& catalog() { return catalog_; }
 
  private:
   void locate_instructions();
   void name_contexts();
-  uint32_t intern(const Origin& origin);
+  OriginId intern(const Origin& origin);
 
   const RunFacts& facts_;
   Catalog catalog_;
   std::vector<std::shared_future<std::unique_ptr<ModuleSymbols>>> symbols_;
-  std::vector<uint32_t> origin_of_context_;
-  absl::flat_hash_map<ObjectId, uint32_t> origin_of_global_;
-  absl::flat_hash_map<Origin::Key, uint32_t> origins_;
+  std::vector<OriginId> origin_of_context_;
+  absl::flat_hash_map<ObjectId, OriginId> origin_of_global_;
+  absl::flat_hash_map<Origin::Key, OriginId> origins_;
 };
 
 }  // namespace refprof

@@ -22,10 +22,10 @@ void ObjectNames::add_context(AllocationContext context) {
 }
 
 ObjectId ObjectNames::name_allocation(const Allocation& block) {
-  const uint32_t context = block.call_stack;
+  const ContextId context{block.call_stack};
   const uint64_t size_bytes = block.size_bytes;
   if (context >= contexts_.size()) {
-    fail("an allocation names call stack {}, which is not defined", context);
+    fail("an allocation names call stack {}, which is not defined", block.call_stack);
   }
   ObjectId& next = next_in_context_[context];
   if (next % kBatchIds == 0) {
@@ -88,7 +88,7 @@ size_t ObjectNames::memory_bytes() const {
   constexpr size_t kContextBytes = 300;
   // A hash table is held one and a half times while it grows.
   constexpr size_t kSlotBytes = 26;
-  return contexts_.size() * kContextBytes + context_of_batch_.capacity() * sizeof(uint32_t) +
+  return contexts_.size() * kContextBytes + context_of_batch_.capacity() * sizeof(ContextId) +
          (far_page_ids_.capacity() + line_owners_.capacity()) * kSlotBytes;
 }
 

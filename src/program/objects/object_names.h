@@ -67,7 +67,7 @@ class ObjectNames {
   static bool is_plain_address(ObjectId object) { return object < kAreaIds; }
   /// A small, nearly dense number for indexing tables.
   static uint64_t heap_index(ObjectId heap_object) { return heap_object - kHeapIds; }
-  uint32_t context_of(ObjectId heap_object) const {
+  ContextId context_of(ObjectId heap_object) const {
     return context_of_batch_[(heap_object - kHeapIds) / kBatchIds];
   }
   /// Maps many objects of one origin to one id, so that a table of counts by object stays small.
@@ -103,7 +103,7 @@ class ObjectNames {
 
   std::vector<AllocationContext> contexts_;
   std::vector<ObjectId> next_in_context_;
-  std::vector<uint32_t> context_of_batch_;
+  std::vector<ContextId> context_of_batch_;
   Spool<Logged> allocation_log_;
 
   std::map<ObjectId, ObjectPlace, std::greater<>> areas_;

@@ -5,15 +5,21 @@
 #include <span>
 #include <string_view>
 
+#include "base/ids.h"
+
 namespace refprof {
 
 /// Names an object within one run; ObjectNames explains it. It has kObjectBits bits.
 using ObjectId = uint64_t;
 /// An index into a table of PCs.
-using PcId = uint32_t;
+enum PcId : uint32_t {};
+/// An index into Catalog::origins.
+enum OriginId : uint32_t {};
+/// An index into a run's allocation contexts, which are numbered as the trace numbers call stacks.
+enum ContextId : uint32_t {};
 
 inline constexpr int kObjectBits = 42;
-inline constexpr PcId kMaxPcs = 1U << (64 - kObjectBits);
+inline constexpr uint32_t kMaxPcs = 1U << (64 - kObjectBits);
 
 /// The pair of a PC and an object, of which streams are made.
 enum class Element : uint64_t {};

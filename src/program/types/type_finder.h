@@ -12,7 +12,7 @@ namespace refprof {
 
 /// How one instruction used the objects of one site. Offsets count from an object's start.
 struct OffsetUse {
-  PcId pc = 0;
+  PcId pc{};
   uint64_t count = 0;
   uint32_t size_bytes = 0;
   uint64_t least_offset = 0;
