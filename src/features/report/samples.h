@@ -36,7 +36,7 @@ class Rounder {
 };
 
 struct Sample {
-  PcId pc = 0;
+  PcId pc{};
   /// The labels "site" and "field". Each is empty if unknown.
   std::string site;
   std::string field;

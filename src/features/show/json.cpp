@@ -10,7 +10,7 @@ namespace refprof {
 namespace {
 
 Json place_to_json(const Catalog& catalog, const Pc& pc, const Frame& frame) {
-  return with({{"module", catalog.modules[pc.module].path}, {"offset", hex(pc.offset)}},
+  return with({{"module", catalog.exported_path(pc)}, {"offset", hex(catalog.exported_pc(pc).offset)}},
               to_json(frame));
 }
 

@@ -1,18 +1,25 @@
+// References, which are the accesses that are analysed, and the interface that receives them.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <string_view>
 
+#include "base/ids.h"
+
 namespace refprof {
 
 /// Names an object within one run; ObjectNames explains it. It has kObjectBits bits.
 using ObjectId = uint64_t;
 /// An index into a table of PCs.
-using PcId = uint32_t;
+enum PcId : uint32_t {};
+/// An index into Catalog::origins.
+enum OriginId : uint32_t {};
+/// An index into a run's allocation contexts, which are numbered as the trace numbers call stacks.
+enum ContextId : uint32_t {};
 
 inline constexpr int kObjectBits = 42;
-inline constexpr PcId kMaxPcs = 1U << (64 - kObjectBits);
+inline constexpr uint32_t kMaxPcs = 1U << (64 - kObjectBits);
 
 /// The pair of a PC and an object, of which streams are made.
 enum class Element : uint64_t {};
@@ -33,11 +40,13 @@ struct Reference {
   Element element;
   uint32_t size_bytes;
   bool is_store;
-  /// No reference, but the value of the load before it, with the object that it points into.
+  /// If set, this is no reference: `address` is the value that the previous load read, and the
+  /// object is the one that this value points into.
   bool is_pointer = false;
 };
 
-/// A word that was at hand when a block was allocated, and the object that it pointed into.
+/// The value of a register or stack word when a block was allocated, and the object it pointed
+/// into.
 struct Hint {
   uint64_t value;
   ObjectId object;
@@ -57,19 +66,19 @@ class ReferenceSink {
  public:
   virtual ~ReferenceSink() = default;
   virtual void on_references(uint32_t /*thread*/, std::span<const Reference> /*references*/) {}
-  /// If so it gets `on_elements` in place of `on_references`, which is much faster.
+  /// If true, the sink gets `on_elements` in place of `on_references`, which is much faster.
   virtual bool needs_only_elements() const { return false; }
   virtual void on_elements(uint32_t /*thread*/, std::span<const Element> /*elements*/,
                            uint64_t /*stores*/) {}
-  /// Comes after every 2^18 references, however the source batches them.
+  /// Called after every 2^18 references, however the source batches them.
   virtual void on_checkpoint(const AddressSpace& /*space*/) {}
   /// References were left out here, in all threads.
   virtual void on_gap() {}
 
-  /// Only then does it get allocations and frees, also those before the window, in their place
-  /// among the references. That makes the batches short.
+  /// If true, the sink gets all allocations and frees, even those before the window, in order with
+  /// the references. That makes the batches short.
   virtual bool follows_heap() const { return false; }
-  /// Only then does it get the pointers that were loaded.
+  /// If true, the sink also gets the pointers that were loaded: see Reference::is_pointer.
   virtual bool follows_pointers() const { return false; }
   virtual void on_allocation(uint32_t /*thread*/, const HeapBlock& /*block*/) {}
   virtual void on_free(uint32_t /*thread*/, const HeapBlock& /*block*/) {}
