@@ -1,7 +1,7 @@
 // The `advise` command.
 #include "cli/options.h"
 #include "features/advise/advice_report.h"
-#include "features/advise/advising.h"
+#include "features/advise/adviser.h"
 #include "features/show/run_notes.h"
 
 namespace refprof {
@@ -44,7 +44,7 @@ class Advise final : public Subcommand {
     }
     Output output = result_.open(source_.traces(), program);
     const Advice advice = with_progress(
-        [&](Progress& progress) { return advise_sources(sources, analysis_, options, progress); });
+        [&](Progress& progress) { return advise(sources, analysis_, options, progress); });
     const bool crashed = std::ranges::any_of(advice.runs, &Run::crashed);
     // Text on standard output begins with these.
     if (result_.format != "text" || result_.path != "-") {

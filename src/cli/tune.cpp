@@ -1,5 +1,4 @@
 // The `tune` command.
-#include "analysis/replay/cost_model.h"
 #include "cli/options.h"
 #include "features/run/plan_file.h"
 #include "features/show/run_notes.h"

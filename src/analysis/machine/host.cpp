@@ -1,3 +1,4 @@
+// Asks Linux and the processor for the shapes of this machine's caches and TLB.
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <cpuid.h>
@@ -51,6 +52,17 @@ HierarchyShape host_hierarchy() {
   }
   if (levels.empty()) fail("{} lists no data cache; give the shape itself", kCacheFolder);
   return {parse_hierarchy(absl::StrJoin(levels, "+")).levels, host_tlb()};
+}
+
+HierarchyShape share_of_host() {
+  constexpr uint64_t kLargestShareBytes = 16 << 20;
+  HierarchyShape host = host_hierarchy();
+  if (host.levels.size() >= 3) {
+    CacheShape& last = host.levels.back();
+    const uint64_t lines = std::min<uint64_t>(last.lines / 2, kLargestShareBytes / last.line_bytes);
+    last.lines = static_cast<uint32_t>(std::max<uint64_t>(lines / last.ways, 1) * last.ways);
+  }
+  return host;
 }
 
 }  // namespace refprof

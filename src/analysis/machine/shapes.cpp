@@ -1,3 +1,4 @@
+// Parses and checks the shapes of --cache and --tlb, and completes them for timing.
 #include "analysis/machine/shapes.h"
 
 #include <absl/strings/ascii.h>
@@ -5,6 +6,7 @@
 #include <absl/strings/str_split.h>
 
 #include <bit>
+#include <span>
 
 #include "base/amount.h"
 #include "base/error.h"
@@ -15,7 +17,6 @@ namespace {
 
 constexpr uint64_t kMaxLines = 1 << 24;
 constexpr uint64_t kMaxCacheLineBytes = 1 << 30;
-constexpr size_t kMaxLevels = 4;
 
 std::vector<std::string> three_fields(const std::string& text, const char* form) {
   std::vector<std::string> fields = absl::StrSplit(text, ',');
@@ -78,6 +79,19 @@ CacheShape parse_tlb(const std::string& text) {
   const auto fields = three_fields(text, "ENTRIES,WAYS|full,PAGE, such as 64,4,4k");
   return with_ways(parse_amount(fields[0], 1024), fields[1], parse_line_bytes(fields[2], "page"),
                    "entries");
+}
+
+HierarchyShape as_typical_server(HierarchyShape shape, bool huge_pages) {
+  shape.tlb = shape.tlb.value_or(CacheShape{64, 4});
+  shape.tlb->line_bytes = huge_pages ? 2 << 20 : 4096;
+  shape.second_tlb = {2048, 8, shape.tlb->line_bytes};
+  shape.first_shared_level = 2;
+  // More ways would hardly change a hit, and are slow to model.
+  for (CacheShape& level : std::span(shape.levels).subspan(1)) {
+    level.ways = std::min(level.ways, 16U);
+    level.lines -= level.lines % level.ways;
+  }
+  return shape;
 }
 
 }  // namespace refprof

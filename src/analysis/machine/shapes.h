@@ -1,3 +1,4 @@
+// The sizes of a machine's caches and TLBs: as the user writes them, or as the host has them.
 #pragma once
 
 #include <cstdint>
@@ -18,10 +19,16 @@ struct CacheShape {
   bool operator==(const CacheShape&) const = default;
 };
 
+inline constexpr size_t kMaxLevels = 4;
+
 struct HierarchyShape {
   /// From the processor outwards; at least one.
   std::vector<CacheShape> levels{CacheShape()};
   std::optional<CacheShape> tlb;
+  /// With one, a page that both TLBs lack is looked up in a page table, through the caches.
+  std::optional<CacheShape> second_tlb;
+  /// Other cores use this level and those beyond it too. It counts from 0.
+  size_t first_shared_level = kMaxLevels;
   bool operator==(const HierarchyShape&) const = default;
 };
 
@@ -34,5 +41,11 @@ CacheShape parse_tlb(const std::string& text);
 
 /// This machine's data caches and first-level data TLB.
 HierarchyShape host_hierarchy();
+
+/// The most that one program can hope for on this machine, whose last level many cores share.
+HierarchyShape share_of_host();
+
+/// Adds to the caches what a server has around them: two TLBs, and other cores at the third level.
+HierarchyShape as_typical_server(HierarchyShape shape, bool huge_pages = false);
 
 }  // namespace refprof

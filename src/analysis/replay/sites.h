@@ -1,3 +1,5 @@
+// Sorts a run's objects into sites, whose objects are likely to have one type: a global variable,
+// or a chain of calls from the user's line down to the allocator. One line can have several sites.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -8,34 +10,31 @@
 
 namespace refprof {
 
-using SiteId = uint32_t;
+enum SiteId : uint32_t {};
 
-/// Sorts a run's objects into sites, whose objects are likely to have one type: a global variable,
-/// or a chain of calls from the user's line down to the allocator. One line can have several.
 class SiteTable {
  public:
   struct Entry {
-    uint32_t origin = 0;
+    OriginId origin{};
     /// Of the context that allocated most; empty unless it is on the heap.
     std::vector<PcId> calls;
-    /// What precedes the object in each block, such as the count of `new[]`, once that is known.
+    /// The bytes before the object in each block, such as the count that `new[]` stores there.
+    /// It is 0 until the type is known.
     uint64_t header_bytes = 0;
   };
 
   /// A range of ids of objects outside the heap that have one site.
   struct Range {
-    SiteId site = 0;
+    SiteId site{};
     ObjectId first = 0;
     uint64_t size = 0;
-    /// Of the first, in its variable; or else its address.
+    /// Where the first lies in its variable, or its address if it is in none.
     uint64_t offset = 0;
   };
 
-  /// Both are of a finished pass. Later passes over the same trace give the same ids.
+  /// The run has been read, and its code named.
   SiteTable(const RunFacts& facts, Namer& namer);
 
-  uint32_t context_of_block(ObjectId object) const { return facts_.objects.context_of(object); }
-  SiteId site_of_block(ObjectId object) const { return site_of_context_[context_of_block(object)]; }
   /// By context.
   const std::vector<SiteId>& sites_of_contexts() const { return site_of_context_; }
   Range range_around(ObjectId object);
@@ -49,7 +48,7 @@ class SiteTable {
   Namer& namer_;
   std::vector<Entry> entries_;
   std::vector<SiteId> site_of_context_;
-  absl::flat_hash_map<uint32_t, SiteId> site_of_origin_;
+  absl::flat_hash_map<OriginId, SiteId> site_of_origin_;
 };
 
 }  // namespace refprof

@@ -32,13 +32,13 @@ void AnchoredEngine::add(uint32_t thread, std::span<const Element> elements) {
 void AnchoredEngine::add_gap(uint32_t thread) {
   if (thread != thread_) switch_to(thread);
   cut_all_that_is_left();
-  pieces_.order().push_back(kGapStep);
+  pieces_.order().push_back(kGapTurn);
 }
 
 void AnchoredEngine::switch_to(uint32_t thread) {
   if (thread >= uncut_.size()) uncut_.resize(thread + 1);
   thread_ = thread;
-  pieces_.order().push_back(thread_step(thread));
+  pieces_.order().push_back(thread_turn(thread));
 }
 
 [[gnu::always_inline]] inline void AnchoredEngine::cut(std::span<const Element>& rest) {
@@ -62,7 +62,7 @@ void AnchoredEngine::count_cuts() {
   }
   for (const Cut& cut : cuts) {
     pieces_.add_count(cut.id, 1);
-    pieces_.order().push_back(piece_step(cut.id));
+    pieces_.order().push_back(piece_turn(cut.id));
   }
 }
 

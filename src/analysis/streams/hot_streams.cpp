@@ -137,18 +137,18 @@ void HotStreams::visit_flow(const std::function<void(std::span<const FlowEdge>)>
   std::vector<uint32_t> last_of_thread{kNoStream};
   uint32_t thread = 0;
   uint32_t last = kNoStream;
-  pieces_.order().read([&](std::span<const Step> steps) {
-    for (size_t at = 0; at < steps.size(); ++at) {
-      const auto ahead = static_cast<uint32_t>(steps[std::min(at + kFlowAhead, steps.size() - 1)]);
-      __builtin_prefetch(ends_of_piece.begin() + (ahead < kThreadStepBit ? ahead : 0));
-      const Step step = steps[at];
-      const auto value = static_cast<uint32_t>(step);
-      if (step == kGapStep) {
+  pieces_.order().read([&](std::span<const Turn> turns) {
+    for (size_t at = 0; at < turns.size(); ++at) {
+      const auto ahead = static_cast<uint32_t>(turns[std::min(at + kFlowAhead, turns.size() - 1)]);
+      __builtin_prefetch(ends_of_piece.begin() + (ahead < kThreadTurnBit ? ahead : 0));
+      const Turn turn = turns[at];
+      const auto value = static_cast<uint32_t>(turn);
+      if (turn == kGapTurn) {
         last = kNoStream;
         continue;
       }
-      if ((value & kThreadStepBit) != 0) {
-        last_of_thread[std::exchange(thread, value & ~kThreadStepBit)] = last;
+      if ((value & kThreadTurnBit) != 0) {
+        last_of_thread[std::exchange(thread, value & ~kThreadTurnBit)] = last;
         if (thread >= last_of_thread.size()) last_of_thread.resize(thread + 1, kNoStream);
         last = last_of_thread[thread];
         continue;
@@ -170,11 +170,11 @@ void HotStreams::visit_threads(uint32_t left_out,
     if (stream_of_node[node] != kNoStream) return visit(thread, stream_of_node[node]);
     for (const uint32_t part : graph_.nodes[node].parts) self(self, part);
   };
-  pieces_.order().read([&](std::span<const Step> steps) {
-    for (const Step step : steps) {
-      const auto value = static_cast<uint32_t>(step);
-      if ((value & kThreadStepBit) != 0) {
-        if (step != kGapStep) thread = value & ~kThreadStepBit;
+  pieces_.order().read([&](std::span<const Turn> turns) {
+    for (const Turn turn : turns) {
+      const auto value = static_cast<uint32_t>(turn);
+      if ((value & kThreadTurnBit) != 0) {
+        if (turn != kGapTurn) thread = value & ~kThreadTurnBit;
       } else if (thread != left_out) {
         for (const uint32_t node : graph_.nodes_in(pieces_.all()[value])) descend(descend, node);
       }

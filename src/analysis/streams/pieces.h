@@ -44,13 +44,13 @@ struct PieceLoad {
 };
 
 /// An entry in the log of the pieces' order: a piece, a change of thread, or a gap.
-enum class Step : uint32_t {};
-inline constexpr uint32_t kThreadStepBit = 1U << 31;
-constexpr Step piece_step(PieceId piece) { return Step{piece}; }
-/// The steps after it belong to this thread.
-constexpr Step thread_step(uint32_t thread) { return Step{kThreadStepBit | thread}; }
+enum class Turn : uint32_t {};
+inline constexpr uint32_t kThreadTurnBit = 1U << 31;
+constexpr Turn piece_turn(PieceId piece) { return Turn{piece}; }
+/// The turns after it belong to this thread.
+constexpr Turn thread_turn(uint32_t thread) { return Turn{kThreadTurnBit | thread}; }
 /// References were left out here, so the pieces before and after it are not neighbours.
-inline constexpr Step kGapStep{UINT32_MAX};
+inline constexpr Turn kGapTurn{UINT32_MAX};
 
 /// The distinct pieces of a run, and the order in which they occurred.
 class Pieces {
@@ -77,7 +77,7 @@ class Pieces {
   std::span<const Element> elements_of(const Piece& piece) const {
     return {&elements_[piece.start], piece.length};
   }
-  Spool<Step>& order() { return order_; }
+  Spool<Turn>& order() { return order_; }
 
  private:
   void add(std::span<const Element> elements) {
@@ -90,7 +90,7 @@ class Pieces {
   LargeVector<Piece> pieces_;
   LargeVector<Element> elements_;
   uint64_t repeated_elements_ = 0;
-  Spool<Step> order_;
+  Spool<Turn> order_;
 };
 
 }  // namespace refprof

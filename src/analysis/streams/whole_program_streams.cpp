@@ -81,9 +81,9 @@ Pieces WholeProgramStreams::cut(uint32_t max_length, Pieces pieces) const {
   std::vector<std::span<const GrammarSymbol>> stack;
   for (uint32_t thread = 0; thread < grammars.size(); ++thread) {
     const Grammar packed = pack(grammars[thread], terminals, max_length, pieces);
-    pieces.order().push_back(thread_step(thread));
+    pieces.order().push_back(thread_turn(thread));
     expand(packed, packed.body(0), stack, [&](PieceId piece) {
-      pieces.order().push_back(piece == kGapPiece ? kGapStep : piece_step(piece));
+      pieces.order().push_back(piece == kGapPiece ? kGapTurn : piece_turn(piece));
     });
   }
   return pieces;

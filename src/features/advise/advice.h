@@ -1,6 +1,5 @@
+// The result of `advise`. Times are those of the machine model, in nanoseconds.
 #pragma once
-
-// The result of `advise`. Times are those of the cost model, in nanoseconds.
 
 #include <array>
 #include <optional>
@@ -14,10 +13,12 @@
 
 namespace refprof {
 
+/// The cache line that advice reckons with, whatever the shapes of the caches say.
+inline constexpr uint64_t kModelLineBytes = 64;
+
 /// The objects of one allocation site, or one global variable.
 struct Site {
-  /// An index into the catalog's origins.
-  uint32_t origin = 0;
+  OriginId origin{};
   uint64_t objects = 0;
   /// Each object holds several elements.
   bool is_array = false;
@@ -49,7 +50,7 @@ struct Traversal {
   std::vector<uint32_t> link_fields;
   std::vector<uint32_t> hot_fields;
   int64_t stride_bytes = 0;
-  /// Indices of the profile's signatures that it is joined from, hottest first.
+  /// Indices of the profile's signatures whose streams run through it, hottest first.
   std::vector<uint32_t> signatures;
 
   uint64_t visits = 0;
@@ -93,7 +94,19 @@ struct Change {
   bool operator==(const Change&) const = default;
 
   /// One or more of split, reorder, co-allocate, prefetch and huge-pages, in that order.
-  std::vector<std::string_view> kinds() const;
+  std::vector<std::string_view> kinds() const {
+    std::vector<std::string_view> names;
+    if (fields != FieldChange::none)
+      names.emplace_back(fields == FieldChange::split ? "split" : "reorder");
+    if (placement != Placement::unchanged) names.emplace_back("co-allocate");
+    if (prefetch_distance != 0) names.emplace_back("prefetch");
+    if (huge_pages) names.emplace_back("huge-pages");
+    return names;
+  }
+  /// Any other change is the same whichever traversal of its site called for it.
+  bool is_for_one_traversal() const {
+    return placement > Placement::by_site || prefetch_distance != 0;
+  }
 };
 
 struct Finding {
@@ -120,7 +133,7 @@ struct Finding {
 /// What one instruction did to the objects of one origin. Together these are all the references.
 struct Use {
   PcId pc{};
-  uint32_t origin = 0;
+  OriginId origin{};
   /// Such as "Order::next" or "+0x18"; empty unless it keeps to one field of one of the sites.
   std::string field;
   uint64_t references = 0;

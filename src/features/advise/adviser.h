@@ -1,6 +1,6 @@
+// The `advise` feature: it finds the traversals that wait for memory, and tries changes to their
+// data. `advise` is the entry point.
 #pragma once
-
-#include <vector>
 
 #include "features/advise/site_layouts.h"
 
@@ -11,8 +11,10 @@ struct AdviceOptions {
   std::vector<TypeOverride> types;
 };
 
-/// Advises on a run that has been profiled, in up to three more passes: one times every
-/// instruction, one measures the traversals, and one tries the changes.
-Advice advise(Profile profile, Recording& recording, const AdviceOptions& options);
+/// Advice on the first source, and whether it holds on the others, which are of the same build.
+/// Each run takes four passes: they profile it, time its uses, measure its traversals and try
+/// changes.
+Advice advise(std::span<const std::shared_ptr<Source>> sources, const AnalysisOptions& analysis,
+              const AdviceOptions& options, Progress& progress);
 
 }  // namespace refprof

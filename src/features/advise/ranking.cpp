@@ -1,3 +1,5 @@
+// Drops a change that gains little or that a simpler one matches, and matches changes across
+// inputs.
 #include "features/advise/ranking.h"
 
 #include <fmt/core.h>
@@ -32,14 +34,12 @@ auto subject_of(const Advice& advice, const Finding& finding) {
   const Origin& origin = catalog.origins[site.origin];
   const InlineChain& frames = catalog.instructions[traversal.pc].frames;
   const Change& change = finding.change;
-  const bool is_for_traversal =
-      change.placement > Placement::by_site || change.prefetch_distance != 0;
-  return std::tuple(change.huge_pages
-                        ? std::string()
+  return std::tuple(
+      change.huge_pages ? std::string()
                         : fmt::format("{} {} {} {}", catalog.modules[origin.pc.module].identity,
                                       origin.place.line != 0 ? origin.place.line : origin.pc.offset,
                                       origin.place.file, site.layout.name),
-                    is_for_traversal && !frames.empty() ? frames.back().function : "", change);
+      change.is_for_one_traversal() && !frames.empty() ? frames.back().function : "", change);
 }
 
 void add_input(const Advice& first, Finding& finding, const Advice& input) {

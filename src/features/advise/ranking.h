@@ -1,3 +1,4 @@
+// Decides which of the changes that were tried are worth making, on one input and across several.
 #pragma once
 
 #include <vector>

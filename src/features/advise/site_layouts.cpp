@@ -1,3 +1,5 @@
+// Takes a site's layout from its type where that is known, and else from the bytes that are
+// accessed.
 #include "features/advise/site_layouts.h"
 
 #include <map>
@@ -97,9 +99,9 @@ std::optional<uint32_t> field_of(const Site& site, const UseCounts& use) {
   return indices.size() == 1 ? std::optional(indices.front()) : std::nullopt;
 }
 
-SiteDescriber::SiteDescriber(const Catalog& catalog, SiteTable& sites, const StepTables& tables,
-                             std::span<UseCounts> uses, std::span<const TypeOverride> overrides)
-    : catalog_(catalog), sites_(sites), tables_(tables), uses_(uses), types_(catalog) {
+SiteDescriber::SiteDescriber(const Catalog& catalog, Replay& replay, std::span<UseCounts> uses,
+                             std::span<const TypeOverride> overrides)
+    : catalog_(catalog), replay_(replay), uses_(uses), types_(catalog) {
   for (const TypeOverride& given : overrides) {
     if (std::ranges::none_of(catalog.origins,
                              [&](const Origin& origin) { return given.names(catalog, origin); })) {
@@ -127,9 +129,10 @@ FoundType SiteDescriber::find_type(const Origin& origin, const HeapEvidence& evi
 }
 
 Site SiteDescriber::describe(SiteId id) {
-  Site site{.origin = sites_[id].origin};
+  SiteTable::Entry& entry = replay_.sites()[id];
+  Site site{.origin = entry.origin};
   const Origin& origin = catalog_.origins[site.origin];
-  HeapEvidence evidence{sites_[id].calls, UINT64_MAX};
+  HeapEvidence evidence{entry.calls, UINT64_MAX};
   const auto add_object = [&](uint64_t size_bytes) {
     ++site.objects;
     evidence.least_bytes = std::min(evidence.least_bytes, size_bytes);
@@ -137,12 +140,12 @@ Site SiteDescriber::describe(SiteId id) {
     evidence.size_step = std::gcd(evidence.size_step, size_bytes);
   };
   if (origin.kind != RegionKind::heap) add_object(origin.allocated_bytes);
-  for (const BlockFacts& block : std::span(tables_.blocks).subspan(1)) {
-    if (block.site == id) add_object(block.size_bytes);
+  for (const HeapHistory::Block& block : std::span(replay_.heap().blocks).subspan(1)) {
+    if (replay_.sites().sites_of_contexts()[block.context] == id) add_object(block.size_bytes);
   }
   std::vector<UseCounts*> uses;
-  for (UseId use = 1; use < uses_.size(); ++use) {
-    if (tables_.uses[use].site == id) uses.push_back(&uses_[use]);
+  for (size_t use = 1; use < uses_.size(); ++use) {
+    if (replay_.uses()[use].site == id) uses.push_back(&uses_[use]);
   }
   std::ranges::stable_sort(uses, std::greater(), &UseCounts::count);
   for (const UseCounts* use : uses) evidence.uses.push_back(use->offsets);
@@ -152,7 +155,7 @@ Site SiteDescriber::describe(SiteId id) {
   if (found.layout && found.layout->size_bytes > 0) {
     site.layout = *found.layout;
     site.is_array = found.is_array;
-    sites_[id].header_bytes = found.header_bytes;
+    entry.header_bytes = found.header_bytes;
     for (UseCounts* use : uses) leave_out_header(*use, found.header_bytes);
     // Spare room belongs to the object.
     if (!site.is_array) {

@@ -1,12 +1,8 @@
+// Works out what the objects of a site look like, and which of their fields each use touches.
 #pragma once
 
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "analysis/replay/use_counts.h"
 #include "features/advise/advice.h"
+#include "features/advise/use_counts.h"
 
 namespace refprof {
 
@@ -24,12 +20,11 @@ std::optional<uint32_t> field_of(const Site& site, const UseCounts& use);
 /// The indices of all the fields that it can touch.
 std::vector<uint32_t> fields_under(const Site& site, const UseCounts& use);
 
-/// Works out what a site's objects look like.
 class SiteDescriber {
  public:
   /// Fails if an override names no site of the run, or no type.
-  SiteDescriber(const Catalog& catalog, SiteTable& sites, const StepTables& tables,
-                std::span<UseCounts> uses, std::span<const TypeOverride> overrides);
+  SiteDescriber(const Catalog& catalog, Replay& replay, std::span<UseCounts> uses,
+                std::span<const TypeOverride> overrides);
 
   /// If its blocks have a header, the offsets of its uses and of later steps then leave that out.
   Site describe(SiteId id);
@@ -38,8 +33,7 @@ class SiteDescriber {
   FoundType find_type(const Origin& origin, const HeapEvidence& evidence);
 
   const Catalog& catalog_;
-  SiteTable& sites_;
-  const StepTables& tables_;
+  Replay& replay_;
   std::span<UseCounts> uses_;
   TypeFinder types_;
   std::vector<std::pair<TypeOverride, TypeLayout>> overrides_;

@@ -1,7 +1,11 @@
+// Lists the changes that the evidence calls for, and works out each one's gains from its timing.
 #include "features/advise/trials.h"
 
 #include <algorithm>
-#include <numeric>
+
+#include "base/parallel.h"
+#include "features/advise/field_moves.h"
+#include "features/advise/variants.h"
 
 namespace refprof {
 
@@ -12,10 +16,11 @@ constexpr size_t kMaxTriedTraversals = 4;
 constexpr double kLeastTriedShare = 0.03;
 constexpr uint32_t kPrefetchDistance = 8;
 constexpr double kStableOrder = 0.9;
+/// See Loop::order. It is lower than a traversal's stability, as streams have ragged ends.
+constexpr double kForetoldOrder = 0.6;
 constexpr double kSameOrder = 0.99;
 constexpr double kRepeated = 1.5;
 constexpr double kInterleaved = 0.2;
-constexpr uint64_t kMaxRearrangedBytes = 1 << 16;
 
 /// The hot fields of the site's traversals that repeat or weigh, those that stall most first.
 std::vector<uint32_t> hot_fields_of(uint32_t site, const Advice& advice) {
@@ -40,26 +45,6 @@ std::vector<uint32_t> hot_fields_of(uint32_t site, const Advice& advice) {
   std::erase_if(fields, [&](uint32_t field) { return std::ranges::count(fixed, field) > 0; });
   fields.insert(fields.begin(), fixed.begin(), fixed.end());
   return fields;
-}
-
-std::vector<FieldChange> field_changes(const Site& site, std::span<const uint32_t> hot) {
-  std::vector<FieldChange> changes{FieldChange::none};
-  const uint64_t size = site.layout.size_bytes;
-  if (hot.empty() || size > kMaxRearrangedBytes) return changes;
-  uint64_t first = size;
-  uint64_t end = 0;
-  for (const uint32_t index : hot) {
-    first = std::min(first, site.layout.fields[index].offset);
-    end = std::max(end, site.layout.fields[index].offset + site.layout.fields[index].size_bytes);
-  }
-  const uint64_t packed =
-      NewLayout({.is_array = true, .layout = site.layout}, FieldChange::split, hot, nullptr)
-          .node_bytes();
-  if (size > kModelLineBytes && packed + 16 <= end - first) changes.push_back(FieldChange::reorder);
-  if (3 * NewLayout(site, FieldChange::split, hot, nullptr).node_bytes() <= 2 * size) {
-    changes.push_back(FieldChange::split);
-  }
-  return changes;
 }
 
 /// Whether each instance is first visited in the order of allocation, or in its reverse.
@@ -88,140 +73,109 @@ std::vector<Placement> placements(const Traversal& traversal,
   return options;
 }
 
+/// Whether each walk takes its nodes in the order of the walk before. The hot streams of its loop
+/// tell that. They name objects and not elements, so an array is judged by its own stability.
+bool repeats_its_order(const Traversal& traversal, const Site& site, const Loop& loop) {
+  const std::optional<double> order = site.is_array ? std::nullopt : loop.order();
+  return traversal.repetitions() >= kRepeated &&
+         (order ? *order >= kForetoldOrder : traversal.stability >= kStableOrder);
+}
+
 /// Prefetching needs to know a node long before its turn. The very next node comes too late.
-bool can_look_ahead(const Traversal& traversal, const WalkCode& code, const Survey& survey) {
+bool can_look_ahead(const Traversal& traversal, const Site& site, const TraversalCode& code,
+                    const Survey& survey) {
   if (traversal.length() < 4 * kPrefetchDistance) return false;
-  if (traversal.kind == WalkKind::stride) return true;
-  if (traversal.stability >= kStableOrder && traversal.repetitions() >= kRepeated) return true;
+  if (traversal.kind == WalkKind::stride || repeats_its_order(traversal, site, code.loop))
+    return true;
   const auto producers = survey.uses[code.members.front()].producers.entries();
   return traversal.kind == WalkKind::indexed && !producers.empty() &&
          survey.uses[producers.front().first].is_regular();
 }
 
-}  // namespace
-
-std::vector<Trial> plan_trials(const Advice& advice, const Survey& survey) {
-  std::vector<Trial> trials;
+/// The findings have no gains yet.
+std::vector<Finding> plan_trials(const Advice& advice, const Survey& survey) {
+  std::vector<Finding> trials;
   std::vector<bool> site_is_tried(advice.sites.size());
   bool huge_pages_are_tried = false;
   for (uint32_t index = 0; index < std::min(advice.traversals.size(), kMaxTriedTraversals);
        ++index) {
     const Traversal& traversal = advice.traversals[index];
-    const WalkCode& code = survey.code[index];
+    const TraversalCode& code = survey.code[index];
     if (code.stall_ns < kLeastTriedShare * advice.run_ns) break;
     const Site& site = advice.sites[traversal.site];
     const std::vector<uint32_t> hot = hot_fields_of(traversal.site, advice);
-    const auto add = [&](const Change& change, const std::shared_ptr<const PoolSlots>& slots) {
-      trials.emplace_back(
-          advice, survey,
-          Finding{index, change, change.fields == FieldChange::none ? traversal.hot_fields : hot},
-          slots);
+    const auto add = [&](const Change& change) {
+      const bool keeps_fields = change.fields == FieldChange::none;
+      const uint64_t node_bytes =
+          keeps_fields ? site.layout.size_bytes : move_fields(site, change.fields, hot).new_bytes;
+      // Nodes too large for a pool span many lines, so their neighbours hardly matter.
+      if (change.placement != Placement::unchanged && node_bytes > pools::kMaxPooledBytes) return;
+      trials.push_back({index, change, keeps_fields ? traversal.hot_fields : hot, node_bytes});
     };
     for (const Placement placement : placements(traversal, survey.visited[index])) {
       // Placing by site, or not at all, is the same trial for every traversal of the site.
       if (placement <= Placement::by_site && site_is_tried[traversal.site]) continue;
-      const bool moves = placement != Placement::unchanged;
-      const auto slots = moves ? std::make_shared<const PoolSlots>(place_in_pools(
-                                     placement, code.site, survey.visited[index], survey.tables))
-                               : nullptr;
+      const FieldChange pointless =
+          placement == Placement::unchanged ? FieldChange::none : FieldChange::reorder;
       for (const FieldChange fields : field_changes(site, hot)) {
-        const bool changes_nothing = !moves && fields == FieldChange::none;
-        if (changes_nothing || (moves && fields == FieldChange::reorder)) continue;
-        add({fields, placement}, slots);
+        if (fields != pointless) add({fields, placement});
       }
     }
     site_is_tried[traversal.site] = true;
     const bool is_dense = traversal.kind == WalkKind::stride &&
                           std::abs(traversal.stride_bytes) <= static_cast<int64_t>(kModelLineBytes);
     if (is_dense) continue;
-    if (can_look_ahead(traversal, code, survey)) add({.prefetch_distance = kPrefetchDistance}, {});
-    if (!std::exchange(huge_pages_are_tried, true)) add({.huge_pages = true}, {});
+    if (can_look_ahead(traversal, site, code, survey))
+      add({.prefetch_distance = kPrefetchDistance});
+    if (!std::exchange(huge_pages_are_tried, true)) add({.huge_pages = true});
   }
   return trials;
 }
 
-Trial::Trial(const Advice& advice, const Survey& survey, Finding finding,
-             std::shared_ptr<const PoolSlots> slots)
-    : advice_(advice),
-      survey_(survey),
-      finding_(std::move(finding)),
-      traversal_(advice.traversals[finding_.traversal]),
-      site_(advice.sites[traversal_.site]),
-      layout_(site_, finding_.change.fields, finding_.fields, std::move(slots)),
-      model_(advice.machine, finding_.change.huge_pages),
-      ns_(survey.uses.size()) {
-  const WalkCode& code = survey.code[finding_.traversal];
-  for (const UseKey& use : survey.tables.uses) {
-    is_of_site_.push_back(use.site == code.site ? 1 : 0);
-  }
-  if (finding_.change.prefetch_distance != 0) visits_.emplace(code, site_, survey.uses);
-}
-
-void Trial::replay(std::span<const ReplayStep> steps) {
-  const std::vector<Visit> visits = visits_ ? visits_->find(steps) : std::vector<Visit>();
-  const size_t distance = finding_.change.prefetch_distance;
-  size_t next = 0;
-  for (uint32_t index = 0; index < steps.size(); ++index) {
-    const ReplayStep& step = steps[index];
-    ns_[step.use] += model_.run(
-        step, is_of_site_[step.use] != 0 ? layout_.address_of(step.address, step.block, step.offset)
-                                         : step.address);
-    if (next + distance >= visits.size() || visits[next].step != index) continue;
-    const auto ahead = std::span(visits).subspan(++next, distance);
-    if (std::ranges::none_of(ahead, &Visit::starts_walk)) {
-      prefetch_node(steps[ahead.back().step], ahead.back());
+void add_gains(Finding& finding, const Timing& timing, const Advice& advice, const Survey& survey) {
+  std::vector<double> before(survey.code.size());
+  std::vector<double> after(before.size());
+  for (size_t traversal = 0; traversal < before.size(); ++traversal) {
+    for (const UseId use : survey.code[traversal].body) {
+      before[traversal] += survey.uses[use].ns;
+      after[traversal] += timing.use_ns[use];
     }
   }
-}
+  const Change& change = finding.change;
+  const Traversal& tried = advice.traversals[finding.traversal];
+  // Copying the nodes, or linking each to a later one for the prefetches, takes a walk over them.
+  const bool needs_a_walk =
+      change.placement == Placement::by_visit ||
+      (change.prefetch_distance != 0 && tried.kind == WalkKind::pointer_chain);
+  const double run_ns =
+      timing.ns + (needs_a_walk ? before[finding.traversal] / tried.repetitions() : 0);
 
-void Trial::prefetch_node(const ReplayStep& step, const Visit& visit) {
-  const uint64_t node = step.address - (step.offset - visit.offset);
-  const bool chained = traversal_.kind == WalkKind::pointer_chain;
-  if (traversal_.hot_fields.empty()) model_.prefetch(step.address, chained);
-  for (const uint32_t field : traversal_.hot_fields) {
-    model_.prefetch(node + site_.layout.fields[field].offset, chained);
+  for (uint32_t other = 0; other < before.size() && !change.is_for_one_traversal(); ++other) {
+    const Traversal& traversal = advice.traversals[other];
+    const bool saves_more =
+        before[other] - after[other] > before[finding.traversal] - after[finding.traversal];
+    if (!saves_more || (traversal.site != tried.site && !change.huge_pages)) continue;
+    finding.traversal = other;
+    if (change.fields != FieldChange::none) continue;
+    finding.fields = traversal.hot_fields;
+    finding.node_bytes = advice.sites[traversal.site].layout.size_bytes;
   }
+  finding.loop_gain = before[finding.traversal] / std::max(1.0, after[finding.traversal]);
+  finding.run_gain = advice.run_ns / run_ns;
+  finding.stall_removed = (advice.run_ns - run_ns) / advice.stall_ns;
 }
 
-double Trial::loop_ns_before(uint32_t traversal) const {
-  double ns = 0;
-  for (const UseId use : survey_.code[traversal].loop) ns += survey_.uses[use].ns;
-  return ns;
-}
+}  // namespace
 
-double Trial::loop_ns_after(uint32_t traversal) const {
-  double ns = 0;
-  for (const UseId use : survey_.code[traversal].loop) ns += ns_[use];
-  return ns;
-}
-
-double Trial::set_up_ns() const {
-  const bool copies = finding_.change.placement == Placement::by_visit;
-  const bool links = visits_ && traversal_.kind == WalkKind::pointer_chain;
-  return copies || links ? loop_ns_before(finding_.traversal) / traversal_.repetitions() : 0;
-}
-
-Finding Trial::finish() const {
-  Finding finding = finding_;
-  const auto saved = [&](uint32_t it) { return loop_ns_before(it) - loop_ns_after(it); };
-  if (finding.change.placement <= Placement::by_site && !visits_) {
-    for (uint32_t other = 0; other < advice_.traversals.size(); ++other) {
-      const bool applies =
-          finding.change.huge_pages || advice_.traversals[other].site == traversal_.site;
-      if (applies && saved(other) > saved(finding.traversal)) finding.traversal = other;
-    }
-    if (finding.change.fields == FieldChange::none) {
-      finding.fields = advice_.traversals[finding.traversal].hot_fields;
-    }
-  }
-  const Site& site = advice_.sites[advice_.traversals[finding.traversal].site];
-  const double run_ns = std::accumulate(ns_.begin(), ns_.end(), set_up_ns());
-  finding.node_bytes = &site == &site_ ? layout_.node_bytes() : site.layout.size_bytes;
-  finding.loop_gain =
-      loop_ns_before(finding.traversal) / std::max(1.0, loop_ns_after(finding.traversal));
-  finding.run_gain = advice_.run_ns / run_ns;
-  finding.stall_removed = (advice_.run_ns - run_ns) / advice_.stall_ns;
-  return finding;
+std::vector<Finding> try_changes(Replay& replay, const Advice& advice, const Survey& survey) {
+  std::vector<Finding> trials = plan_trials(advice, survey);
+  std::vector<Variant> variants(trials.size());
+  run_in_parallel(trials.size(), [&](size_t at) {
+    variants[at] = variant_for(trials[at], replay, advice, survey);
+  });
+  const std::vector<Timing> timings = replay.time("trying changes", variants);
+  for (size_t at = 0; at < trials.size(); ++at) add_gains(trials[at], timings[at], advice, survey);
+  return trials;
 }
 
 }  // namespace refprof

@@ -1,166 +1,187 @@
+// Follows each traversal from node to node, and keeps for each node which ones came after it.
 #include "features/advise/walks.h"
 
 #include <bit>
+#include <deque>
 #include <numeric>
+
+#include "base/disjoint_sets.h"
+#include "features/advise/visits.h"
 
 namespace refprof {
 
 namespace {
 
-/// An indexed walk ends when this many other references come between two visits.
-constexpr uint64_t kPauseSteps = 1000;
-/// A chain that is back at its first node sooner has only been in a small subtree.
-constexpr uint64_t kLeastLap = 8;
-constexpr uint8_t kWaysIn = 3;
-
 double ratio(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
+/// Numbers a traversal's nodes from 1, in the order in which it meets them.
+enum NodeId : uint32_t { kNoNode = 0 };
+
+class WalkCounter {
+ public:
+  WalkCounter(const TraversalCode& code, const Site& site, std::span<const UseCounts> uses,
+              size_t blocks)
+      : kind_(code.kind), site_(site), finder_(code, site, uses), first_nodes_(blocks) {}
+
+  /// For each step of a member.
+  void add(const Step& step, uint64_t time) {
+    if (const std::optional<Visit> found = finder_.visit_at(step, time)) visit(step, *found);
+    touch_line(step);
+  }
+
+  std::vector<VisitedBlock> finish(Traversal& traversal) {
+    traversal.visits = visits_;
+    traversal.walks = std::max<uint64_t>(walks_, 1);
+    traversal.nodes = std::max<uint64_t>(
+        {1, nodes_.size() - 1, std::reduce(longest_walks_.begin(), longest_walks_.end())});
+    traversal.stability = longest_walks_.empty() ? ratio(same_successors_, revisits_) : 1;
+    traversal.lines_per_visit = ratio(lines_, visits_);
+    traversal.bytes_used_per_line = ratio(used_bytes_, lines_);
+
+    std::vector<VisitedBlock> blocks;
+    absl::flat_hash_map<uint32_t, uint32_t> instance_numbers;
+    for (uint32_t node = 1; node < nodes_.size(); ++node) {
+      const BlockId block = nodes_[node].block;
+      const uint32_t key = kind_ == WalkKind::pointer_chain ? instances_.find(node)
+                           : site_.is_array                 ? block
+                                                            : kNoBlock;
+      const uint32_t instance =
+          instance_numbers.try_emplace(key, instance_numbers.size()).first->second;
+      if (!site_.is_array && block != kNoBlock) blocks.push_back({block, instance});
+    }
+    traversal.instances = instance_numbers.size();
+
+    std::vector<VisitedBlock> allocated = blocks;
+    std::ranges::sort(allocated, {}, &VisitedBlock::block);
+    uint64_t changes = 0;
+    for (size_t at = 1; at < allocated.size(); ++at) {
+      changes += static_cast<uint64_t>(allocated[at].instance != allocated[at - 1].instance);
+    }
+    traversal.interleaving = ratio(changes, allocated.size());
+    return blocks;
+  }
+
+ private:
+  struct Node {
+    /// A tree's iterator passes a node on its way down and on its way up, so the next node is kept
+    /// for each of a few nodes before this one. Beyond those, a new way in is a new order.
+    struct Way {
+      NodeId before;
+      NodeId next;
+    };
+    BlockId block;
+    /// The link that led here last came from this node, so the two are of one instance already.
+    NodeId linked_from;
+    std::array<Way, 3> ways;
+  };
+  struct OpenLine {
+    uint64_t line = 0;
+    uint64_t used_bytes = 0;
+  };
+
+  NodeId node_at(BlockId block, uint64_t offset) {
+    const uint64_t size = site_.layout.size_bytes;
+    NodeId& node = offset < size ? first_nodes_[block] : further_nodes_[{block, offset / size}];
+    if (node == kNoNode) {
+      node = next_id<NodeId>(nodes_);
+      nodes_.push_back({block});
+    }
+    return node;
+  }
+
+  void visit(const Step& step, const Visit& visit) {
+    ++visits_;
+    walks_ += static_cast<uint64_t>(visit.starts_walk);
+    if (kind_ == WalkKind::stride && site_.is_array) {
+      if (visit.starts_walk) {
+        last_node_ = node_at(step.block, visit.offset);
+        longest_walks_.resize(nodes_.size());
+        walk_length_ = 0;
+      }
+      longest_walks_[last_node_] = std::max(longest_walks_[last_node_], ++walk_length_);
+      return;
+    }
+    const NodeId node = node_at(step.block, visit.offset);
+    if (visit.came_by_link) {
+      const NodeId from = node_at(step.producer().block, step.producer().offset);
+      if (std::exchange(nodes_[node].linked_from, from) != from) instances_.join(node, from);
+    }
+    if (visit.starts_walk) last_node_ = kNoNode;
+    if (last_node_ != kNoNode) note_successor(nodes_[last_node_], node);
+    node_before_last_ = std::exchange(last_node_, node);
+  }
+
+  void note_successor(Node& node, NodeId next) {
+    for (Node::Way& way : node.ways) {
+      if (way.next != kNoNode && way.before != node_before_last_) continue;
+      revisits_ += static_cast<uint64_t>(way.next != kNoNode);
+      same_successors_ += static_cast<uint64_t>(way.next == next);
+      way = {node_before_last_, next};
+      return;
+    }
+    ++revisits_;
+  }
+
+  void touch_line(const Step& step) {
+    const uint64_t line = step.address / kModelLineBytes;
+    OpenLine& open = open_lines_[line % open_lines_.size()];
+    lines_ += static_cast<uint64_t>(open.line != line);
+    const uint64_t used = open.line == line ? open.used_bytes : 0;
+    const uint64_t bytes =
+        step.size_bytes >= 64 ? ~uint64_t{0} : (uint64_t{1} << step.size_bytes) - 1;
+    const uint64_t added = bytes << step.address % kModelLineBytes & ~used;
+    used_bytes_ += std::popcount(added);
+    open = {line, used | added};
+  }
+
+  WalkKind kind_;
+  const Site& site_;
+  VisitFinder finder_;
+
+  LargeVector<Node> nodes_{1};
+  /// The node at the start of each block, and an array's others by their block and index.
+  LargeVector<NodeId> first_nodes_;
+  absl::flat_hash_map<std::pair<BlockId, uint64_t>, NodeId> further_nodes_;
+  DisjointSets instances_;
+  NodeId node_before_last_ = kNoNode;
+  NodeId last_node_ = kNoNode;
+  uint64_t visits_ = 0;
+  uint64_t walks_ = 0;
+  uint64_t revisits_ = 0;
+  uint64_t same_successors_ = 0;
+  /// A stride's nodes are not kept: only the longest walk from each start.
+  std::vector<uint64_t> longest_walks_;
+  uint64_t walk_length_ = 0;
+
+  std::array<OpenLine, 16> open_lines_{};
+  uint64_t lines_ = 0;
+  uint64_t used_bytes_ = 0;
+};
+
 }  // namespace
 
-VisitFinder::VisitFinder(const WalkCode& code, const Site& site, std::span<const UseCounts> uses)
-    : kind_(code.kind),
-      node_bytes_(site.layout.size_bytes),
-      stride_bytes_(std::abs(uses[code.members.front()].stride_bytes)),
-      roles_(uses.size()),
-      entry_(std::ranges::max(code.members, {}, [&](UseId use) { return uses[use].first_uses; })) {
-  for (const UseId use : code.members) roles_[use] = Role::member;
-  for (const UseId use : code.links) roles_[use] = Role::link;
-}
-
-std::vector<Visit> VisitFinder::find(std::span<const ReplayStep> steps) {
-  std::vector<Visit> visits;
-  for (uint32_t index = 0; index < steps.size(); ++index) {
-    const ReplayStep& step = steps[index];
-    ++steps_since_visit_;
-    if (!is_member(step.use)) continue;
-    const uint64_t within = step.offset % node_bytes_;
-    const uint64_t node = step.address - within;
-    // Going back to a node, as recursion or a stencil does, is no new visit.
-    const bool is_new = kind_ == WalkKind::pointer_chain
-                            ? node != recent_nodes_[0] && (step.is_first_use || step.use == entry_)
-                            : std::ranges::count(recent_nodes_, node) == 0;
-    if (!is_new) continue;
-    const bool came_by_link = step.is_first_use && roles_[step.producer.use] == Role::link;
-    visits.push_back({index, step.offset - within, starts_walk(node, came_by_link), came_by_link});
-    if (visits.back().starts_walk) {
-      first_node_ = node;
-      walk_visits_ = 0;
+void measure_walks(Replay& replay, Advice& advice, Survey& survey) {
+  if (survey.code.empty()) return;
+  std::deque<WalkCounter> counters;
+  std::vector<WalkCounter*> counter_of_use(survey.uses.size());
+  for (const TraversalCode& code : survey.code) {
+    const Site& site = advice.sites[advice.traversals[counters.size()].site];
+    counters.emplace_back(code, site, survey.uses, replay.heap().blocks.size());
+    for (const UseId use : code.members) counter_of_use[use] = &counters.back();
+  }
+  uint64_t time = 0;
+  const auto follow = [&](const Batch& batch) {
+    for (const Step& step : batch.steps) {
+      ++time;
+      if (WalkCounter* counter = counter_of_use[step.use]) counter->add(step, time);
     }
-    ++walk_visits_;
-    recent_nodes_ = {node, recent_nodes_[0], recent_nodes_[1], recent_nodes_[2]};
-    steps_since_visit_ = 0;
+  };
+  replay.time("following traversals", {}, {follow});
+  for (WalkCounter& counter : counters) {
+    survey.visited.push_back(counter.finish(advice.traversals[survey.visited.size()]));
   }
-  return visits;
-}
-
-bool VisitFinder::starts_walk(uint64_t node, bool came_by_link) const {
-  const uint64_t last = recent_nodes_[0];
-  switch (kind_) {
-    case WalkKind::pointer_chain:
-      return !came_by_link || last == 0 || (node == first_node_ && walk_visits_ >= kLeastLap);
-    case WalkKind::stride:
-      return std::max(node, last) - std::min(node, last) > 2 * std::max(stride_bytes_, node_bytes_);
-    default:
-      return node == first_node_ || steps_since_visit_ > kPauseSteps;
-  }
-}
-
-WalkCounter::WalkCounter(const WalkCode& code, const Site& site, std::span<const UseCounts> uses)
-    : kind_(code.kind), site_(site), finder_(code, site, uses) {}
-
-void WalkCounter::add(std::span<const ReplayStep> steps) {
-  for (const Visit& found : finder_.find(steps)) visit(steps[found.step], found);
-  for (const ReplayStep& step : steps) {
-    if (finder_.is_member(step.use)) touch(step);
-  }
-}
-
-uint32_t WalkCounter::number_of(BlockId block, uint64_t offset) {
-  const std::pair key(block, offset / site_.layout.size_bytes);
-  const uint32_t number = numbers_.try_emplace(key, nodes_.size()).first->second;
-  if (number == nodes_.size()) nodes_.push_back(block);
-  return number;
-}
-
-void WalkCounter::visit(const ReplayStep& step, const Visit& visit) {
-  ++visits_;
-  walks_ += static_cast<uint64_t>(visit.starts_walk);
-
-  if (kind_ == WalkKind::stride && site_.is_array) {
-    if (visit.starts_walk || last_node_ == kNoNode) {
-      last_node_ = number_of(step.block, visit.offset);
-      longest_walks_.resize(nodes_.size());
-      walk_length_ = 0;
-    }
-    longest_walks_[last_node_] = std::max(longest_walks_[last_node_], ++walk_length_);
-    return;
-  }
-  const uint32_t node = number_of(step.block, visit.offset);
-  if (visit.came_by_link)
-    instances_.join(node, number_of(step.producer.block, step.producer.offset));
-  ways_in_.resize(nodes_.size());
-  if (visit.starts_walk) last_node_ = kNoNode;
-  if (last_node_ != kNoNode) {
-    const auto [before, is_new] = successors_.try_emplace({node_before_last_, last_node_}, node);
-    // A node can be met in a few ways; beyond those, a new way is a new order.
-    const bool is_disorder = is_new && ++ways_in_[last_node_] > kWaysIn;
-    revisits_ += static_cast<uint64_t>(!is_new || is_disorder);
-    same_successors_ +=
-        static_cast<uint64_t>(!is_new && std::exchange(before->second, node) == node);
-    if (is_disorder) {
-      successors_.erase(before);
-      ways_in_[last_node_] = kWaysIn;
-    }
-  }
-  node_before_last_ = std::exchange(last_node_, node);
-}
-
-void WalkCounter::touch(const ReplayStep& step) {
-  const uint64_t line = step.address / kModelLineBytes;
-  OpenLine& open = open_lines_[line % open_lines_.size()];
-  if (open.line != line) {
-    ++lines_;
-    open = {line, 0};
-  }
-  const uint64_t bytes =
-      step.size_bytes >= 64 ? ~uint64_t{0} : (uint64_t{1} << step.size_bytes) - 1;
-  const uint64_t added = bytes << step.address % kModelLineBytes & ~open.used_bytes;
-  used_bytes_ += std::popcount(added);
-  open.used_bytes |= added;
-}
-
-std::vector<VisitedBlock> WalkCounter::finish(Traversal& traversal) {
-  traversal.visits = visits_;
-  traversal.walks = std::max<uint64_t>(walks_, 1);
-  traversal.nodes = std::max<uint64_t>(
-      {1, nodes_.size(),
-       std::accumulate(longest_walks_.begin(), longest_walks_.end(), uint64_t{0})});
-  traversal.stability = longest_walks_.empty() ? ratio(same_successors_, revisits_) : 1;
-  traversal.lines_per_visit = ratio(lines_, visits_);
-  traversal.bytes_used_per_line = ratio(used_bytes_, lines_);
-
-  std::vector<VisitedBlock> blocks;
-  absl::flat_hash_map<uint32_t, uint32_t> instance_numbers;
-  for (uint32_t node = 0; node < nodes_.size(); ++node) {
-    const uint32_t key = kind_ == WalkKind::pointer_chain ? instances_.find(node)
-                         : site_.is_array                 ? nodes_[node]
-                                                          : 0;
-    const uint32_t instance =
-        instance_numbers.try_emplace(key, instance_numbers.size()).first->second;
-    if (!site_.is_array && nodes_[node] != 0) blocks.push_back({nodes_[node], instance});
-  }
-  traversal.instances = instance_numbers.size();
-
-  std::vector<VisitedBlock> allocated = blocks;
-  std::ranges::sort(allocated, {}, &VisitedBlock::block);
-  uint64_t changes = 0;
-  for (size_t at = 1; at < allocated.size(); ++at) {
-    changes += static_cast<uint64_t>(allocated[at].instance != allocated[at - 1].instance);
-  }
-  traversal.interleaving = ratio(changes, allocated.size());
-  return blocks;
 }
 
 }  // namespace refprof

@@ -1,8 +1,8 @@
 // Lists a trace's records as they are stored, for `dump --all`.
+#include "abi/contract.h"
 #include "features/dump/dump.h"
 #include "features/show/json.h"
 #include "features/show/text.h"
-#include "abi/contract.h"
 
 namespace refprof {
 

@@ -27,7 +27,7 @@ std::string where_it_is_cold(const Profile& profile) {
   double loader_references = 0;
   double loader_cold = 0;
   std::map<std::string, double> cold_by_function;
-  for (PcId pc = 0; pc < cold.size(); ++pc) {
+  for (const PcId pc : ids_below<PcId>(cold.size())) {
     const Instruction& instruction = profile.catalog.instructions[pc];
     const Module& module = profile.catalog.modules[instruction.pc.module];
     if (module.is_dynamic_loader()) {

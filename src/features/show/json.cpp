@@ -10,8 +10,9 @@ namespace refprof {
 namespace {
 
 Json place_to_json(const Catalog& catalog, const Pc& pc, const Frame& frame) {
-  return with({{"module", catalog.exported_path(pc)}, {"offset", hex(catalog.exported_pc(pc).offset)}},
-              to_json(frame));
+  return with(
+      {{"module", catalog.exported_path(pc)}, {"offset", hex(catalog.exported_pc(pc).offset)}},
+      to_json(frame));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+// The options and the result of `simulate`.
 #pragma once
 
 #include <array>
@@ -5,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/machine/hierarchy.h"
+#include "analysis/machine/miss_counter.h"
 #include "analysis/profile/arena_use.h"
 #include "analysis/profile/profile.h"
 #include "features/simulate/prefetch_arrays.h"

@@ -1,3 +1,4 @@
+// Gives each batch of references to one machine after the other, and collects their counts.
 #include "features/simulate/simulator.h"
 
 #include <set>
@@ -14,14 +15,14 @@ Simulator::Simulator(const SimulationOptions& options, const Profile& streams, c
   for (const HierarchyShape& shape : options.caches) {
     lanes_.emplace_back().reserve(kinds.size());
     for (const Prefetcher kind : kinds) {
-      auto& prefetcher =
-          lanes_.back().emplace_back(Lane{kind, Hierarchy(shape, options.lead)}).prefetcher;
-      if (kind == Prefetcher::stride) prefetcher.emplace<StridePrefetcher>();
-      if (kind == Prefetcher::temporal) prefetcher.emplace<TemporalPrefetcher>();
-      if (kind == Prefetcher::streams || kind == Prefetcher::ideal) {
-        prefetcher.emplace<StreamPrefetcher>(kind == Prefetcher::ideal ? ideal : streams,
-                                             options.arrays);
-      }
+      Lane& lane = lanes_.back().emplace_back(
+          Lane{kind, kind == Prefetcher::stride
+                         ? AnyMachine(Counted<StridePrefetcher>(shape, options.lead))
+                     : kind == Prefetcher::temporal
+                         ? AnyMachine(Counted<TemporalPrefetcher>(shape, options.lead))
+                         : AnyMachine(Counted<NoPrefetcher>(shape, options.lead))});
+      if (kind == Prefetcher::streams) lane.streams.emplace(streams, options.arrays);
+      if (kind == Prefetcher::ideal) lane.streams.emplace(ideal, options.arrays);
     }
   }
 }
@@ -36,24 +37,24 @@ void Simulator::on_references(uint32_t thread, std::span<const Reference> refere
 void Simulator::drive(Lane& lane, const Lane& base, uint32_t thread,
                       std::span<const Reference> references) {
   lane.outcomes.resize(references.size());
-  const auto run = [&]<typename Kind>(Kind& prefetcher) {
-    constexpr bool kFollowsStreams = std::is_same_v<Kind, StreamPrefetcher>;
-    if constexpr (kFollowsStreams) prefetcher.prepare(thread, facts_.code);
-    const std::span outcomes(lane.outcomes);
-    for (size_t at = 0; at < references.size(); ++at) {
-      const Reference& reference = references[at];
-      const Outcome outcome = lane.memory.access(reference.address, reference.size_bytes);
-      outcomes[at] = outcome;
-      if constexpr (kFollowsStreams) {
-        prefetcher.observe(reference,
-                           {1, base.outcomes[at] == Outcome::miss, outcome == Outcome::miss},
-                           lane.memory);
-      } else if constexpr (!std::is_same_v<Kind, std::monostate>) {
-        prefetcher.observe(reference, outcome, lane.memory);
-      }
-    }
+  const std::span outcomes(lane.outcomes);
+  const auto access = [&](auto& machine, size_t at) __attribute__((always_inline)) {
+    const Reference& it = references[at];
+    return outcomes[at] =
+               machine.access({it.address, it.size_bytes, pc_of(it.element), thread, it.is_store});
   };
-  std::visit(run, lane.prefetcher);
+  if (!lane.streams) {
+    const auto run = [&](auto& machine) {
+      for (size_t at = 0; at < references.size(); ++at) access(machine, at);
+    };
+    return std::visit(run, lane.machine);
+  }
+  auto& machine = std::get<Counted<NoPrefetcher>>(lane.machine);
+  lane.streams->prepare(thread, facts_.code);
+  for (size_t at = 0; at < references.size(); ++at) {
+    const bool missed = access(machine, at) == Outcome::miss;
+    lane.streams->observe(references[at], {1, base.outcomes[at] == Outcome::miss, missed}, machine);
+  }
 }
 
 const Simulator::Lane& Simulator::attributed_lane() const {
@@ -66,8 +67,9 @@ Simulation Simulator::finish(const TraceEnd& end) {
   for (size_t cache = 0; cache < lanes_.size(); ++cache) {
     simulation.caches.push_back({options_.caches[cache]});
     for (Lane& lane : lanes_[cache]) {
-      PrefetcherResult result{lane.kind, lane.memory.counts()};
-      if (auto* streams = std::get_if<StreamPrefetcher>(&lane.prefetcher)) {
+      PrefetcherResult result{
+          lane.kind, std::visit([](const auto& it) { return it.meter().counts(); }, lane.machine)};
+      if (auto& streams = lane.streams) {
         streams->finish();
         result.streams = {streams->trie().signature_count(), streams->trie().watched_count(),
                           streams->arrays().peak_count(), streams->arrays().peak_bytes()};
@@ -75,9 +77,9 @@ Simulation Simulator::finish(const TraceEnd& end) {
       simulation.caches.back().prefetchers.push_back(result);
     }
   }
-  const auto* streams = std::get_if<StreamPrefetcher>(&attributed_lane().prefetcher);
+  const auto& streams = attributed_lane().streams;
   simulation.places = attribution_.finish(
-      streams_, streams != nullptr ? std::span(streams->tallies()) : std::span<const Tally>());
+      streams_, streams ? std::span(streams->tallies()) : std::span<const Tally>());
   return simulation;
 }
 

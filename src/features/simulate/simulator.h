@@ -1,15 +1,16 @@
+// Drives every cache with every prefetcher, in one pass over a run's references.
 #pragma once
 
+#include <optional>
 #include <variant>
 #include <vector>
 
+#include "analysis/machine/prefetchers.h"
 #include "features/simulate/attribution.h"
-#include "features/simulate/baselines.h"
 #include "features/simulate/stream_prefetcher.h"
 
 namespace refprof {
 
-/// Drives every cache with every prefetcher from one pass over a run's references.
 class Simulator final : public ReferenceSink {
  public:
   /// `streams` and `ideal` are the profiles of those two prefetchers, and must outlive it.
@@ -20,11 +21,16 @@ class Simulator final : public ReferenceSink {
   Simulation finish(const TraceEnd& end);
 
  private:
-  /// One hierarchy with one prefetcher.
+  template <typename Hardware>
+  using Counted = Machine<MissCounter, Hardware>;
+  using AnyMachine =
+      std::variant<Counted<NoPrefetcher>, Counted<StridePrefetcher>, Counted<TemporalPrefetcher>>;
+
+  /// One shape of cache with one prefetcher.
   struct Lane {
     Prefetcher kind;
-    Hierarchy memory;
-    std::variant<std::monostate, StridePrefetcher, TemporalPrefetcher, StreamPrefetcher> prefetcher;
+    AnyMachine machine;
+    std::optional<StreamPrefetcher> streams;
     /// For each reference of the latest batch.
     std::vector<Outcome> outcomes;
   };

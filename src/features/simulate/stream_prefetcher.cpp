@@ -1,3 +1,4 @@
+// Opens and ends each thread's stream, and finds the one prefetch array that matches it.
 #include "features/simulate/stream_prefetcher.h"
 
 #include <algorithm>
@@ -43,7 +44,7 @@ void StreamPrefetcher::begin(PcId pc, uint64_t address) {
   open_.is_searching = !open_.candidates.empty();
 }
 
-void StreamPrefetcher::narrow(Hierarchy& memory) {
+std::span<const uint64_t> StreamPrefetcher::narrow() {
   const size_t seen = open_.addresses.size();
   if (seen > 1) {
     std::erase_if(open_.candidates, [&](uint32_t index) {
@@ -51,9 +52,9 @@ void StreamPrefetcher::narrow(Hierarchy& memory) {
     });
   }
   open_.is_searching = open_.candidates.size() > 1 && seen < match_limit_;
-  if (open_.candidates.size() != 1) return;
+  if (open_.candidates.size() != 1) return {};
   const PrefetchArray& array = open_.start->arrays[open_.candidates.front()];
-  memory.prefetch_all(array.addresses().subspan(seen));
+  return array.addresses().subspan(seen);
 }
 
 /// Arrays that are still tied count as predictions too, or two that begin alike would block each

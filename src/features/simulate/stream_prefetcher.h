@@ -1,16 +1,16 @@
+// The paper's prefetcher. A profile gives it only instructions: it learns addresses as the run
+// goes by, and sees nothing of the references that it does not watch.
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include "analysis/machine/hierarchy.h"
 #include "features/simulate/prefetch_arrays.h"
 #include "features/simulate/signature_trie.h"
 #include "features/simulate/tally.h"
 
 namespace refprof {
 
-/// The paper's prefetcher. A profile gives it only instructions: it learns addresses as the run
-/// goes by, and sees nothing of the references that it does not watch.
 class StreamPrefetcher {
  public:
   /// The profile must outlive it.
@@ -18,8 +18,9 @@ class StreamPrefetcher {
 
   /// Call it before each batch of references.
   void prepare(uint32_t thread, const CodeMap& code);
-  /// `tally` is the reference's own, and goes to the signature that it turns out to be part of.
-  void observe(const Reference& reference, Tally tally, Hierarchy& memory);
+  /// Prefetches into the machine, which may have any meter. `tally` is the reference's own, and
+  /// goes to the signature that the reference turns out to be part of.
+  void observe(const Reference& reference, Tally tally, auto& machine);
   /// Adds the streams that are still open to the tallies.
   void finish();
 
@@ -49,7 +50,9 @@ class StreamPrefetcher {
   void switch_to(uint32_t thread);
   bool is_known_start(PcId pc, uint64_t address);
   void begin(PcId pc, uint64_t address);
-  void narrow(Hierarchy& memory);
+  /// Drops the candidates that the latest address rules out. If one is left, returns the rest of
+  /// it.
+  std::span<const uint64_t> narrow();
   void end();
   /// Ends the open stream without learning from it.
   void drop();
@@ -65,7 +68,7 @@ class StreamPrefetcher {
 };
 
 [[gnu::always_inline]] inline void StreamPrefetcher::observe(const Reference& reference,
-                                                             Tally tally, Hierarchy& memory) {
+                                                             Tally tally, auto& machine) {
   const PcId pc = pc_of(reference.element);
   const uint64_t address = reference.address;
   if (!trie_.watches(pc)) return;
@@ -92,7 +95,9 @@ class StreamPrefetcher {
     open_.signature = signature;
     open_.signature_tally = tally;
   }
-  if (open_.is_searching) narrow(memory);
+  if (open_.is_searching) {
+    for (const uint64_t ahead : narrow()) machine.prefetch(ahead);
+  }
   if (trie_.is_leaf(open_.node)) end();
 }
 

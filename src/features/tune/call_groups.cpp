@@ -1,3 +1,4 @@
+// Splits contexts by their callers for as long as one call hides several types.
 #include "features/tune/call_groups.h"
 
 #include <map>
@@ -12,7 +13,7 @@ namespace {
 /// A context of one run, with the calls that the library could check.
 struct Checkable {
   size_t run;
-  uint32_t context;
+  ContextId context;
   const AllocationContext* counts;
   std::vector<PlanCall> calls;
 };
@@ -87,7 +88,7 @@ CallGroups group_calls(std::span<const RunFacts* const> runs) {
   for (size_t run = 0; run < runs.size(); ++run) {
     const std::vector<AllocationContext>& own = runs[run]->objects.contexts();
     result.group_of_context.emplace_back(own.size(), kNoGroup);
-    for (uint32_t context = 0; context < own.size(); ++context) {
+    for (const ContextId context : ids_below<ContextId>(own.size())) {
       if (own[context].allocations == 0 || own[context].in_pool) continue;
       if (private_calls.include(own[context], runs[run]->code)) {
         result.private_allocations += own[context].allocations;
@@ -107,8 +108,7 @@ CallGroups group_calls(std::span<const RunFacts* const> runs) {
                            [](const Gathered& it) { return it.group.allocations; });
   for (const auto& [group, members] : gathered) {
     for (const Checkable* member : members) {
-      result.group_of_context[member->run][member->context] =
-          static_cast<GroupId>(result.groups.size());
+      result.group_of_context[member->run][member->context] = next_id<GroupId>(result.groups);
     }
     result.groups.push_back(group);
   }

@@ -1,3 +1,4 @@
+// Groups a run's allocation contexts by the calls that the pool library can check at run time.
 #pragma once
 
 #include <span>
@@ -17,11 +18,10 @@ struct CallGroup {
   uint64_t most_bytes = 0;
   /// The run and the context in it that allocated most.
   size_t run = 0;
-  uint32_t context = 0;
+  ContextId context{};
 };
 
-using GroupId = uint32_t;
-inline constexpr GroupId kNoGroup = UINT32_MAX;
+enum GroupId : uint32_t { kNoGroup = UINT32_MAX };
 
 struct CallGroups {
   /// The program first.

@@ -1,6 +1,5 @@
+// Makes the first pass over each run, and stops at one that cannot be learned from.
 #include "features/tune/training.h"
-
-#include <deque>
 
 #include "analysis/profile/compatibility.h"
 #include "analysis/profile/profile_builder.h"
@@ -24,7 +23,6 @@ TunedRuns tune_sources(std::span<const std::shared_ptr<Source>> sources,
                        Progress& progress) {
   TunedRuns result;
   std::deque<Recording> runs;
-  std::vector<TrainingInput> inputs;
   for (const auto& source : sources) {
     Recording& run = runs.emplace_back(source, for_replays(references), progress);
     OriginTally tally(run.facts());
@@ -36,9 +34,8 @@ TunedRuns tune_sources(std::span<const std::shared_ptr<Source>> sources,
     if (result.runs.back().crashed() || !result.runs.back().has_references()) return result;
     require_one_build(runs.front().name(), runs.front().facts().code.modules(), run.name(),
                       run.facts().code.modules());
-    inputs.push_back({run.name(), &run.facts(), &run.namer(), &run});
   }
-  result.tuning = tune(inputs, options);
+  result.tuning = tune(runs, options);
   return result;
 }
 

@@ -1,3 +1,5 @@
+// The `tune` feature: it reads the training runs, and plans pools for them. `tune_sources` is the
+// entry point.
 #pragma once
 
 #include "analysis/profile/arena_use.h"

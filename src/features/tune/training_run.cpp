@@ -1,6 +1,6 @@
+// Replays a run with its blocks where a design's pools put them, and adds what the allocators cost.
 #include "features/tune/training_run.h"
 
-#include "analysis/replay/cost_model.h"
 #include "base/numbers.h"
 #include "base/parallel.h"
 
@@ -46,47 +46,41 @@ HierarchyShape shrink_to(HierarchyShape machine, uint64_t heap_bytes) {
 
 }  // namespace
 
-TrainingRun::TrainingRun(const TrainingInput& input, std::vector<GroupId> group_of_context,
-                         size_t groups, const HierarchyShape& machine)
-    : input_(input),
+TrainingRun::TrainingRun(Recording& recording, std::vector<GroupId> group_of_context, size_t groups,
+                         const HierarchyShape& machine)
+    : replay_(recording),
       group_of_context_(std::move(group_of_context)),
-      machine_(machine),
-      shrunk_machine_(shrink_to(machine, poolable_bytes(*input.facts))),
-      sites_(*input.facts, *input.namer),
-      group_ns_(groups) {
-  survey();
-  for (BlockId block = 1; block < tables_.blocks.size(); ++block) {
-    if (group_of(block) != kNoGroup) group_ns_[group_of(block)] += kNativeCallsNs;
+      group_of_block_{kNoGroup},
+      machine_(as_typical_server(machine)),
+      shrunk_machine_(shrink_to(machine_, poolable_bytes(recording.facts()))),
+      group_ns_(groups),
+      last_of_group_(groups) {
+  for (const HeapHistory::Block& block : std::span(replay_.heap().blocks).subspan(1)) {
+    const GroupId group = group_of_block_.emplace_back(group_of_context_[block.context]);
+    if (group != kNoGroup) group_ns_[group] += kNativeCallsNs;
   }
+  const Variant base{.machine = shrunk_machine_,
+                     .observer = std::bind_front(&TrainingRun::observe, this)};
+  times_[{}] = replay_.time("timing the run", {base}).front().ns + heap_ns(place({}));
   for (const auto& [hash, pair] : pairs_) {
-    flow_[{group_of(pair.from), group_of(pair.to)}] += pair.weight;
+    flow_[{group_of_block_[pair.from], group_of_block_[pair.to]}] += pair.weight;
   }
-  const PooledHeap heap = place({});
-  base_ns_ += heap_ns(heap);
-  base_peak_bytes_ = heap.peak_bytes();
 }
 
-void TrainingRun::survey() {
-  CostModel model(shrunk_machine_, false);
-  std::vector<BlockId> last_of_group(group_ns_.size());
-  BlockId last = 0;
-  tables_.keeps_hints = true;
-  const auto time_and_sample = [&](std::span<const ReplayStep> steps) {
-    for (const ReplayStep& step : steps) {
-      const double ns = model.run(step, step.address);
-      base_ns_ += ns;
-      const GroupId group = group_of(step.block);
-      if (group == kNoGroup) continue;
-      group_ns_[group] += ns;
-      const BlockId before = std::exchange(last, step.block);
-      const BlockId before_in_group = std::exchange(last_of_group[group], step.block);
-      if (before_in_group == step.block) continue;
-      const auto weight = static_cast<float>(1 + ns);
-      if (before_in_group != 0) sample({before_in_group, step.block, weight});
-      if (before != before_in_group) sample({before, step.block, weight});
-    }
-  };
-  replay_steps(*input_.replay, "timing the run", sites_, tables_, time_and_sample);
+void TrainingRun::observe(const Batch& batch, std::span<const Picoseconds> times) {
+  for (size_t at = 0; at < batch.steps.size(); ++at) {
+    const BlockId block = batch.steps[at].block;
+    const GroupId group = group_of_block_[block];
+    if (group == kNoGroup) continue;
+    const double ns = to_ns(times[at]);
+    group_ns_[group] += ns;
+    const BlockId before = std::exchange(last_block_, block);
+    const BlockId before_in_group = std::exchange(last_of_group_[group], block);
+    if (before_in_group == block) continue;
+    const auto weight = static_cast<float>(1 + ns);
+    if (before_in_group != kNoBlock) sample({before_in_group, block, weight});
+    if (before != before_in_group) sample({before, block, weight});
+  }
 }
 
 void TrainingRun::sample(const VisitPair& pair) {
@@ -106,14 +100,14 @@ double TrainingRun::affinity(GroupId from, GroupId to) const {
 }
 
 VisitEvidence TrainingRun::evidence_for(std::span<const GroupId> members) const {
-  VisitEvidence evidence{&tables_};
+  VisitEvidence evidence{&replay_.heap()};
   for (const GroupId group : group_of_context_) {
     const auto member = std::ranges::find(members, group);
     evidence.member_of_context.push_back(
         member != members.end() ? static_cast<uint32_t>(member - members.begin()) : kNoMember);
   }
   const auto is_member = [&](BlockId block) {
-    return evidence.member_of_context[tables_.blocks[block].context] != kNoMember;
+    return evidence.member_of_context[replay_.heap().blocks[block].context] != kNoMember;
   };
   for (const auto& [hash, pair] : pairs_) {
     if (is_member(pair.from) && is_member(pair.to)) evidence.pairs.push_back(pair);
@@ -121,54 +115,55 @@ VisitEvidence TrainingRun::evidence_for(std::span<const GroupId> members) const 
   return evidence;
 }
 
-PooledHeap TrainingRun::place(const Design& design) const {
-  std::vector<std::optional<PoolRule>> by_group(group_ns_.size());
-  for (uint32_t pool = 0; pool < design.pools.size(); ++pool) {
-    for (const auto& [group, hint] : design.pools[pool]) by_group[group] = {pool, hint};
+PooledHeap TrainingRun::place(const std::vector<PoolMembers>& pools) const {
+  std::vector<std::optional<std::pair<uint32_t, OwnerHint>>> rules(group_ns_.size());
+  for (uint32_t pool = 0; pool < pools.size(); ++pool) {
+    for (const auto& [group, hint] : pools[pool]) rules[group] = {pool, hint};
   }
-  std::vector<std::optional<PoolRule>> rules;
-  rules.reserve(group_of_context_.size());
-  for (const GroupId group : group_of_context_) {
-    rules.push_back(group != kNoGroup ? by_group[group] : std::nullopt);
-  }
-  return {tables_, rules};
+  const HeapHistory& history = replay_.heap();
+  return {history, history.events, [&](BlockId block) -> std::optional<PoolRequest> {
+            const GroupId group = group_of_block_[block];
+            if (group == kNoGroup || !rules[group]) return {};
+            return planned_request(history, block, rules[group]->first, rules[group]->second);
+          }};
+}
+
+double TrainingRun::peak_bytes(const std::vector<PoolMembers>& pools) {
+  const auto [known, is_new] = peaks_.try_emplace(pools);
+  if (is_new) known->second = static_cast<double>(place(pools).peak_bytes());
+  return known->second;
 }
 
 double TrainingRun::heap_ns(const PooledHeap& heap) const {
   const auto pooled = static_cast<double>(heap.pooled_blocks());
-  const double native = static_cast<double>(tables_.blocks.size() - 1) - pooled;
+  const double native = static_cast<double>(replay_.heap().blocks.size() - 1) - pooled;
   return pooled * kPooledCallsNs + static_cast<double>(heap.owned_blocks()) * kOwnerLookUpNs +
          native * (kNativeCallsNs + (pooled > 0 ? kPassThroughNs : 0)) +
          static_cast<double>(heap.peak_bytes()) * kPageFaultNsPerByte;
 }
 
-std::vector<double> TrainingRun::time(std::span<const Design> designs) {
-  struct Attempt {
-    PooledHeap heap;
-    CostModel model;
-  };
-  std::vector<std::optional<Attempt>> attempts(designs.size());
-  std::vector<double> ns(designs.size());
-  run_in_parallel(designs.size(), [&](size_t index) {
-    const Design& design = designs[index];
-    attempts[index] =
-        Attempt{place(design), {design.at_true_scale ? machine_ : shrunk_machine_, false}};
-    ns[index] = heap_ns(attempts[index]->heap);
+std::vector<double> TrainingRun::gains_of(std::span<const Design> designs) {
+  std::vector<Design> untimed;
+  for (const Design& design : designs) {
+    for (const Design& needed : {design, Design{.at_true_scale = design.at_true_scale}}) {
+      if (times_.try_emplace(needed).second) untimed.push_back(needed);
+    }
+  }
+  std::vector<Variant> variants(untimed.size());
+  run_in_parallel(untimed.size(), [&](size_t at) {
+    variants[at] = {untimed[at].at_true_scale ? machine_ : shrunk_machine_,
+                    std::make_shared<PooledHeap>(place(untimed[at].pools))};
   });
-  StepTables tables;
-  const auto time_designs = [&](std::span<const ReplayStep> steps) {
-    run_in_parallel(designs.size(), [&](size_t index) {
-      auto& [heap, model] = *attempts[index];
-      double sum = 0;
-      for (const ReplayStep& step : steps) {
-        const uint64_t start = heap.start_of(step.block);
-        sum += model.run(step, start != 0 ? start + step.offset : step.address);
-      }
-      ns[index] += sum;
-    });
-  };
-  replay_steps(*input_.replay, "trying pools", sites_, tables, time_designs);
-  return ns;
+  const std::vector<Timing> timings = replay_.time("trying pools", variants);
+  for (size_t at = 0; at < untimed.size(); ++at) {
+    times_[untimed[at]] = timings[at].ns + heap_ns(*variants[at].heap);
+    peaks_[untimed[at].pools] = static_cast<double>(variants[at].heap->peak_bytes());
+  }
+  std::vector<double> gains;
+  gains.reserve(designs.size());
+  for (const Design& design : designs)
+    gains.push_back(times_[{.at_true_scale = design.at_true_scale}] / times_[design]);
+  return gains;
 }
 
 }  // namespace refprof

@@ -1,23 +1,18 @@
+// Times designs of pools on one training run.
 #pragma once
 
-#include "analysis/machine/shapes.h"
-#include "analysis/replay/pool_replay.h"
+#include <map>
+
+#include "analysis/replay/owners.h"
+#include "analysis/replay/replay.h"
 #include "features/tune/call_groups.h"
 
 namespace refprof {
 
-/// A run that has been read once.
-struct TrainingInput {
-  std::string name;
-  const RunFacts* facts = nullptr;
-  Namer* namer = nullptr;
-  Recording* replay = nullptr;
-};
-
 struct PoolMember {
-  GroupId group = 0;
+  GroupId group{};
   OwnerHint hint;
-  bool operator==(const PoolMember&) const = default;
+  auto operator<=>(const PoolMember&) const = default;
 };
 using PoolMembers = std::vector<PoolMember>;
 
@@ -26,49 +21,47 @@ struct Design {
   std::vector<PoolMembers> pools;
   /// To be timed with the caches as they are, and not as they are for a larger input.
   bool at_true_scale = false;
+  auto operator<=>(const Design&) const = default;
 };
 
-/// Tries designs on one run. A training input is usually small enough to fit the caches that a real
-/// one overflows, so the caches are shrunk until this run overflows them too.
+/// A training input is usually small enough to fit the caches that a real one overflows, so the
+/// caches are shrunk until this run overflows them too.
 class TrainingRun {
  public:
-  /// Reads the run once more, to time it as it is and to see which blocks follow each other.
-  TrainingRun(const TrainingInput& input, std::vector<GroupId> group_of_context, size_t groups,
+  /// Makes one pass, to time the run as it is and to see which blocks follow each other.
+  TrainingRun(Recording& recording, std::vector<GroupId> group_of_context, size_t groups,
               const HierarchyShape& machine);
 
-  /// The modelled time of the run's references, allocator calls and page faults under each design.
-  /// This reads the run once more.
-  std::vector<double> time(std::span<const Design> designs);
-  uint64_t peak_bytes(const Design& design) const { return place(design).peak_bytes(); }
+  /// How many times faster the run's references, allocator calls and page faults get under each
+  /// design. This makes one pass, for those that have not been timed before.
+  std::vector<double> gains_of(std::span<const Design> designs);
+  double peak_bytes(const std::vector<PoolMembers>& pools);
   VisitEvidence evidence_for(std::span<const GroupId> members) const;
 
-  double base_ns() const { return base_ns_; }
-  uint64_t base_peak_bytes() const { return base_peak_bytes_; }
-  /// The time spent on a group's blocks, and on allocating them.
-  double group_ns(GroupId group) const { return group_ns_[group]; }
+  /// The share of the run's time that goes to a group's blocks, and to allocating them.
+  double time_share(GroupId group) const { return group_ns_[group] / times_.at({}); }
   /// How much of the visits to the second group's blocks come right after one to the first's.
   double affinity(GroupId from, GroupId to) const;
-  bool has_hints() const { return !tables_.hints.empty(); }
 
  private:
-  GroupId group_of(BlockId block) const {
-    return block != 0 ? group_of_context_[tables_.blocks[block].context] : kNoGroup;
-  }
-  void survey();
+  void observe(const Batch& batch, std::span<const Picoseconds> times);
   void sample(const VisitPair& pair);
-  PooledHeap place(const Design& design) const;
+  PooledHeap place(const std::vector<PoolMembers>& pools) const;
   double heap_ns(const PooledHeap& heap) const;
 
-  const TrainingInput& input_;
+  Replay replay_;
   std::vector<GroupId> group_of_context_;
+  std::vector<GroupId> group_of_block_;
   HierarchyShape machine_;
   HierarchyShape shrunk_machine_;
-  SiteTable sites_;
-  StepTables tables_;
+  /// What is known of the designs so far, in nanoseconds and in bytes.
+  std::map<Design, double> times_;
+  std::map<std::vector<PoolMembers>, double> peaks_;
 
-  double base_ns_ = 0;
-  uint64_t base_peak_bytes_ = 0;
+  /// These two are by GroupId.
   std::vector<double> group_ns_;
+  std::vector<BlockId> last_of_group_;
+  BlockId last_block_ = kNoBlock;
   /// An even sample: those whose hashed number has `sample_bits_` leading zeros.
   std::vector<std::pair<uint32_t, VisitPair>> pairs_;
   uint64_t pair_count_ = 0;

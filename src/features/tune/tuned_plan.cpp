@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "features/run/memory_budget.h"
+#include "features/run/plan_file.h"
 #include "features/tune/tuning_report.h"
 
 namespace refprof {

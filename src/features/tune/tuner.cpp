@@ -1,7 +1,7 @@
+// Proposes pools for the busy groups of calls, times each alone, and then whole plans made of them.
 #include "features/tune/tuner.h"
 
 #include <cmath>
-#include <deque>
 #include <map>
 #include <set>
 
@@ -66,18 +66,18 @@ Design design_of(const Selection& selection, bool at_true_scale = false) {
 
 class Tuner {
  public:
-  Tuner(std::span<const TrainingInput> inputs, const TuneOptions& options)
-      : inputs_(inputs), options_(options) {
+  Tuner(std::deque<Recording>& recordings, const TuneOptions& options)
+      : recordings_(recordings), options_(options) {
     std::vector<const RunFacts*> facts;
-    for (const TrainingInput& input : inputs) facts.push_back(input.facts);
+    for (const Recording& recording : recordings) facts.push_back(&recording.facts());
     calls_ = group_calls(facts);
-    for (size_t run = 0; run < inputs.size(); ++run) {
-      runs_.emplace_back(inputs[run], calls_.group_of_context[run], calls_.groups.size(),
-                         options.machine);
-    }
   }
 
   Tuning run() {
+    for (Recording& recording : recordings_) {
+      runs_.emplace_back(recording, calls_.group_of_context[runs_.size()], calls_.groups.size(),
+                         options_.machine);
+    }
     sort_groups();
     for (const GroupId group : busy_) propose({group});
     for (const std::vector<GroupId>& members : groups_visited_together()) propose(members);
@@ -106,13 +106,12 @@ class Tuner {
     return sum / static_cast<double>(runs_.size());
   }
   double time_share(GroupId group) const {
-    return mean_over_runs(
-        [&](const TrainingRun& run) { return run.group_ns(group) / run.base_ns(); });
+    return mean_over_runs([&](const TrainingRun& run) { return run.time_share(group); });
   }
 
   void sort_groups() {
     std::vector<GroupId> groups;
-    for (GroupId id = 0; id < calls_.groups.size(); ++id) {
+    for (const GroupId id : ids_below<GroupId>(calls_.groups.size())) {
       if (calls_.groups[id].allocations >= kLeastAllocations) groups.push_back(id);
     }
     std::ranges::stable_sort(groups, std::greater(), [&](GroupId id) { return time_share(id); });
@@ -165,25 +164,23 @@ class Tuner {
     if (owned.members != plain.members) candidates_.push_back(owned);
   }
 
-  /// Designs at the true scale are measured against the first design.
+  /// Each design is measured against the run without pools, at the same scale.
   std::vector<Gains> replay(const std::vector<Design>& designs) {
     std::vector<Gains> gains(designs.size(), {1, HUGE_VAL});
-    if (designs.empty()) return gains;
     for (TrainingRun& run : runs_) {
-      const std::vector<double> ns = run.time(designs);
+      const std::vector<double> in_run = run.gains_of(designs);
       for (size_t at = 0; at < designs.size(); ++at) {
-        const double gain = (designs[at].at_true_scale ? ns.front() : run.base_ns()) / ns[at];
-        gains[at].mean *= std::pow(gain, 1 / static_cast<double>(runs_.size()));
-        gains[at].worst = std::min(gains[at].worst, gain);
+        gains[at].mean *= std::pow(in_run[at], 1 / static_cast<double>(runs_.size()));
+        gains[at].worst = std::min(gains[at].worst, in_run[at]);
       }
     }
     return gains;
   }
 
-  bool fits_memory(const Selection& selection) const {
-    return std::ranges::all_of(runs_, [&](const TrainingRun& run) {
-      const auto base = static_cast<double>(run.base_peak_bytes());
-      return static_cast<double>(run.peak_bytes(design_of(selection))) <=
+  bool fits_memory(const Selection& selection) {
+    return std::ranges::all_of(runs_, [&](TrainingRun& run) {
+      const double base = run.peak_bytes({});
+      return run.peak_bytes(design_of(selection).pools) <=
              base + std::max(base * options_.memory_percent / 100, kFreeBytes);
     });
   }
@@ -197,7 +194,7 @@ class Tuner {
   }
 
   /// Adds those of the offers, in turn, that are for other groups and keep within the budget.
-  Selection extended(Selection selection, const Selection& offers) const {
+  Selection extended(Selection selection, const Selection& offers) {
     for (const PoolCandidate* offer : offers) {
       if (overlaps(selection, *offer)) continue;
       selection.push_back(offer);
@@ -259,26 +256,24 @@ class Tuner {
   /// Whether the plan gains enough and harms no input as it is. If so, `tuning` gets its figures.
   bool confirm(const Selection& chosen, Tuning& tuning) {
     if (chosen.empty()) return false;
-    const std::vector<Gains> gains =
-        replay({design_of({}, true), design_of(chosen, true), design_of(chosen)});
-    const Gains& at_true_scale = gains[1];
-    const Gains& when_larger = gains[2];
+    const std::vector<Gains> gains = replay({design_of(chosen, true), design_of(chosen)});
+    const Gains& at_true_scale = gains[0];
+    const Gains& when_larger = gains[1];
     if (when_larger.mean < kLeastPlanGain || at_true_scale.worst < kToleratedGain) return false;
     tuning.training_gain = at_true_scale.mean;
     tuning.gain = when_larger.mean;
     tuning.memory_ratio = 0;
-    for (const TrainingRun& run : runs_) {
-      tuning.memory_ratio =
-          std::max(tuning.memory_ratio, static_cast<double>(run.peak_bytes(design_of(chosen))) /
-                                            static_cast<double>(run.base_peak_bytes()));
+    for (TrainingRun& run : runs_) {
+      tuning.memory_ratio = std::max(tuning.memory_ratio,
+                                     run.peak_bytes(design_of(chosen).pools) / run.peak_bytes({}));
     }
     return true;
   }
 
   TunedContext context_of(const PoolMember& member, Catalog& catalog) const {
     const CallGroup& group = calls_.groups[member.group];
-    Namer& namer = *inputs_[group.run].namer;
-    Origin origin = namer.catalog().origins[namer.origin_of_context(ContextId{group.context})];
+    Namer& namer = recordings_[group.run].namer();
+    Origin origin = namer.catalog().origins[namer.origin_of_context(group.context)];
     origin.allocations = group.allocations;
     const Module& module = namer.catalog().modules[origin.pc.module];
     origin.pc.module =
@@ -302,7 +297,7 @@ class Tuner {
     }
   }
 
-  void list_left_alone(const Selection& chosen, Tuning& tuning) const {
+  void list_left_alone(const Selection& chosen, Tuning& tuning) {
     for (const GroupId group : busy_) {
       if (has_pool_for(chosen, group)) continue;
       const PoolCandidate* best = nullptr;
@@ -320,12 +315,12 @@ class Tuner {
   }
 
   void list_inputs(Tuning& tuning) const {
-    for (size_t run = 0; run < runs_.size(); ++run) {
-      const TrainingInput& input = inputs_[run];
-      tuning.inputs.push_back(input.name);
-      tuning.allocations += input.facts->allocations;
-      if (input.facts->allocations > 0 && (!runs_[run].has_hints() || !input.facts->has_pointers)) {
-        tuning.notes.push_back(input.name +
+    for (const Recording& recording : recordings_) {
+      const RunFacts& facts = recording.facts();
+      tuning.inputs.push_back(recording.name());
+      tuning.allocations += facts.allocations;
+      if (facts.allocations > 0 && (!facts.heap->has_hints() || !facts.has_pointers)) {
+        tuning.notes.push_back(recording.name() +
                                " lacks registers or loaded values, so pools by owner cannot be "
                                "judged; record it with --registers and without --no-values");
       }
@@ -338,7 +333,7 @@ class Tuner {
     }
   }
 
-  std::span<const TrainingInput> inputs_;
+  std::deque<Recording>& recordings_;
   const TuneOptions& options_;
   CallGroups calls_;
   std::deque<TrainingRun> runs_;
@@ -350,17 +345,17 @@ class Tuner {
 
 }  // namespace
 
-Tuning tune(std::span<const TrainingInput> inputs, const TuneOptions& options) {
-  const std::vector<Module>& modules = inputs.front().facts->code.modules();
-  for (const TrainingInput& input : inputs) {
-    if (std::optional<std::string> cause = why_pools_stay_off(input.facts->code.modules())) {
-      Tuning tuning = Tuner(inputs, options).without_pools();
+Tuning tune(std::deque<Recording>& recordings, const TuneOptions& options) {
+  const std::vector<Module>& modules = recordings.front().facts().code.modules();
+  for (const Recording& recording : recordings) {
+    if (std::optional<std::string> cause = why_pools_stay_off(recording.facts().code.modules())) {
+      Tuning tuning = Tuner(recordings, options).without_pools();
       tuning.obstacle = std::move(cause);
       return tuning;
     }
   }
   if (const auto cause = why_library_cannot_load(modules)) fail("{}", *cause);
-  return Tuner(inputs, options).run();
+  return Tuner(recordings, options).run();
 }
 
 }  // namespace refprof

@@ -1,4 +1,7 @@
+// Searches for the pools that make some training runs fastest within a budget of memory.
 #pragma once
+
+#include <deque>
 
 #include "features/run/plan_file.h"
 #include "features/tune/training_run.h"
@@ -12,7 +15,7 @@ struct TuneOptions {
   double memory_percent = kDefaultMemoryPercent;
 };
 
-/// Chooses pools for runs of one build. Each is read up to four more times.
-Tuning tune(std::span<const TrainingInput> inputs, const TuneOptions& options);
+/// Chooses pools for runs of one build. Each has been read once, and is replayed up to four times.
+Tuning tune(std::deque<Recording>& recordings, const TuneOptions& options);
 
 }  // namespace refprof

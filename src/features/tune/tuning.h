@@ -1,7 +1,6 @@
-#pragma once
-
-// The result of `tune`. Gains are those of the cost model: how many times faster the run's
+// The result of `tune`. Gains are those of the machine model: how many times faster the run's
 // references, allocator calls and page faults get, as a geometric mean over the inputs.
+#pragma once
 
 #include <optional>
 #include <string>

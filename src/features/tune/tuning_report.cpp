@@ -1,9 +1,9 @@
 // Words the reasons for each pool, and for each context that is left alone.
 #include "features/tune/tuning_report.h"
 
+#include "abi/contract.h"
 #include "features/show/json.h"
 #include "features/show/places.h"
-#include "abi/contract.h"
 
 namespace refprof {
 

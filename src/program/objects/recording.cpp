@@ -91,6 +91,7 @@ class Pass final : public EventSink {
 
 void Recording::read(ReferenceSink& sink) {
   REFPROF_ASSERT(!is_read_ && (options_.copy == nullptr || !options_.is_replayed));
+  if (options_.keeps_heap_history) facts_.heap.emplace();
   std::shared_ptr<TemporaryTrace> temporary;
   std::optional<TraceWriter> copy;
   if (options_.copy != nullptr) copy.emplace(*options_.copy);

@@ -22,6 +22,8 @@ struct RecordingOptions {
   /// See TraceDetail.
   bool keeps_values = false;
   bool keeps_registers = false;
+  /// See RunFacts::heap.
+  bool keeps_heap_history = false;
   /// More passes will follow, so a source that cannot repeat is copied to a temporary file.
   bool is_replayed = false;
   /// If set, it receives the whole trace in the native format, whatever the window.

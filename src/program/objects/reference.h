@@ -45,19 +45,10 @@ struct Reference {
   bool is_pointer = false;
 };
 
-/// The value of a register or stack word when a block was allocated, and the object it pointed
-/// into.
-struct Hint {
-  uint64_t value;
-  ObjectId object;
-};
-
 struct HeapBlock {
   ObjectId object;
   uint64_t start;
   uint64_t size_bytes;
-  /// See Allocation::hints.
-  std::span<const Hint> hints;
 };
 
 class AddressSpace;

@@ -196,12 +196,11 @@ void Resolver::handle(const ThreadSwitch& change) {
 }
 
 void Resolver::handle(const Allocation& block) {
-  hints_.clear();
-  for (const uint64_t value : block.hints) {
-    const Region& region = space_.find(value);
-    hints_.push_back({value, region.kind == RegionKind::heap ? region.base : 0});
-  }
   const ObjectId object = facts_.objects.name_allocation(block);
+  if (facts_.heap) {
+    facts_.heap->add(object, {block.start, block.size_bytes, ContextId{block.call_stack}},
+                     block.hints, space_);
+  }
   const std::vector<Survivor> inner =
       block.replaces != 0 ? end_block({block.replaces, block.in_pool, block.pool, true})
                           : std::vector<Survivor>();
@@ -212,7 +211,7 @@ void Resolver::handle(const Allocation& block) {
   facts_.peak_heap_bytes = std::max(facts_.peak_heap_bytes, heap_bytes_);
   if (sink_.follows_heap()) {
     flush();
-    sink_.on_allocation(thread_, {object, block.start, block.size_bytes, hints_});
+    sink_.on_allocation(thread_, {object, block.start, block.size_bytes});
   }
 }
 
@@ -223,12 +222,13 @@ std::vector<Resolver::Survivor> Resolver::end_block(const Free& block) {
   if (region == nullptr) return survivors;
   const bool tells_sink = sink_.follows_heap();
   if (tells_sink) flush();
-  if (tells_sink || block.keeps_inner) {
+  if (tells_sink || facts_.heap || block.keeps_inner) {
     space_.visit_outwards(*region, [&](const Region& it) {
       if (block.keeps_inner && &it != region) {
         survivors.push_back({it, space_.source_of(it)});
-      } else if (tells_sink && it.kind == RegionKind::heap) {
-        sink_.on_free(thread_, {it.base, it.start, it.size_bytes});
+      } else if (it.kind == RegionKind::heap) {
+        if (facts_.heap) facts_.heap->events.push_back(facts_.heap->block_of(it.base));
+        if (tells_sink) sink_.on_free(thread_, {it.base, it.start, it.size_bytes});
       }
     });
   }

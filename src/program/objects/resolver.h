@@ -12,7 +12,7 @@
 #include "program/objects/address_space.h"
 #include "program/objects/bursts.h"
 #include "program/objects/code_map.h"
-#include "program/objects/object_names.h"
+#include "program/objects/heap_history.h"
 
 namespace refprof {
 
@@ -21,6 +21,8 @@ struct RunFacts {
   std::vector<std::string> command;
   CodeMap code;
   ObjectNames objects;
+  /// It is kept only if it is there before the trace begins.
+  std::optional<HeapHistory> heap;
   /// The number of allocations in the window.
   uint64_t allocations = 0;
   uint64_t peak_heap_bytes = 0;
@@ -112,7 +114,6 @@ class Resolver final : public EventSink {
   std::vector<Element> elements_;
   size_t batch_size_ = 0;
   uint64_t batch_stores_ = 0;
-  std::vector<Hint> hints_;
   uint64_t heap_bytes_ = 0;
 };
 

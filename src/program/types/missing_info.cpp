@@ -28,7 +28,7 @@ std::string problem_with_code(TypeSystem& types, const HeapEvidence& evidence) {
   if (!code.empty()) code.resize(find_user_frame(types.catalog(), code).call + 1);
   for (const OffsetUse& use : evidence.uses) code.push_back(use.pc);
   for (const PcId id : code) {
-    std::string problem = problem_at_instruction(types.instructions.at(id).pc);
+    std::string problem = problem_at_instruction(types, types.pc(id));
     if (!problem.empty()) return problem;
   }
   return {};

@@ -83,7 +83,7 @@ bool is_in_rust_library(std::string_view name) {
 const TypeSystem::OpenedModule& TypeSystem::open(uint32_t index) {
   const auto [entry, is_new] = opened_.try_emplace(index);
   OpenedModule& opened = entry->second;
-  const Module& wanted = modules_.at(index);
+  const Module& wanted = catalog_.modules.at(index);
   if (!is_new || wanted.identity.empty()) return opened;
   std::optional<ElfFile> file = ElfFile::open_build(wanted.path, wanted.identity);
   if (!file) {
@@ -124,7 +124,7 @@ Language TypeSystem::language_of(Die die) {
 }
 
 bool TypeSystem::is_runtime(uint32_t index) const {
-  return is_runtime_library(modules_.at(index));
+  return is_runtime_library(catalog_.modules.at(index));
 }
 
 std::vector<DebugModule*> TypeSystem::own_modules() {

@@ -1,33 +1,39 @@
+// Counts what each use does: where in its objects it reads, how it moves, which loads give its
+// addresses and which use comes next.
 #pragma once
 
 #include <absl/container/inlined_vector.h>
 
 #include <bitset>
-#include <span>
-#include <vector>
 
-#include "analysis/replay/cost_model.h"
+#include "analysis/replay/replay.h"
 #include "program/types/type_finder.h"
 
 namespace refprof {
 
-/// The few most frequent of some uses. A count can be too high by that of the entry it replaced.
+/// The few most frequent of some uses, most frequent first. When it is full, a new use replaces the
+/// last one and takes over its count, so counts can be too high.
 class FrequentUses {
  public:
   using Entry = std::pair<UseId, uint64_t>;
 
-  void add(UseId use);
+  void add(UseId use) {
+    if (entries_.empty() || entries_.front().first != use) return add_rarer(use);
+    ++entries_.front().second;
+  }
   std::span<const Entry> entries() const { return entries_; }
 
  private:
+  void add_rarer(UseId use);
+
   absl::InlinedVector<Entry, 2> entries_;
 };
 
-/// What one instruction did to one site.
 struct UseCounts {
   OffsetUse offsets;
   /// Which of the first offsets it had: one instruction may load `left` or `right`.
   std::bitset<1024> low_offsets;
+  /// How often it was the first to follow a loaded pointer.
   uint64_t first_uses = 0;
   /// Its moves to another address, and those that were as long as the one before.
   uint64_t moves = 0;
@@ -37,39 +43,24 @@ struct UseCounts {
   FrequentUses successors;
   /// The time that it held up the run, and what that would be with a perfect cache.
   double ns = 0;
-  double perfect_ns = 0;
+  Picoseconds perfect_time = 0;
+  uint64_t last_address = 0;
+  int64_t last_move = 0;
 
   uint64_t count() const { return offsets.count; }
   /// A use in the shadow of a miss takes less time than with a perfect cache, but saves none.
-  double stall_ns() const { return std::max(0.0, ns - perfect_ns); }
+  double stall_ns() const { return std::max(0.0, ns - to_ns(perfect_time)); }
   bool is_regular() const { return moves > 0 && 5 * regular_moves >= 4 * moves; }
 };
 
-/// Counts and times every use in the run as it is.
-class UseCounter {
- public:
-  UseCounter(const HierarchyShape& machine, const StepTables& tables);
-
-  void add(std::span<const ReplayStep> steps);
+struct CountedUses {
   /// By UseId.
-  const std::vector<UseCounts>& counts() const { return counts_; }
-  uint64_t memory_bytes() const { return actual_.memory_bytes(); }
-
- private:
-  struct LastMove {
-    uint64_t address = 0;
-    int64_t step = 0;
-  };
-
-  void count(const ReplayStep& step);
-
-  const StepTables& tables_;
-  CostModel actual_;
-  CostModel perfect_;
-  std::vector<UseCounts> counts_{1};
-  std::vector<LastMove> last_moves_;
-  std::vector<double> actual_ns_;
-  UseId last_use_ = 0;
+  std::vector<UseCounts> uses;
+  /// See Timing.
+  uint64_t memory_bytes = 0;
 };
+
+/// Counts and times every use of the run as it is, in one pass.
+CountedUses count_uses(Replay& replay, const HierarchyShape& machine);
 
 }  // namespace refprof

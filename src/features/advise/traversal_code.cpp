@@ -1,17 +1,14 @@
-#include "features/advise/loops.h"
+// Groups uses by loop, site and function, and tells pointer chains from strides and indexed walks.
+#include "features/advise/traversal_code.h"
 
 #include <absl/container/flat_hash_set.h>
 
 #include <map>
 
-#include "analysis/replay/disjoint_sets.h"
-
 namespace refprof {
 
 namespace {
 
-/// One use follows another in a loop if it does so this often, measured by the busier of the two.
-constexpr double kLoopShare = 0.1;
 /// A use depends on a producer that gives this share of its addresses.
 constexpr double kProducerShare = 0.05;
 
@@ -19,16 +16,15 @@ bool is_share(uint64_t part, uint64_t whole, double share) {
   return static_cast<double>(part) >= share * static_cast<double>(whole);
 }
 
-DisjointSets join_loops(std::span<const UseKey> keys, std::span<const UseCounts> uses) {
-  DisjointSets loops;
-  for (UseId use = 1; use < uses.size(); ++use) {
+Loops loops_of(const Profile& profile, std::span<const UseKey> keys,
+               std::span<const UseCounts> uses) {
+  std::vector<Succession> successions;
+  for (size_t use = 1; use < uses.size(); ++use) {
     for (const auto& [next, count] : uses[use].successors.entries()) {
-      if (is_share(count, std::max(uses[use].count(), uses[next].count()), kLoopShare)) {
-        loops.join(keys[use].pc, keys[next].pc);
-      }
+      successions.push_back({keys[use].pc, keys[next].pc, count});
     }
   }
-  return loops;
+  return find_loops(profile, successions);
 }
 
 /// Whether a search among its producers, and theirs, comes back to it.
@@ -53,7 +49,8 @@ bool is_link(UseId id, std::span<const UseCounts> uses) {
          feeds_itself(id, uses);
 }
 
-bool is_fed_by(const WalkCode& code, const WalkCode& chain, std::span<const UseCounts> uses) {
+bool is_fed_by(const TraversalCode& code, const TraversalCode& chain,
+               std::span<const UseCounts> uses) {
   const UseCounts& use = uses[code.members.front()];
   uint64_t fed = 0;
   for (const auto& [producer, count] : use.producers.entries()) {
@@ -68,7 +65,7 @@ std::string_view function_of(const Catalog& catalog, PcId pc) {
                                     : instruction.frames.back().function;
 }
 
-void settle(WalkCode& code, std::span<const UseCounts> uses) {
+void settle(TraversalCode& code, std::span<const UseCounts> uses) {
   std::ranges::stable_sort(code.members, std::greater(),
                            [&](UseId use) { return uses[use].stall_ns(); });
   std::ranges::stable_sort(code.links, std::greater(),
@@ -81,48 +78,51 @@ void settle(WalkCode& code, std::span<const UseCounts> uses) {
 }
 
 /// What a loop's other functions do to the nodes that a chain leads them to is part of its walk.
-void absorb_into_chains(std::vector<WalkCode>& codes, std::span<const UseCounts> uses) {
-  for (WalkCode& code : codes) {
+void absorb_into_chains(std::vector<TraversalCode>& codes, std::span<const UseCounts> uses) {
+  for (TraversalCode& code : codes) {
     if (!code.links.empty()) continue;
-    const auto chain = std::ranges::find_if(codes, [&](const WalkCode& other) {
+    const auto chain = std::ranges::find_if(codes, [&](const TraversalCode& other) {
       return !other.links.empty() && is_fed_by(code, other, uses);
     });
     if (chain == codes.end()) continue;
     chain->members.insert(chain->members.end(), code.members.begin(), code.members.end());
-    std::ranges::copy(std::exchange(code.members, {}), std::back_inserter(chain->loop));
+    std::ranges::copy(std::exchange(code.members, {}), std::back_inserter(chain->body));
     settle(*chain, uses);
   }
 }
 
 }  // namespace
 
-std::vector<WalkCode> find_walk_code(std::span<const UseKey> keys, std::span<const UseCounts> uses,
-                                     const Catalog& catalog) {
-  DisjointSets loops = join_loops(keys, uses);
-  std::map<std::pair<PcId, std::string_view>, std::vector<UseId>> loop_uses;
-  std::map<std::pair<PcId, SiteId>, std::map<std::string_view, WalkCode>> by_loop_and_site;
-  for (UseId use = 1; use < uses.size(); ++use) {
+std::vector<TraversalCode> find_traversal_code(const Profile& profile, std::span<const UseKey> keys,
+                                               std::span<const UseCounts> uses) {
+  const Loops loops = loops_of(profile, keys, uses);
+  std::map<std::pair<LoopId, std::string_view>, std::vector<UseId>> bodies;
+  std::map<std::pair<LoopId, SiteId>, std::map<std::string_view, TraversalCode>> by_loop_and_site;
+  for (const UseId use : ids_below<UseId>(uses.size())) {
+    if (use == kNoUse) continue;
     const auto [pc, site] = keys[use];
-    loop_uses[{PcId{loops.find(pc)}, function_of(catalog, pc)}].push_back(use);
-    WalkCode& code = by_loop_and_site[{PcId{loops.find(pc)}, site}][function_of(catalog, pc)];
+    const std::string_view function = function_of(profile.catalog, pc);
+    bodies[{loops.of_instruction[pc], function}].push_back(use);
+    TraversalCode& code = by_loop_and_site[{loops.of_instruction[pc], site}][function];
     code.site = site;
     code.members.push_back(use);
     if (is_link(use, uses)) code.links.push_back(use);
   }
 
-  std::vector<WalkCode> all;
+  std::vector<TraversalCode> all;
   for (auto& [key, by_function] : by_loop_and_site) {
-    std::vector<WalkCode> codes;
+    std::vector<TraversalCode> codes;
     for (auto& [function, code] : by_function) {
-      code.loop = loop_uses[{key.first, function}];
+      code.body = bodies[{key.first, function}];
+      code.loop = loops.all[key.first];
       settle(codes.emplace_back(std::move(code)), uses);
     }
     absorb_into_chains(codes, uses);
-    for (WalkCode& code : codes) {
+    for (TraversalCode& code : codes) {
       if (!code.members.empty()) all.push_back(std::move(code));
     }
   }
-  std::ranges::stable_sort(all, std::greater(), &WalkCode::stall_ns);
+  std::ranges::stable_sort(all, std::greater(), &TraversalCode::stall_ns);
   return all;
 }
 

@@ -1,3 +1,4 @@
+// Union-find: sets of numbers, each at first alone. A set is named by its least member.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,6 @@
 
 namespace refprof {
 
-/// Sets of numbers, each at first alone. A set is named by its least member.
 class DisjointSets {
  public:
   uint32_t find(uint32_t item) {

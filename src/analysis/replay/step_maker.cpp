@@ -1,0 +1,152 @@
+// Finds each reference's site and use, the load that gave its address, and whether a branch
+// predictor would have expected it.
+#include "analysis/replay/step_maker.h"
+
+#include "base/numbers.h"
+
+namespace refprof {
+
+namespace {
+
+/// A pointer into a block of up to this size gives access to all of it, and a pointer into a larger
+/// one to this much after the place that it points to.
+constexpr uint64_t kReachBytes = 1024;
+constexpr int kHistoryIndexBits = 14;
+/// Heap ids come in runs that need not be full. The targets leave out the unused end of each.
+constexpr size_t kIdsInRun = 1024;
+
+}  // namespace
+
+StepMaker::StepMaker(const HeapHistory& heap, SiteTable& sites, UseTable& uses, StepQueue& queue)
+    : sites_(sites),
+      uses_(uses),
+      queue_(queue),
+      room_(queue.room()),
+      next_by_history_(1 << kHistoryIndexBits) {
+  for (size_t index = 0; index < heap.block_of_object.size(); ++index) {
+    if (index % kIdsInRun == 0) first_targets_.push_back(static_cast<uint32_t>(targets_.size()));
+    const BlockId block = heap.block_of_object[index];
+    if (block == kNoBlock) continue;
+    REFPROF_ASSERT(targets_.size() == first_targets_.back() + index % kIdsInRun);
+    const auto& [start, size_bytes, context] = heap.blocks[block];
+    const SiteId site = sites.sites_of_contexts()[context];
+    targets_.push_back(
+        {start + sites[site].header_bytes, {}, block, site & INT32_MAX, size_bytes <= kReachBytes});
+  }
+}
+
+void StepMaker::on_references(uint32_t thread, std::span<const Reference> references) {
+  // The targets are scattered, so the host is asked for them all before any is needed.
+  batch_targets_.resize(references.size());
+  Target** target = batch_targets_.data();
+  uint32_t last_pc = 0;
+  for (const Reference& reference : references) {
+    const ObjectId object = object_of(reference.element);
+    const uint64_t index = ObjectNames::heap_index(object);
+    *target = &targets_[ObjectNames::is_heap(object)
+                            ? first_targets_[index / kIdsInRun] + index % kIdsInRun
+                            : 0];
+    __builtin_prefetch(*target++);
+    last_pc = std::max<uint32_t>(last_pc, pc_of(reference.element));
+  }
+  if (last_pc >= last_uses_.size()) last_uses_.resize(last_pc + 1);
+  target = batch_targets_.data();
+  for (const Reference& reference : references) {
+    if (reference.is_pointer) {
+      add_pointer(reference, **target++);
+    } else {
+      add_step(thread, reference, **target++);
+    }
+  }
+}
+
+void StepMaker::flush() {
+  queue_.push(std::exchange(filled_, 0), uses_.keys.size());
+  room_ = queue_.room();
+}
+
+inline void StepMaker::add_step(uint32_t thread, const Reference& reference, Target& target) {
+  // Only now is the last step complete, as the pointer that it loaded has had its turn.
+  if (filled_ == room_.size()) flush();
+  const PcId pc = pc_of(reference.element);
+  LastUse& last = last_uses_[pc];
+  auto site = static_cast<SiteId>(target.site);
+  uint64_t offset = reference.address - std::min(reference.address, target.start);
+  if (target.block == kNoBlock) {
+    const ObjectId object = object_of(reference.element);
+    if (object - last.range.first >= last.range.size) last.range = sites_.range_around(object);
+    site = last.range.site;
+    offset = last.range.offset + (object - last.range.first);
+  }
+  if (last.use == kNoUse || last.site != site) [[unlikely]]
+    last.use = use_of(pc, last.site = site);
+
+  ++time_;
+  uint32_t distance = 0;
+  bool is_first_use = false;
+  Loaded* pointer = target.is_small ? &target.pointer : nearest_pointer(reference.address);
+  if (pointer != nullptr && time_ - pointer->time <= Step::kMaxProducerDistance) {
+    distance = static_cast<uint32_t>(time_ - pointer->time);
+    is_first_use = !pointer->is_used;
+    *pointer = {pointer->time, true};
+  }
+  room_[filled_++] = {reference.address,
+                      offset,
+                      target.block,
+                      last.use,
+                      thread & 0xfffff,
+                      distance & 0xfff,
+                      static_cast<uint16_t>(std::min<uint32_t>(reference.size_bytes, UINT16_MAX)),
+                      reference.is_store,
+                      is_first_use,
+                      is_surprise(pc),
+                      false};
+}
+
+UseId StepMaker::use_of(PcId pc, SiteId site) {
+  const auto [entry, is_new] =
+      uses_.ids.try_emplace({pc, site}, static_cast<UseId>(uses_.keys.size()));
+  if (is_new) uses_.keys.push_back({pc, site});
+  return entry->second;
+}
+
+inline StepMaker::Loaded* StepMaker::nearest_pointer(uint64_t address) {
+  Loaded* nearest = nullptr;
+  uint64_t distance = kReachBytes;
+  for (size_t age = 1; age <= other_values_.size(); ++age) {
+    const size_t at = (next_other_ - age) % other_values_.size();
+    if (address - other_values_[at] >= distance) continue;
+    distance = address - other_values_[at];
+    nearest = &other_pointers_[at];
+  }
+  return nearest;
+}
+
+inline void StepMaker::add_pointer(const Reference& pointer, Target& target) {
+  // The load itself may have been left out, as one from the stack is.
+  if (filled_ == 0 || last_pc_ != pc_of(pointer.element)) return;
+  room_[filled_ - 1].loads_pointer = true;
+  const Loaded loaded{time_ & INT64_MAX, false};
+  if (target.is_small) {
+    target.pointer = loaded;
+  } else {
+    const size_t at = next_other_++ % other_values_.size();
+    other_pointers_[at] = loaded;
+    other_values_[at] = pointer.address;
+  }
+}
+
+/// Foretells an instruction from the last 16, if those have been seen, and else from the last one.
+inline bool StepMaker::is_surprise(PcId pc) {
+  const uint64_t hashed = history_ * kGoldenRatio;
+  uint64_t& by_history = next_by_history_[hashed >> (64 - kHistoryIndexBits)];
+  PcId& by_last = last_uses_[std::exchange(last_pc_, pc)].next_pc;
+  const uint64_t tag = hashed >> 16 << 32;
+  const bool is_foretold = (by_history ^ tag) >> 32 == 0 ? by_history == (tag | pc) : by_last == pc;
+  by_history = tag | pc;
+  by_last = pc;
+  history_ = history_ << 4 ^ (uint64_t{pc} + 1) * kGoldenRatio >> 56;
+  return !is_foretold;
+}
+
+}  // namespace refprof

@@ -1,0 +1,82 @@
+// Turns references and loaded pointers into steps.
+#pragma once
+
+#include <array>
+
+#include "analysis/replay/step_queue.h"
+
+namespace refprof {
+
+/// The uses that a replay has met. Each pass meets the same ones, and gives them the same ids.
+struct UseTable {
+  std::vector<UseKey> keys{1};
+  absl::flat_hash_map<std::pair<PcId, SiteId>, UseId> ids;
+};
+
+class StepMaker final : public ReferenceSink {
+ public:
+  StepMaker(const HeapHistory& heap, SiteTable& sites, UseTable& uses, StepQueue& queue);
+
+  void on_references(uint32_t thread, std::span<const Reference> references) override;
+  bool follows_pointers() const override { return true; }
+  /// Hands over the steps that are still held.
+  void flush();
+
+ private:
+  /// A pointer that was loaded.
+  struct Loaded {
+    /// The number of the step that loaded it, from 1; 0 if there is none.
+    uint64_t time : 63;
+    bool is_used : 1;
+  };
+  /// All that a step needs to know of its heap block, in one place.
+  struct Target {
+    /// Of the object, after any header.
+    uint64_t start;
+    /// The latest pointer into it, if it is small.
+    Loaded pointer;
+    BlockId block;
+    uint32_t site : 31;
+    bool is_small : 1;
+  };
+  /// What an instruction touched last, and which instruction came after it.
+  struct LastUse {
+    UseId use = kNoUse;
+    SiteId site{};
+    PcId next_pc{};
+    SiteTable::Range range;
+  };
+
+  void add_step(uint32_t thread, const Reference& reference, Target& target);
+  void add_pointer(const Reference& pointer, Target& target);
+  Loaded* nearest_pointer(uint64_t address);
+  bool is_surprise(PcId pc);
+  UseId use_of(PcId pc, SiteId site);
+
+  SiteTable& sites_;
+  UseTable& uses_;
+  StepQueue& queue_;
+  /// The batch that is being filled.
+  std::span<Step> room_;
+  size_t filled_ = 0;
+  /// Late enough that no step is near the time 0.
+  uint64_t time_ = Step::kMaxProducerDistance;
+
+  /// The first is for all that lies outside the heap.
+  LargeVector<Target> targets_{1};
+  /// Where each run of kIdsInRun heap ids begins among the targets.
+  std::vector<uint32_t> first_targets_;
+  /// The latest few pointers into anything but a small block, and their values.
+  std::array<Loaded, 4> other_pointers_{};
+  std::array<uint64_t, 4> other_values_{};
+  size_t next_other_ = 0;
+
+  std::vector<LastUse> last_uses_{1};
+  uint64_t history_ = 0;
+  PcId last_pc_{};
+  /// A tag, and the instruction that came next.
+  std::vector<uint64_t> next_by_history_;
+  std::vector<Target*> batch_targets_;
+};
+
+}  // namespace refprof

@@ -1,0 +1,64 @@
+// Packs the chosen fields by their alignment, and puts the others after them or in a cold part.
+#include "features/advise/field_moves.h"
+
+#include <bit>
+
+#include "base/numbers.h"
+
+namespace refprof {
+
+FieldMove move_fields(const Site& site, FieldChange change,
+                      std::span<const uint32_t> first_fields) {
+  REFPROF_ASSERT(change != FieldChange::none);
+  constexpr uint64_t kUnplaced = UINT64_MAX;
+  const uint64_t size = site.layout.size_bytes;
+  FieldMove move{.old_bytes = size,
+                 .new_bytes = size,
+                 .new_offsets = std::vector(size, kUnplaced),
+                 .packs_elements = site.is_array && change == FieldChange::split};
+  uint64_t end = 0;
+  uint64_t alignment = 1;
+  for (const uint32_t index : first_fields) {
+    const Field& field = site.layout.fields[index];
+    alignment = std::max(alignment, field.alignment);
+    end = round_up(end, std::max<uint64_t>(field.alignment, 1));
+    for (uint64_t byte = 0; byte < field.size_bytes && field.offset + byte < size; ++byte) {
+      move.new_offsets[field.offset + byte] = end++;
+    }
+  }
+  if (change == FieldChange::reorder) {
+    for (uint64_t& offset : move.new_offsets) {
+      if (offset == kUnplaced) offset = std::min(end++, size - 1);
+    }
+  } else if (site.is_array) {
+    move.new_bytes = round_up(end, alignment);
+  } else {
+    // A node needs a pointer to its cold part, and is padded if that saves crossing lines.
+    const uint64_t bytes = round_up(end, 8) + 8;
+    const bool pads = bytes <= kModelLineBytes && 4 * bytes > 3 * std::bit_ceil(bytes);
+    move.new_bytes = pads ? std::bit_ceil(bytes) : bytes;
+  }
+  return move;
+}
+
+std::vector<FieldChange> field_changes(const Site& site, std::span<const uint32_t> hot_fields) {
+  constexpr uint64_t kMaxRearrangedBytes = 1 << 16;
+  std::vector<FieldChange> changes{FieldChange::none};
+  const uint64_t size = site.layout.size_bytes;
+  if (hot_fields.empty() || size > kMaxRearrangedBytes) return changes;
+  uint64_t first = size;
+  uint64_t end = 0;
+  for (const uint32_t index : hot_fields) {
+    first = std::min(first, site.layout.fields[index].offset);
+    end = std::max(end, site.layout.fields[index].offset + site.layout.fields[index].size_bytes);
+  }
+  const auto split_bytes = [&](const Site& it) {
+    return move_fields(it, FieldChange::split, hot_fields).new_bytes;
+  };
+  const uint64_t packed = split_bytes({.is_array = true, .layout = site.layout});
+  if (size > kModelLineBytes && packed + 16 <= end - first) changes.push_back(FieldChange::reorder);
+  if (3 * split_bytes(site) <= 2 * size) changes.push_back(FieldChange::split);
+  return changes;
+}
+
+}  // namespace refprof

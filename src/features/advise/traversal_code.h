@@ -1,0 +1,28 @@
+// Finds the code of each traversal: the uses of one site, in one loop and one function.
+#pragma once
+
+#include "analysis/loops/loops.h"
+#include "features/advise/advice.h"
+#include "features/advise/use_counts.h"
+
+namespace refprof {
+
+struct TraversalCode {
+  WalkKind kind = WalkKind::indexed;
+  SiteId site{};
+  /// Its uses of the site, longest stall first.
+  std::vector<UseId> members;
+  /// Those whose values lead, through any others, back to themselves. Most frequent first.
+  std::vector<UseId> links;
+  /// The members, and all else that their function does in the same loop.
+  std::vector<UseId> body;
+  double stall_ns = 0;
+  /// With the hot streams that tell in which order it visits its nodes.
+  Loop loop;
+};
+
+/// The longest stall comes first. `keys` and `uses` are by UseId.
+std::vector<TraversalCode> find_traversal_code(const Profile& profile, std::span<const UseKey> keys,
+                                               std::span<const UseCounts> uses);
+
+}  // namespace refprof

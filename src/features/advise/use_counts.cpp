@@ -1,0 +1,79 @@
+// Adds each step to the counts of its use, beside a timing of the unchanged run.
+#include "features/advise/use_counts.h"
+
+#include <numeric>
+
+namespace refprof {
+
+namespace {
+
+void count_offset(const Step& step, OffsetUse& offsets) {
+  if (offsets.count++ == 0) offsets.least_offset = offsets.most_offset = step.offset;
+  if (step.offset != offsets.least_offset && offsets.step != 1) {
+    const uint64_t distance =
+        std::max(step.offset, offsets.least_offset) - std::min(step.offset, offsets.least_offset);
+    if (offsets.step == 0 || distance % offsets.step != 0) {
+      offsets.step = std::gcd(offsets.step, distance);
+    }
+  }
+  offsets.least_offset = std::min(offsets.least_offset, step.offset);
+  offsets.most_offset = std::max(offsets.most_offset, step.offset);
+  offsets.size_bytes = std::max<uint32_t>(offsets.size_bytes, step.size_bytes);
+  offsets.pointer_loads += static_cast<uint64_t>(step.loads_pointer);
+}
+
+void count_step(const Step& step, UseCounts& use) {
+  count_offset(step, use.offsets);
+  if (step.offset < use.low_offsets.size()) use.low_offsets[step.offset] = true;
+  const auto move =
+      static_cast<int64_t>(step.address - std::exchange(use.last_address, step.address));
+  if (move != 0) {
+    ++use.moves;
+    if (move == std::exchange(use.last_move, move)) {
+      ++use.regular_moves;
+      use.stride_bytes = move;
+    }
+  }
+  use.first_uses += static_cast<uint64_t>(step.is_first_use);
+  if (step.producer_distance != 0) use.producers.add(step.producer().use);
+}
+
+}  // namespace
+
+void FrequentUses::add_rarer(UseId use) {
+  constexpr size_t kMaxEntries = 24;
+  auto entry = std::ranges::find(entries_, use, &Entry::first);
+  if (entry == entries_.end()) {
+    if (entries_.size() < kMaxEntries) entries_.emplace_back();
+    entry = entries_.end() - 1;
+    entry->first = use;
+  }
+  ++entry->second;
+  for (; entry != entries_.begin() && entry[-1].second < entry->second; --entry) {
+    std::swap(entry[-1], *entry);
+  }
+}
+
+CountedUses count_uses(Replay& replay, const HierarchyShape& machine) {
+  std::vector<UseCounts> uses(1);
+  Clock perfect;
+  UseId last = kNoUse;
+  const auto count = [&](const Batch& batch) {
+    uses.resize(batch.use_count);
+    for (const Step& step : batch.steps) {
+      const Demand demand = step.at(step.address);
+      uses[step.use].perfect_time += perfect.close(perfect.open(demand), demand);
+      count_step(step, uses[step.use]);
+      uses[std::exchange(last, step.use)].successors.add(step.use);
+    }
+  };
+  const Timing timing =
+      replay.time("timing the run", {{as_typical_server(machine)}}, {count}).front();
+  for (const UseId use : ids_below<UseId>(uses.size())) {
+    uses[use].offsets.pc = replay.uses()[use].pc;
+    uses[use].ns = timing.use_ns[use];
+  }
+  return {std::move(uses), timing.memory_bytes};
+}
+
+}  // namespace refprof
