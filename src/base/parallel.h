@@ -1,3 +1,4 @@
+// Runs independent tasks on all cores.
 #pragma once
 
 #include <algorithm>

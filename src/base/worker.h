@@ -1,3 +1,4 @@
+// A second thread that works through tasks in order.
 #pragma once
 
 #include <condition_variable>

@@ -1,3 +1,5 @@
+// The machine's caches against a naive model, and the shapes that they can have.
+
 #include <unistd.h>
 
 #include <random>
@@ -10,11 +12,11 @@ namespace refprof {
 namespace {
 
 CacheShape pick_shape(uint64_t least_line_bytes) {
-  const uint32_t ways = pick(1, 9);
+  const uint32_t ways = pick(1, 18);
   return {ways * pick(1, 7), ways, least_line_bytes << pick(0, 5)};
 }
 
-TEST(Hierarchy, EqualsNaiveLruInEveryShape) {
+TEST(Machine, EqualsNaiveLruInEveryShape) {
   EXPECT_TRUE(rc::check([] {
     HierarchyShape shape{{pick_shape(1)}};
     for (uint32_t more = pick(0, 2); more > 0; --more) {
@@ -22,37 +24,39 @@ TEST(Hierarchy, EqualsNaiveLruInEveryShape) {
     }
     if (pick(0, 1) == 1) shape.tlb = pick_shape(8);
     const uint32_t lead = pick(0, 12);
-    Hierarchy memory(shape, lead);
+    Machine<MissCounter> memory(shape, lead);
     NaiveMemory naive(shape, lead);
 
-    // Half of the addresses are at the top of the address space, and half at the bottom.
+    // The addresses lie around 0, so half are at the top of the address space. Some lie around a
+    // power of two, so that tags differ in their high bits alone.
+    const uint64_t far = uint64_t{1} << pick(30, 50);
     const uint64_t reach = shape.levels.front().size_bytes() * pick(1, 3);
     const uint32_t most_bytes = 1 << pick(0, 6);
     const uint32_t prefetches_in_ten = pick(0, 5);
     std::mt19937_64 random(pick(0, 1 << 30));
     for (uint32_t left = pick(1, 1000); left > 0; --left) {
-      const uint64_t address = random() % (2 * reach) - reach;
+      const uint64_t address = random() % (2 * reach) - reach + (random() % 4 == 0 ? far : 0);
       if (random() % 10 < prefetches_in_ten) {
         memory.prefetch(address);
         naive.prefetch(address);
       } else {
         const auto size_bytes = static_cast<uint32_t>(1 + random() % most_bytes);
-        const bool missed = memory.access(address, size_bytes) == Outcome::miss;
+        const bool missed = memory.access({address, size_bytes}) == Outcome::miss;
         RC_ASSERT(missed == naive.access(address, size_bytes));
       }
     }
-    const MemoryCounts counts = memory.counts();
+    const MemoryCounts counts = memory.meter().counts();
     RC_ASSERT(as_list(counts) == as_list(naive.counts()));
     RC_ASSERT(counts.issued == counts.useful + counts.evicted_unused + counts.still_resident);
   }));
 }
 
-TEST(Hierarchy, ALoopFitsOrMissesEveryTime) {
+TEST(Machine, ALoopFitsOrMissesEveryTime) {
   for (const uint32_t lines : {1, 128, 100000}) {
     for (const uint32_t touched : {lines, lines + 1}) {
-      Hierarchy memory({{{lines, lines, 64}}}, 0);
-      for (uint32_t step = 0; step < 3 * touched; ++step) memory.access(step % touched * 64, 8);
-      EXPECT_EQ(memory.counts().misses, touched == lines ? touched : 3 * touched);
+      Machine<MissCounter> memory({{{lines, lines, 64}}}, 0U);
+      for (uint64_t step = 0; step < 3UL * touched; ++step) memory.access({step % touched * 64, 8});
+      EXPECT_EQ(memory.meter().counts().misses, touched == lines ? touched : 3 * touched);
     }
   }
 }

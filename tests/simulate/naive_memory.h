@@ -1,3 +1,4 @@
+// A slow and obvious model of caches, as an oracle for the real one.
 #pragma once
 
 #include <algorithm>
@@ -5,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/machine/hierarchy.h"
+#include "analysis/machine/miss_counter.h"
 
 namespace refprof {
 
@@ -45,7 +46,7 @@ class NaiveCache {
   std::map<uint64_t, std::vector<uint64_t>> sets_;
 };
 
-/// What Hierarchy does, from the definitions in docs/simulate.md.
+/// What Machine<MissCounter> does, from the definitions in docs/simulate.md.
 class NaiveMemory {
  public:
   NaiveMemory(const HierarchyShape& shape, uint64_t lead)

@@ -29,7 +29,8 @@ Profile profile_with(const Signatures& signatures) {
     profile.catalog.instructions.push_back({{0, TestTrace::kCode - TestTrace::kProgram + letter}});
   }
   for (const std::string& word : signatures) {
-    profile.signatures.push_back({.pcs = {word.begin(), word.end()}});
+    Signature& signature = profile.signatures.emplace_back();
+    for (const char letter : word) signature.pcs.push_back(static_cast<PcId>(letter));
   }
   return profile;
 }

@@ -1,3 +1,4 @@
+// Tallies the misses of each batch, and names the places that had most at the end.
 #include "features/simulate/attribution.h"
 
 #include <algorithm>

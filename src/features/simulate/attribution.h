@@ -1,3 +1,4 @@
+// Tells where in the program the misses occur, and which of them prefetching removes.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>

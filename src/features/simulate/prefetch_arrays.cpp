@@ -1,3 +1,4 @@
+// Learns arrays from streams that end, and gives up stale ones when the table is full.
 #include "features/simulate/prefetch_arrays.h"
 
 namespace refprof {

@@ -1,3 +1,4 @@
+// The memory of the stream prefetcher: the addresses that earlier streams had.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>

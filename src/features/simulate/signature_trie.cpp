@@ -1,3 +1,4 @@
+// Builds the trie from a profile, and matches its instructions with those of the run.
 #include "features/simulate/signature_trie.h"
 
 namespace refprof {

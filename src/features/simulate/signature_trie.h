@@ -1,3 +1,4 @@
+// Recognises the instructions of a hot stream as they go by.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>

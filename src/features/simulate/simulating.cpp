@@ -1,3 +1,4 @@
+// Chooses the passes of a simulation, and refuses a train profile of another build.
 #include "features/simulate/simulating.h"
 
 #include "analysis/profile/merge.h"

@@ -1,3 +1,5 @@
+// The `simulate` feature: it counts a run's cache misses with each prefetcher. `simulate` is the
+// entry point.
 #pragma once
 
 #include <span>

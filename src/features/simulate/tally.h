@@ -1,3 +1,4 @@
+// The counts by which a simulation ranks instructions, objects and signatures.
 #pragma once
 
 #include <cstdint>

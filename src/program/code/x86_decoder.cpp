@@ -96,7 +96,7 @@ std::optional<Operation> decode(std::string_view code, uint64_t address) {
   Operation operation{address, address + instruction.length, control_effect(instruction)};
   for (const Operand& operand : std::span(operands).first(instruction.operand_count)) {
     if (register_in(operand) != kNone && (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
-      operation.written |= 1 << register_in(operand);
+      operation.written |= static_cast<uint16_t>(1U << register_in(operand));
     }
     if (operand.visibility != ZYDIS_OPERAND_VISIBILITY_EXPLICIT) continue;
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
