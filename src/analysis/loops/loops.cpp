@@ -35,9 +35,10 @@ void join_by_code(const Profile& profile, DisjointSets& sets) {
 void join_by_run(const Profile& profile, std::span<const Succession> successions,
                  DisjointSets& sets) {
   std::map<std::pair<PcId, PcId>, double> counts;
+  std::vector<double> references(profile.references_by_pc.size());
+  for (const auto& [from, to, count] : successions) references[from] += static_cast<double>(count);
   for (const auto& [from, to, count] : successions) {
     const double sum = counts[{from, to}] += static_cast<double>(count);
-    const std::vector<double>& references = profile.references_by_pc;
     if (sum >= kLoopShare * std::max(references[from], references[to])) sets.join(from, to);
   }
 }

@@ -40,7 +40,7 @@ struct Loops {
   const Loop& around(PcId pc) const { return all[of_instruction[pc]]; }
 };
 
-/// In the run, `to` made the next reference after `from`, `count` times.
+/// In the run or an excerpt of it, `to` made the next reference after `from`, `count` times.
 struct Succession {
   PcId from;
   PcId to;

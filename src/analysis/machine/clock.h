@@ -72,9 +72,6 @@ class Clock {
     return now_ - before;
   }
 
-  /// The lines that came from memory. If the caches could hold them all, the run fits.
-  uint64_t memory_lines() const { return memory_lines_; }
-
  private:
   static constexpr size_t kWindow = 64;
   /// For a reference and the four or five instructions around it.
@@ -91,7 +88,6 @@ class Clock {
 
   /// When a line that is asked for at `time` arrives.
   Picoseconds transfer(Level level, Picoseconds time, bool is_streamed) {
-    memory_lines_ += static_cast<uint64_t>(level == kMemory);
     bus_free_ =
         std::max(bus_free_, dispatched_) + (is_streamed ? kStreamOccupancy : kOccupancy)[level];
     return std::max(time + kLatency[level], bus_free_);
@@ -108,7 +104,6 @@ class Clock {
   /// For the demands in the window.
   std::array<Picoseconds, kWindow> loaded_{};
   std::array<Picoseconds, kWindow> retired_{};
-  uint64_t memory_lines_ = 0;
 };
 
 /// Give it a shape from `as_typical_server`.

@@ -44,15 +44,6 @@ ArenaUse arena_use_of(const Profile& profile) {
                       static_cast<double>(profile.references()));
 }
 
-void OriginCounter::add(std::span<const Reference> references) {
-  // A prime, so that the sample does not keep to one instruction of a loop.
-  constexpr size_t kStep = 251;
-  for (; to_next_ < references.size(); to_next_ += kStep) {
-    ++by_object_[facts_.objects.stand_in_for(object_of(references[to_next_].element))];
-  }
-  to_next_ -= references.size();
-}
-
 ArenaUse arena_use_of(const OriginCounter& counter, Namer& namer) {
   // Origins are numbered as they are asked for, and a hash table's order varies from run to run.
   const std::map<ObjectId, double> objects(counter.by_object_.begin(), counter.by_object_.end());

@@ -26,10 +26,18 @@ class OriginCounter {
  public:
   explicit OriginCounter(const RunFacts& facts) : facts_(facts) {}
 
-  void add(std::span<const Reference> references);
+  void add(const auto& items, auto element_of) {
+    for (; to_next_ < items.size(); to_next_ += kStep)
+      ++by_object_[facts_.objects.stand_in_for(
+          object_of(std::invoke(element_of, items[to_next_])))];
+    to_next_ -= items.size();
+  }
   friend ArenaUse arena_use_of(const OriginCounter& counter, Namer& namer);
 
  private:
+  /// A prime, so that the sample does not keep to one instruction of a loop.
+  static constexpr size_t kStep = 251;
+
   const RunFacts& facts_;
   absl::flat_hash_map<ObjectId, uint64_t> by_object_;
   /// How many references come before the next one of the sample.

@@ -7,8 +7,8 @@
 
 #include "analysis/profile/profile_draft.h"
 #include "analysis/streams/anchored.h"
-#include "analysis/streams/element_feed.h"
 #include "analysis/streams/whole_program_streams.h"
+#include "base/feed.h"
 #include "program/objects/recording.h"
 
 namespace refprof {
@@ -63,8 +63,8 @@ class ProfileBuilder final : public ReferenceSink {
   /// The peak of the memory that cannot be shed, if it ever left the engines too little room; else
   /// 0.
   uint64_t excess_bytes_ = 0;
-  ElementFeed feed_{std::bind_front(&ProfileBuilder::feed_engines, this),
-                    std::bind_front(&ProfileBuilder::engine_bytes, this)};
+  Feed<Element> feed_{std::bind_front(&ProfileBuilder::feed_engines, this),
+                      std::bind_front(&ProfileBuilder::engine_bytes, this)};
 };
 
 }  // namespace refprof

@@ -25,13 +25,14 @@ size_t allowance_for(const HeapHistory& history) {
 }  // namespace
 
 PooledHeap::PooledHeap(const HeapHistory& history, std::span<const BlockId> events,
-                       const std::function<std::optional<PoolRequest>(BlockId)>& request_for)
+                       const std::function<std::optional<PoolRequest>(BlockId)>& request_for,
+                       Waste waste)
     : granules_(history.blocks.size()) {
   pools::PoolHeap heap;
   const absl::Cleanup close = [&] { heap.close(); };
   pools::ThreadPools* thread = heap.open(pools::kMaxArenaBytes) ? heap.attach_thread() : nullptr;
   if (thread == nullptr) fail("there is no memory to replay the pools");
-  thread->set_allowance(allowance_for(history));
+  thread->set_allowance(waste == Waste::bounded ? allowance_for(history) : pools::kMaxArenaBytes);
   char* const arena = heap.start();
   const auto pooled = [&](BlockId block) {
     return arena + granules_[block] * pools::kPoolAlignment;

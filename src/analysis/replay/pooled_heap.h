@@ -21,13 +21,18 @@ struct PoolRequest {
   std::optional<BlockHint> owner;
 };
 
+/// `run` gives up on small owners to keep a plan's memory low. Pools that a programmer writes do
+/// not.
+enum class Waste : uint8_t { bounded, unbounded };
+
 class PooledHeap {
  public:
   /// `request_for` gives nothing for a block that stays with the program's allocator, and so does
   /// one that is too large for pools. `events` are some of the history's, in any order that keeps
   /// a block's allocation before its end.
   PooledHeap(const HeapHistory& history, std::span<const BlockId> events,
-             const std::function<std::optional<PoolRequest>(BlockId)>& request_for);
+             const std::function<std::optional<PoolRequest>(BlockId)>& request_for,
+             Waste waste = Waste::bounded);
 
   /// 0 if the block has not moved.
   uint64_t start_of(BlockId block) const {

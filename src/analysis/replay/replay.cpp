@@ -1,7 +1,10 @@
 // Moves each step to where a variant has its data, and runs it on that variant's machine.
 #include "analysis/replay/replay.h"
 
-#include <deque>
+#include <numeric>
+
+#include "base/feed.h"
+#include "base/parallel.h"
 
 namespace refprof {
 
@@ -10,19 +13,44 @@ namespace {
 /// A heap history keeps every block in memory, with its registers.
 constexpr AllocationLimit kReplayedAllocations{50'000'000, 20'000'000};
 
+/// Resolving references and making steps of them take about equally long, so each gets a thread.
+class StepFeed final : public ReferenceSink {
+ public:
+  explicit StepFeed(StepMaker& maker) : feed_(std::bind_front(&StepMaker::add, &maker)) {}
+
+  bool follows_pointers() const override { return true; }
+  void on_references(uint32_t thread, std::span<const Reference> references) override {
+    feed_.add(thread, references);
+    if (++batches_ % kBatchesInBlock == 0) feed_.hand_over(kBlocksAhead);
+  }
+  void finish() { feed_.hand_over(0); }
+
+ private:
+  static constexpr uint64_t kBatchesInBlock = 32;
+  static constexpr size_t kBlocksAhead = 6;
+
+  uint64_t batches_ = 0;
+  Feed<Reference> feed_;
+};
+
 class VariantTimer {
  public:
   VariantTimer(const Variant& variant, std::span<const UseKey> uses)
-      : variant_(variant), machine_(variant.machine) {
-    if (!variant.fields) return;
+      : variant_(variant), machine_(variant.machine), use_ns_(uses.size()) {
     for (const UseKey& use : uses)
-      moves_fields_.push_back(use.site == variant.fields->site ? 1 : 0);
+      moves_fields_.push_back(variant.fields && use.site == variant.fields->site ? 1 : 0);
   }
 
+  Timing time(std::span<const Batch> batches) {
+    for (const Batch& batch : batches) add(batch);
+    return {use_ns_, std::reduce(use_ns_.begin(), use_ns_.end())};
+  }
+
+ private:
+  static constexpr size_t kStepsAtOnce = 128;
+
   void add(const Batch& batch) {
-    REFPROF_ASSERT(!variant_.fields || batch.use_count == moves_fields_.size());
-    use_times_.resize(batch.use_count);
-    if (variant_.observer) step_times_.resize(batch.steps.size());
+    step_times_.resize(batch.steps.size());
     size_t done = 0;
     if (variant_.prefetches) {
       for (const auto& [after, is_chained, address] : variant_.prefetches(batch)) {
@@ -31,18 +59,12 @@ class VariantTimer {
       }
     }
     run(batch.steps, done, batch.steps.size());
+    if (batch.weight == 0) return;
+    const double ns_per_tick = to_ns(1) * batch.weight;
+    for (size_t at = 0; at < step_times_.size(); ++at)
+      use_ns_[batch.steps[at].use] += static_cast<double>(step_times_[at]) * ns_per_tick;
     if (variant_.observer) variant_.observer(batch, step_times_);
   }
-
-  Timing finish() const {
-    Timing timing{.memory_bytes =
-                      machine_.meter().memory_lines() * variant_.machine.levels.back().line_bytes};
-    for (const Picoseconds time : use_times_) timing.ns += timing.use_ns.emplace_back(to_ns(time));
-    return timing;
-  }
-
- private:
-  static constexpr size_t kStepsAtOnce = 128;
 
   /// The addresses of several steps are worked out first, so that the host's own misses overlap.
   void run(std::span<const Step> steps, size_t first, size_t end) {
@@ -51,11 +73,8 @@ class VariantTimer {
       const std::span<const Step> part = steps.subspan(first, std::min(end - first, kStepsAtOnce));
       for (size_t at = 0; at < part.size(); ++at)
         machine_.expect(addresses[at] = address_of(part[at]));
-      for (size_t at = 0; at < part.size(); ++at) {
-        const Picoseconds time = machine_.access(part[at].at(addresses[at]));
-        use_times_[part[at].use] += time;
-        if (!step_times_.empty()) step_times_[first + at] = time;
-      }
+      for (size_t at = 0; at < part.size(); ++at)
+        step_times_[first + at] = machine_.access(part[at].at(addresses[at]));
     }
   }
 
@@ -70,7 +89,7 @@ class VariantTimer {
   TimedMachine machine_;
   /// These two are by UseId.
   std::vector<uint8_t> moves_fields_;
-  std::vector<Picoseconds> use_times_;
+  std::vector<double> use_ns_;
   std::vector<Picoseconds> step_times_;
 };
 
@@ -81,31 +100,72 @@ RecordingOptions for_replays(const ReferenceOptions& references) {
           .keeps_values = true,
           .keeps_registers = true,
           .keeps_heap_history = true,
-          .is_replayed = true,
+          .keeps_excerpt = true,
           .allocation_limit = kReplayedAllocations};
 }
 
 Replay::Replay(Recording& recording)
     : recording_(recording), sites_(recording.facts(), recording.namer()) {
-  REFPROF_ASSERT(recording.facts().heap.has_value());
+  std::vector<Excerpt::Window> windows = recording.excerpt().take();
+  const bool has_gaps = recording.excerpt().share() < 1;
+  StepMaker maker(heap(), sites_, uses_, [&](const Batch& batch) {
+    steps_.append(batch.steps);
+    batches_.push_back(batch);
+  });
+  for (Excerpt::Window& window : windows) {
+    const size_t first_batch = batches_.size();
+    const size_t first_step = steps_.size();
+    size_t start = 0;
+    for (const auto& [thread, end] : window.stretches) {
+      maker.add(thread, {&window.references[start], end - start});
+      start = end;
+    }
+    window.references = {};
+    if (!has_gaps) continue;
+    // After a gap the caches are cold, so the rest of the window stands in for its first batch.
+    maker.flush();
+    const auto all = static_cast<double>(steps_.size() - first_step);
+    const double timed = all - static_cast<double>(batches_[first_batch].steps.size());
+    batches_[first_batch].weight = 0;
+    for (Batch& batch : std::span(batches_).subspan(first_batch + 1))
+      batch.weight = window.weight * all / timed;
+  }
+  maker.flush();
+  const Step* next = steps_.begin() + Step::kMaxProducerDistance;
+  for (Batch& batch : batches_)
+    batch.steps = {std::exchange(next, next + batch.steps.size()), batch.steps.size()};
 }
 
-std::vector<Timing> Replay::time(const char* activity, const std::vector<Variant>& variants,
-                                 std::vector<StepReader> readers) {
-  std::deque<VariantTimer> timers;
-  for (const Variant& variant : variants) {
-    readers.emplace_back(
-        std::bind_front(&VariantTimer::add, &timers.emplace_back(variant, uses())));
+std::optional<std::string> Replay::note_on_excerpt() const {
+  const double share = recording_.excerpt().share();
+  if (share == 1) return {};
+  return fmt::format(
+      "times are estimated from windows spread over the run, which hold {:.2g}% of it",
+      100 * share);
+}
+
+void Replay::leave_out_header(SiteId site, uint64_t bytes) {
+  if (bytes == 0) return;
+  sites_[site].header_bytes = bytes;
+  for (Step& step : steps_) {
+    if (uses_.keys[step.use].site == site) step.offset -= std::min(step.offset, bytes);
   }
-  if (readers.empty()) return {};
-  StepQueue queue(readers);
-  StepMaker maker(heap(), sites_, uses_, queue);
-  recording_.replay(maker, activity);
+}
+
+void Replay::read(const char* activity, const StepReader& reader) {
+  StepMaker maker(heap(), sites_, uses_, reader);
+  StepFeed feed(maker);
+  recording_.replay(feed, activity);
+  feed.finish();
   maker.flush();
-  queue.finish();
-  std::vector<Timing> timings;
-  timings.reserve(timers.size());
-  for (const VariantTimer& timer : timers) timings.push_back(timer.finish());
+}
+
+std::vector<Timing> Replay::time(const char* activity, const std::vector<Variant>& variants) const {
+  recording_.progress().begin(activity);
+  std::vector<Timing> timings(variants.size());
+  run_in_parallel(variants.size(), [&](size_t at) {
+    timings[at] = VariantTimer(variants[at], uses()).time(batches_);
+  });
   return timings;
 }
 

@@ -1,5 +1,5 @@
 // The replay engine: it goes over a recorded run as steps, and times variants of that run on the
-// machine model. `Replay::time` is the entry point.
+// machine model. `Replay` is the entry point.
 #pragma once
 
 #include "analysis/machine/clock.h"
@@ -51,7 +51,7 @@ struct Variant {
   std::optional<FieldMove> fields;
   /// Returns the prefetches for a batch, in order.
   std::function<std::vector<AddedPrefetch>(const Batch&)> prefetches;
-  /// Is told how much later each step of a batch makes the run end.
+  /// Is told how much later each step of a timed batch makes the run end.
   std::function<void(const Batch&, std::span<const Picoseconds>)> observer;
 };
 
@@ -59,31 +59,37 @@ struct Timing {
   /// By UseId: how long it held up the run.
   std::vector<double> use_ns;
   double ns = 0;
-  /// See Clock::memory_lines.
-  uint64_t memory_bytes = 0;
 };
 
 class Replay {
  public:
-  /// The recording has been read with `for_replays`, and its code is named.
+  /// Takes the excerpt of a recording that has been read with `for_replays`, and its code named.
   explicit Replay(Recording& recording);
 
-  /// One pass, which times all the variants and serves the readers too. `activity` is for the
-  /// progress line. Variants can move fields only once an earlier pass has met the uses.
-  std::vector<Timing> time(const char* activity, const std::vector<Variant>& variants,
-                           std::vector<StepReader> readers = {});
+  /// Estimates each variant's time for the whole run, from the excerpt.
+  std::vector<Timing> time(const char* activity, const std::vector<Variant>& variants) const;
+  /// A pass over the whole run, for a recording that `is_replayed`. The reader runs on another
+  /// thread.
+  void read(const char* activity, const StepReader& reader);
+  /// From now on, offsets in the site's blocks count from the end of a header of that size.
+  void leave_out_header(SiteId site, uint64_t bytes);
 
+  std::span<const Batch> excerpt() const { return batches_; }
+  /// A sentence for the user, unless the excerpt is the whole run.
+  std::optional<std::string> note_on_excerpt() const;
   Recording& recording() const { return recording_; }
   const HeapHistory& heap() const { return *recording_.facts().heap; }
   const SiteTable& sites() const { return sites_; }
-  SiteTable& sites() { return sites_; }
-  /// By UseId. It is complete after one pass, and no reader may look at it until then.
+  /// By UseId. `read` adds those that the excerpt lacks, so its reader may not look at them.
   std::span<const UseKey> uses() const { return uses_.keys; }
 
  private:
   Recording& recording_;
   SiteTable sites_;
   UseTable uses_;
+  /// The excerpt, after blank steps that let any step look back for its producer.
+  LargeVector<Step> steps_{Step::kMaxProducerDistance};
+  std::vector<Batch> batches_;
 };
 
 }  // namespace refprof

@@ -17,11 +17,10 @@ constexpr size_t kIdsInRun = 1024;
 
 }  // namespace
 
-StepMaker::StepMaker(const HeapHistory& heap, SiteTable& sites, UseTable& uses, StepQueue& queue)
+StepMaker::StepMaker(const HeapHistory& heap, SiteTable& sites, UseTable& uses, StepReader reader)
     : sites_(sites),
       uses_(uses),
-      queue_(queue),
-      room_(queue.room()),
+      reader_(std::move(reader)),
       next_by_history_(1 << kHistoryIndexBits) {
   for (size_t index = 0; index < heap.block_of_object.size(); ++index) {
     if (index % kIdsInRun == 0) first_targets_.push_back(static_cast<uint32_t>(targets_.size()));
@@ -35,40 +34,39 @@ StepMaker::StepMaker(const HeapHistory& heap, SiteTable& sites, UseTable& uses, 
   }
 }
 
-void StepMaker::on_references(uint32_t thread, std::span<const Reference> references) {
-  // The targets are scattered, so the host is asked for them all before any is needed.
-  batch_targets_.resize(references.size());
-  Target** target = batch_targets_.data();
-  uint32_t last_pc = 0;
-  for (const Reference& reference : references) {
-    const ObjectId object = object_of(reference.element);
-    const uint64_t index = ObjectNames::heap_index(object);
-    *target = &targets_[ObjectNames::is_heap(object)
-                            ? first_targets_[index / kIdsInRun] + index % kIdsInRun
-                            : 0];
-    __builtin_prefetch(*target++);
-    last_pc = std::max<uint32_t>(last_pc, pc_of(reference.element));
-  }
-  if (last_pc >= last_uses_.size()) last_uses_.resize(last_pc + 1);
-  target = batch_targets_.data();
-  for (const Reference& reference : references) {
+inline StepMaker::Target& StepMaker::target_of(const Reference& reference) {
+  const ObjectId object = object_of(reference.element);
+  if (!ObjectNames::is_heap(object)) return targets_[0];
+  const uint64_t index = ObjectNames::heap_index(object);
+  return targets_[first_targets_[index / kIdsInRun] + index % kIdsInRun];
+}
+
+void StepMaker::add(uint32_t thread, std::span<const Reference> references) {
+  // The targets are scattered, so the host is asked for each some time before it is needed.
+  constexpr size_t kAhead = 24;
+  for (size_t at = 0; at < references.size(); ++at) {
+    __builtin_prefetch(&target_of(references[std::min(at + kAhead, references.size() - 1)]));
+    const Reference& reference = references[at];
     if (reference.is_pointer) {
-      add_pointer(reference, **target++);
+      add_pointer(reference, target_of(reference));
     } else {
-      add_step(thread, reference, **target++);
+      add_step(thread, reference, target_of(reference));
     }
   }
 }
 
 void StepMaker::flush() {
-  queue_.push(std::exchange(filled_, 0), uses_.keys.size());
-  room_ = queue_.room();
+  reader_({room_.first(std::exchange(filled_, 0)), uses_.keys.size()});
+  std::ranges::copy(room_.last(Step::kMaxProducerDistance), steps_.begin());
 }
 
-inline void StepMaker::add_step(uint32_t thread, const Reference& reference, Target& target) {
+[[gnu::always_inline]] inline void StepMaker::add_step(uint32_t thread, const Reference& reference,
+                                                       Target& target) {
   // Only now is the last step complete, as the pointer that it loaded has had its turn.
   if (filled_ == room_.size()) flush();
   const PcId pc = pc_of(reference.element);
+  if (pc >= last_uses_.size()) [[unlikely]]
+    last_uses_.resize(pc + 1);
   LastUse& last = last_uses_[pc];
   auto site = static_cast<SiteId>(target.site);
   uint64_t offset = reference.address - std::min(reference.address, target.start);

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "analysis/replay/step_queue.h"
+#include "analysis/replay/steps.h"
 
 namespace refprof {
 
@@ -13,16 +13,18 @@ struct UseTable {
   absl::flat_hash_map<std::pair<PcId, SiteId>, UseId> ids;
 };
 
-class StepMaker final : public ReferenceSink {
+class StepMaker {
  public:
-  StepMaker(const HeapHistory& heap, SiteTable& sites, UseTable& uses, StepQueue& queue);
+  StepMaker(const HeapHistory& heap, SiteTable& sites, UseTable& uses, StepReader reader);
 
-  void on_references(uint32_t thread, std::span<const Reference> references) override;
-  bool follows_pointers() const override { return true; }
+  /// The references include the loaded pointers.
+  void add(uint32_t thread, std::span<const Reference> references);
   /// Hands over the steps that are still held.
   void flush();
 
  private:
+  static constexpr size_t kBatchSteps = 1 << 14;
+
   /// A pointer that was loaded.
   struct Loaded {
     /// The number of the step that loaded it, from 1; 0 if there is none.
@@ -47,6 +49,7 @@ class StepMaker final : public ReferenceSink {
     SiteTable::Range range;
   };
 
+  Target& target_of(const Reference& reference);
   void add_step(uint32_t thread, const Reference& reference, Target& target);
   void add_pointer(const Reference& pointer, Target& target);
   Loaded* nearest_pointer(uint64_t address);
@@ -55,9 +58,10 @@ class StepMaker final : public ReferenceSink {
 
   SiteTable& sites_;
   UseTable& uses_;
-  StepQueue& queue_;
-  /// The batch that is being filled.
-  std::span<Step> room_;
+  StepReader reader_;
+  /// The end of the last batch, for steps that look back, and then room for the next batch.
+  LargeVector<Step> steps_{Step::kMaxProducerDistance + kBatchSteps};
+  std::span<Step> room_{&steps_[Step::kMaxProducerDistance], kBatchSteps};
   size_t filled_ = 0;
   /// Late enough that no step is near the time 0.
   uint64_t time_ = Step::kMaxProducerDistance;
@@ -76,7 +80,6 @@ class StepMaker final : public ReferenceSink {
   PcId last_pc_{};
   /// A tag, and the instruction that came next.
   std::vector<uint64_t> next_by_history_;
-  std::vector<Target*> batch_targets_;
 };
 
 }  // namespace refprof

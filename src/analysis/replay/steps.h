@@ -2,6 +2,7 @@
 // of the data, so one sequence of steps serves every variant that is timed.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "analysis/machine/machine.h"
@@ -50,6 +51,11 @@ struct Batch {
   std::span<const Step> steps;
   /// Their uses are all below this.
   size_t use_count;
+  /// In an excerpt: how many batches of the run it stands for; 0 if it only warms the caches.
+  double weight = 1;
 };
+
+/// Gets every batch of a pass, in order.
+using StepReader = std::function<void(const Batch&)>;
 
 }  // namespace refprof

@@ -61,7 +61,7 @@ class Adviser {
   Advice run() {
     time_uses();
     choose_traversals();
-    measure_walks(replay_, advice_, survey_);
+    read_whole_run();
     list_fields();
     list_uses();
     rank_findings(try_changes(replay_, advice_, survey_), advice_);
@@ -72,14 +72,12 @@ class Adviser {
 
  private:
   void time_uses() {
-    CountedUses counted = count_uses(replay_, options_.machine);
-    survey_.uses = std::move(counted.uses);
-    memory_bytes_ = counted.memory_bytes;
+    survey_.uses = count_uses(replay_, options_.machine);
     for (const UseCounts& use : survey_.uses) {
       advice_.run_ns += use.ns;
       advice_.stall_ns += use.stall_ns();
     }
-    // The pass has named more globals.
+    // The replay has named more globals.
     advice_.profile.catalog = replay_.recording().namer().catalog();
   }
 
@@ -134,6 +132,14 @@ class Adviser {
     return replay_.uses()[own != uses.end() ? *own : uses.front()].pc;
   }
 
+  /// An excerpt is enough for times, but counts of references, nodes and walks must be exact.
+  void read_whole_run() {
+    OffsetRecount recount(survey_.uses);
+    measure_walks(replay_, advice_, survey_, std::bind_front(&OffsetRecount::add, &recount));
+    touched_bytes_ = recount.touched_bytes();
+    advice_.profile.catalog = replay_.recording().namer().catalog();
+  }
+
   void list_fields() {
     for (size_t index = 0; index < survey_.code.size(); ++index) {
       const TraversalCode& code = survey_.code[index];
@@ -152,7 +158,8 @@ class Adviser {
       const UseCounts& counts = survey_.uses[id];
       Use use{pc, replay_.sites()[site_id].origin, "", counts.count(), counts.stall_ns()};
       if (const auto index = site_indices_.find(site_id); index != site_indices_.end()) {
-        const Site& site = advice_.sites[index->second];
+        Site& site = advice_.sites[index->second];
+        add_field_references(site, counts);
         if (const auto field = field_of(site, counts)) {
           use.field = site.layout.name + (site.layout.name.empty() ? "" : "::") +
                       site.layout.fields[*field].name;
@@ -169,14 +176,16 @@ class Adviser {
       return;
     }
     const std::vector<CacheShape>& levels = options_.machine.levels;
-    const auto holder = std::ranges::find_if(
-        levels, [&](const CacheShape& level) { return level.size_bytes() >= memory_bytes_; });
+    const auto holder = std::ranges::find_if(levels, [&](const CacheShape& level) {
+      return static_cast<double>(level.size_bytes()) >= touched_bytes_;
+    });
     if (holder != levels.end()) {
       notes.push_back(fmt::format(
-          "the run fits in the cache: it touches about {} KiB, and level {} holds {} KiB.  "
+          "the run fits in the cache: it touches about {:.0f} KiB, and level {} holds {} KiB.  "
           "If real inputs are larger, record one of those, as the gains will differ",
-          memory_bytes_ / 1024, holder - levels.begin() + 1, holder->size_bytes() / 1024));
+          touched_bytes_ / 1024, holder - levels.begin() + 1, holder->size_bytes() / 1024));
     }
+    if (auto note = replay_.note_on_excerpt()) notes.push_back(std::move(*note));
     if (!replay_.recording().facts().has_pointers) {
       notes.emplace_back(
           "the trace has no loaded values, so pointer chains appear as indexed walks and their "
@@ -197,7 +206,7 @@ class Adviser {
   Survey survey_;
   /// The index in the advice of each site that it shows.
   std::map<SiteId, uint32_t> site_indices_;
-  uint64_t memory_bytes_ = 0;
+  double touched_bytes_ = 0;
 };
 
 }  // namespace
@@ -206,7 +215,9 @@ Advice advise(std::span<const std::shared_ptr<Source>> sources, const AnalysisOp
               const AdviceOptions& options, Progress& progress) {
   std::vector<Advice> inputs;
   for (const auto& source : sources) {
-    Recording recording(source, for_replays(analysis.references), progress);
+    RecordingOptions replayed = for_replays(analysis.references);
+    replayed.is_replayed = true;
+    Recording recording(source, replayed, progress);
     Profile profile = profile_of(recording, analysis);
     if (!inputs.empty()) {
       require_one_build(inputs[0].inputs.front(), inputs[0].profile.catalog.modules,

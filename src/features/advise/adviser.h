@@ -12,8 +12,8 @@ struct AdviceOptions {
 };
 
 /// Advice on the first source, and whether it holds on the others, which are of the same build.
-/// Each run takes four passes: they profile it, time its uses, measure its traversals and try
-/// changes.
+/// Each run takes two passes: one profiles it and keeps an excerpt to time, and the other measures
+/// the traversals that the excerpt shows.
 Advice advise(std::span<const std::shared_ptr<Source>> sources, const AnalysisOptions& analysis,
               const AdviceOptions& options, Progress& progress);
 

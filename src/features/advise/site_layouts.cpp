@@ -19,6 +19,7 @@ using ByteRange = std::pair<uint64_t, uint64_t>;
 
 /// The bytes of an object or element that a use can touch, in order.
 std::vector<ByteRange> bytes_under(const Site& site, const UseCounts& counts) {
+  if (counts.keeps_to_header) return {};
   const OffsetUse& use = counts.offsets;
   const uint64_t size = site.layout.size_bytes;
   const uint64_t step = std::gcd(use.step, size);
@@ -37,7 +38,7 @@ std::vector<ByteRange> bytes_under(const Site& site, const UseCounts& counts) {
 
 void leave_out_header(UseCounts& use, uint64_t header_bytes) {
   OffsetUse& offsets = use.offsets;
-  if (offsets.most_offset < header_bytes) offsets.size_bytes = 0;
+  use.keeps_to_header = offsets.most_offset < header_bytes;
   offsets.least_offset -= std::min(offsets.least_offset, header_bytes);
   offsets.most_offset -= std::min(offsets.most_offset, header_bytes);
   use.low_offsets >>= header_bytes;
@@ -99,6 +100,13 @@ std::optional<uint32_t> field_of(const Site& site, const UseCounts& use) {
   return indices.size() == 1 ? std::optional(indices.front()) : std::nullopt;
 }
 
+void add_field_references(Site& site, const UseCounts& use) {
+  const std::vector<uint32_t> under = fields_under(site, use);
+  // One reference covers them all, or else they share its references.
+  const uint64_t shares = use.offsets.step % site.layout.size_bytes == 0 ? 1 : under.size();
+  for (const uint32_t field : under) site.field_references[field] += use.count() / shares;
+}
+
 SiteDescriber::SiteDescriber(const Catalog& catalog, Replay& replay, std::span<UseCounts> uses,
                              std::span<const TypeOverride> overrides)
     : catalog_(catalog), replay_(replay), uses_(uses), types_(catalog) {
@@ -129,7 +137,7 @@ FoundType SiteDescriber::find_type(const Origin& origin, const HeapEvidence& evi
 }
 
 Site SiteDescriber::describe(SiteId id) {
-  SiteTable::Entry& entry = replay_.sites()[id];
+  const SiteTable::Entry& entry = replay_.sites()[id];
   Site site{.origin = entry.origin};
   const Origin& origin = catalog_.origins[site.origin];
   HeapEvidence evidence{entry.calls, UINT64_MAX};
@@ -155,7 +163,7 @@ Site SiteDescriber::describe(SiteId id) {
   if (found.layout && found.layout->size_bytes > 0) {
     site.layout = *found.layout;
     site.is_array = found.is_array;
-    entry.header_bytes = found.header_bytes;
+    replay_.leave_out_header(id, found.header_bytes);
     for (UseCounts* use : uses) leave_out_header(*use, found.header_bytes);
     // Spare room belongs to the object.
     if (!site.is_array) {
@@ -170,12 +178,6 @@ Site SiteDescriber::describe(SiteId id) {
     site.layout.fields = observed_fields(site, uses);
   }
   site.field_references.resize(site.layout.fields.size());
-  for (const UseCounts* use : uses) {
-    const std::vector<uint32_t> under = fields_under(site, *use);
-    // One reference covers them all, or else they share its references.
-    const uint64_t shares = use->offsets.step % site.layout.size_bytes == 0 ? 1 : under.size();
-    for (const uint32_t field : under) site.field_references[field] += use->count() / shares;
-  }
   return site;
 }
 

@@ -19,6 +19,8 @@ struct TypeOverride {
 std::optional<uint32_t> field_of(const Site& site, const UseCounts& use);
 /// The indices of all the fields that it can touch.
 std::vector<uint32_t> fields_under(const Site& site, const UseCounts& use);
+/// Adds the use to the site's `field_references`.
+void add_field_references(Site& site, const UseCounts& use);
 
 class SiteDescriber {
  public:
@@ -26,7 +28,7 @@ class SiteDescriber {
   SiteDescriber(const Catalog& catalog, Replay& replay, std::span<UseCounts> uses,
                 std::span<const TypeOverride> overrides);
 
-  /// If its blocks have a header, the offsets of its uses and of later steps then leave that out.
+  /// If its blocks have a header, the offsets of its uses and steps then leave that out.
   Site describe(SiteId id);
 
  private:

@@ -1,13 +1,19 @@
 // Adds each step to the counts of its use, beside a timing of the unchanged run.
 #include "features/advise/use_counts.h"
 
+#include <cmath>
 #include <numeric>
+
+#include "base/parallel.h"
+#include "features/advise/advice.h"
 
 namespace refprof {
 
 namespace {
 
-void count_offset(const Step& step, OffsetUse& offsets) {
+void count_offset(const Step& step, UseCounts& use) {
+  OffsetUse& offsets = use.offsets;
+  if (step.offset < use.low_offsets.size()) use.low_offsets[step.offset] = true;
   if (offsets.count++ == 0) offsets.least_offset = offsets.most_offset = step.offset;
   if (step.offset != offsets.least_offset && offsets.step != 1) {
     const uint64_t distance =
@@ -23,8 +29,7 @@ void count_offset(const Step& step, OffsetUse& offsets) {
 }
 
 void count_step(const Step& step, UseCounts& use) {
-  count_offset(step, use.offsets);
-  if (step.offset < use.low_offsets.size()) use.low_offsets[step.offset] = true;
+  count_offset(step, use);
   const auto move =
       static_cast<int64_t>(step.address - std::exchange(use.last_address, step.address));
   if (move != 0) {
@@ -54,26 +59,48 @@ void FrequentUses::add_rarer(UseId use) {
   }
 }
 
-CountedUses count_uses(Replay& replay, const HierarchyShape& machine) {
-  std::vector<UseCounts> uses(1);
-  Clock perfect;
-  UseId last = kNoUse;
-  const auto count = [&](const Batch& batch) {
-    uses.resize(batch.use_count);
-    for (const Step& step : batch.steps) {
-      const Demand demand = step.at(step.address);
-      uses[step.use].perfect_time += perfect.close(perfect.open(demand), demand);
-      count_step(step, uses[step.use]);
-      uses[std::exchange(last, step.use)].successors.add(step.use);
+std::vector<UseCounts> count_uses(const Replay& replay, const HierarchyShape& machine) {
+  std::vector<UseCounts> uses(replay.uses().size());
+  const auto count = [&] {
+    Clock perfect;
+    UseId last = kNoUse;
+    for (const Batch& batch : replay.excerpt()) {
+      for (const Step& step : batch.steps) {
+        const Demand demand = step.at(step.address);
+        UseCounts& use = uses[step.use];
+        use.perfect_ns += to_ns(1) * batch.weight *
+                          static_cast<double>(perfect.close(perfect.open(demand), demand));
+        count_step(step, use);
+        uses[std::exchange(last, step.use)].successors.add(step.use);
+      }
     }
   };
-  const Timing timing =
-      replay.time("timing the run", {{as_typical_server(machine)}}, {count}).front();
+  Timing timing;
+  run_in_parallel(
+      {count, [&] { timing = replay.time("timing the run", {{as_typical_server(machine)}})[0]; }});
   for (const UseId use : ids_below<UseId>(uses.size())) {
     uses[use].offsets.pc = replay.uses()[use].pc;
     uses[use].ns = timing.use_ns[use];
   }
-  return {std::move(uses), timing.memory_bytes};
+  return uses;
+}
+
+OffsetRecount::OffsetRecount(std::vector<UseCounts>& uses) : uses_(uses) {
+  for (UseCounts& use : uses) use.offsets = {use.offsets.pc};
+}
+
+void OffsetRecount::add(const Batch& batch) {
+  uses_.resize(batch.use_count);
+  for (const Step& step : batch.steps) {
+    count_offset(step, uses_[step.use]);
+    const uint64_t mixed = step.address / kModelLineBytes * kGoldenRatio;
+    lines_[(mixed ^ mixed >> 32) * kGoldenRatio >> (64 - kLineHashBits)] = true;
+  }
+}
+
+double OffsetRecount::touched_bytes() const {
+  constexpr double kBits = 1 << kLineHashBits;
+  return -kBits * std::log1p(-static_cast<double>(lines_.count()) / kBits) * kModelLineBytes;
 }
 
 }  // namespace refprof

@@ -33,6 +33,8 @@ struct UseCounts {
   OffsetUse offsets;
   /// Which of the first offsets it had: one instruction may load `left` or `right`.
   std::bitset<1024> low_offsets;
+  /// It touches only what lies before the objects in their blocks.
+  bool keeps_to_header = false;
   /// How often it was the first to follow a loaded pointer.
   uint64_t first_uses = 0;
   /// Its moves to another address, and those that were as long as the one before.
@@ -43,24 +45,35 @@ struct UseCounts {
   FrequentUses successors;
   /// The time that it held up the run, and what that would be with a perfect cache.
   double ns = 0;
-  Picoseconds perfect_time = 0;
+  double perfect_ns = 0;
   uint64_t last_address = 0;
   int64_t last_move = 0;
 
   uint64_t count() const { return offsets.count; }
   /// A use in the shadow of a miss takes less time than with a perfect cache, but saves none.
-  double stall_ns() const { return std::max(0.0, ns - to_ns(perfect_time)); }
+  double stall_ns() const { return std::max(0.0, ns - perfect_ns); }
   bool is_regular() const { return moves > 0 && 5 * regular_moves >= 4 * moves; }
 };
 
-struct CountedUses {
-  /// By UseId.
-  std::vector<UseCounts> uses;
-  /// See Timing.
-  uint64_t memory_bytes = 0;
-};
+/// Counts and times the uses in the excerpt. They are by UseId.
+std::vector<UseCounts> count_uses(const Replay& replay, const HierarchyShape& machine);
 
-/// Counts and times every use of the run as it is, in one pass.
-CountedUses count_uses(Replay& replay, const HierarchyShape& machine);
+/// Replaces the offsets of the uses, and so their counts, with those of the whole run.
+class OffsetRecount {
+ public:
+  explicit OffsetRecount(std::vector<UseCounts>& uses);
+
+  void add(const Batch& batch);
+  /// An estimate of the size of all the cache lines that the run touches. It is infinite from about
+  /// a gigabyte.
+  double touched_bytes() const;
+
+ private:
+  static constexpr int kLineHashBits = 20;
+
+  std::vector<UseCounts>& uses_;
+  /// A bit for the hash of each line. The share that stays clear tells how many there are.
+  std::bitset<1 << kLineHashBits> lines_;
+};
 
 }  // namespace refprof

@@ -23,11 +23,12 @@ PooledHeap place_nodes(Placement placement, SiteId site, uint64_t node_bytes,
     return replay.sites().sites_of_contexts()[history.blocks[block].context] == site &&
            (!copies || instance_of[block] == 0);
   });
-  return {history, events, [&](BlockId block) {
-            PoolRequest request{.size_bytes = node_bytes};
-            if (placement == Placement::by_instance) request.owner = BlockHint(instance_of[block]);
-            return request;
-          }};
+  const auto request_for = [&](BlockId block) {
+    PoolRequest request{.size_bytes = node_bytes};
+    if (placement == Placement::by_instance) request.owner = BlockHint(instance_of[block]);
+    return request;
+  };
+  return {history, events, request_for, Waste::unbounded};
 }
 
 /// At each visit, it prefetches the hot fields of the node that comes some visits later.

@@ -25,6 +25,12 @@ class WalkCounter {
               size_t blocks)
       : kind_(code.kind), site_(site), finder_(code, site, uses), first_nodes_(blocks) {}
 
+  /// Asks the host for the id of the block's node, or for the node itself, ahead of their use.
+  void expect(BlockId block, bool node) const {
+    const NodeId& id = first_nodes_[block];
+    __builtin_prefetch(node ? static_cast<const void*>(&nodes_[id]) : &id);
+  }
+
   /// For each step of a member.
   void add(const Step& step, uint64_t time) {
     if (const std::optional<Visit> found = finder_.visit_at(step, time)) visit(step, *found);
@@ -162,8 +168,7 @@ class WalkCounter {
 
 }  // namespace
 
-void measure_walks(Replay& replay, Advice& advice, Survey& survey) {
-  if (survey.code.empty()) return;
+void measure_walks(Replay& replay, Advice& advice, Survey& survey, const StepReader& other_reader) {
   std::deque<WalkCounter> counters;
   std::vector<WalkCounter*> counter_of_use(survey.uses.size());
   for (const TraversalCode& code : survey.code) {
@@ -173,12 +178,22 @@ void measure_walks(Replay& replay, Advice& advice, Survey& survey) {
   }
   uint64_t time = 0;
   const auto follow = [&](const Batch& batch) {
+    other_reader(batch);
+    counter_of_use.resize(batch.use_count);
     for (const Step& step : batch.steps) {
+      const size_t left = &batch.steps.back() - &step;
+      const auto expect = [&](size_t ahead, bool node) {
+        const Step& later = *(&step + std::min(ahead, left));
+        if (const WalkCounter* counter = counter_of_use[later.use])
+          counter->expect(later.block, node);
+      };
+      expect(32, false);
+      expect(16, true);
       ++time;
       if (WalkCounter* counter = counter_of_use[step.use]) counter->add(step, time);
     }
   };
-  replay.time("following traversals", {}, {follow});
+  replay.read("following traversals", follow);
   for (WalkCounter& counter : counters) {
     survey.visited.push_back(counter.finish(advice.traversals[survey.visited.size()]));
   }

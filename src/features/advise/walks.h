@@ -21,7 +21,8 @@ struct Survey {
   std::vector<std::vector<VisitedBlock>> visited;
 };
 
-/// One pass, which fills in the counts of the advice's traversals, and the survey's `visited`.
-void measure_walks(Replay& replay, Advice& advice, Survey& survey);
+/// A pass over the whole run, which fills in the counts of the advice's traversals and the survey's
+/// `visited`. It serves the other reader too.
+void measure_walks(Replay& replay, Advice& advice, Survey& survey, const StepReader& other_reader);
 
 }  // namespace refprof

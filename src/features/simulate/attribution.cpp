@@ -41,7 +41,7 @@ std::vector<Attributed<PcId>> by_line(const Catalog& catalog, std::span<const Ta
 void Attribution::add(std::span<const Reference> references, std::span<const Outcome> base,
                       std::span<const Outcome> streams) {
   namer_.read_ahead();
-  origins_.add(references);
+  origins_.add(references, &Reference::element);
   by_pc_.resize(facts_.code.pcs().size());
   // The misses are picked out first, without a branch that the processor could not predict.
   missed_at_.resize(references.size());

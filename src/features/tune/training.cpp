@@ -1,4 +1,4 @@
-// Makes the first pass over each run, and stops at one that cannot be learned from.
+// Makes the one pass over each run, and stops at one that cannot be learned from.
 #include "features/tune/training.h"
 
 #include "analysis/profile/compatibility.h"
@@ -10,8 +10,10 @@ namespace {
 
 struct OriginTally final : ReferenceSink {
   explicit OriginTally(const RunFacts& facts) : origins(facts) {}
-  void on_references(uint32_t /*thread*/, std::span<const Reference> references) override {
-    origins.add(references);
+  bool needs_only_elements() const override { return true; }
+  void on_elements(uint32_t /*thread*/, std::span<const Element> elements,
+                   uint64_t /*stores*/) override {
+    origins.add(elements, std::identity());
   }
   OriginCounter origins;
 };

@@ -73,11 +73,11 @@ void TrainingRun::observe(const Batch& batch, std::span<const Picoseconds> times
     const GroupId group = group_of_block_[block];
     if (group == kNoGroup) continue;
     const double ns = to_ns(times[at]);
-    group_ns_[group] += ns;
+    group_ns_[group] += ns * batch.weight;
     const BlockId before = std::exchange(last_block_, block);
     const BlockId before_in_group = std::exchange(last_of_group_[group], block);
     if (before_in_group == block) continue;
-    const auto weight = static_cast<float>(1 + ns);
+    const auto weight = static_cast<float>((1 + ns) * batch.weight);
     if (before_in_group != kNoBlock) sample({before_in_group, block, weight});
     if (before != before_in_group) sample({before, block, weight});
   }

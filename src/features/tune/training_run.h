@@ -28,16 +28,17 @@ struct Design {
 /// caches are shrunk until this run overflows them too.
 class TrainingRun {
  public:
-  /// Makes one pass, to time the run as it is and to see which blocks follow each other.
+  /// Times the run as it is, and sees which blocks follow each other.
   TrainingRun(Recording& recording, std::vector<GroupId> group_of_context, size_t groups,
               const HierarchyShape& machine);
 
   /// How many times faster the run's references, allocator calls and page faults get under each
-  /// design. This makes one pass, for those that have not been timed before.
+  /// design. Each is timed only once.
   std::vector<double> gains_of(std::span<const Design> designs);
   double peak_bytes(const std::vector<PoolMembers>& pools);
   VisitEvidence evidence_for(std::span<const GroupId> members) const;
 
+  const Replay& replay() const { return replay_; }
   /// The share of the run's time that goes to a group's blocks, and to allocating them.
   double time_share(GroupId group) const { return group_ns_[group] / times_.at({}); }
   /// How much of the visits to the second group's blocks come right after one to the first's.

@@ -85,6 +85,10 @@ class Tuner {
     Selection chosen = try_together();
     Tuning tuning = without_pools();
     if (!confirm(chosen, tuning)) chosen.clear();
+    for (size_t at = 0; at < runs_.size(); ++at) {
+      if (const auto note = runs_[at].replay().note_on_excerpt())
+        tuning.notes.push_back(recordings_[at].name() + ": " + *note);
+    }
     list_pools(chosen, tuning);
     list_left_alone(chosen, tuning);
     return tuning;

@@ -15,7 +15,7 @@ struct TuneOptions {
   double memory_percent = kDefaultMemoryPercent;
 };
 
-/// Chooses pools for runs of one build. Each has been read once, and is replayed up to four times.
+/// Chooses pools for runs of one build. Each has been read with `for_replays`.
 Tuning tune(std::deque<Recording>& recordings, const TuneOptions& options);
 
 }  // namespace refprof

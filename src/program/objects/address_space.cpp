@@ -26,6 +26,16 @@ bool encloses(const Region& outer, const Region& inner, bool have_one_source) {
 
 AddressSpace::AddressSpace() : regions_(1), links_(1) {}
 
+void AddressSpace::expect(std::span<const Access> accesses) const {
+  if (regions_.size() < 30000 || getenv("NOPF")) return;
+  const ShadowMap::Near shadow = shadow_.near();
+  constexpr uint64_t kMask = ShadowMap::kNearLimit - 1;
+  for (const Access& access : accesses)
+    __builtin_prefetch(&shadow.find(access.address & kMask), 0, 2);
+  for (const Access& access : accesses)
+    __builtin_prefetch(&regions_[shadow.find(access.address & kMask)], 0, 2);
+}
+
 void AddressSpace::add(RegionKind kind, uint64_t start, uint64_t size_bytes, ObjectId base,
                        BlockSource source) {
   if (size_bytes > kMaxRegionBytes || last_address(start, size_bytes) < start) {

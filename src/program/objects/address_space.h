@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/large_vector.h"
+#include "input/trace/event.h"
 #include "program/objects/reference.h"
 #include "program/objects/shadow_map.h"
 
@@ -52,6 +53,9 @@ class AddressSpace {
     const Region& find(uint64_t address) const { return regions[shadow.find(address)]; }
   };
   Finder finder() const { return {shadow_.near(), regions_.begin()}; }
+
+  /// Asks the host for what `find` will read, so that a large heap's misses overlap.
+  void expect(std::span<const Access> accesses) const;
 
   /// An address in no region gives a region of kind `none`, whose object ids are the addresses.
   const Region& find(uint64_t address) const { return regions_[shadow_.find(address)]; }

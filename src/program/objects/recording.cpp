@@ -31,6 +31,33 @@ class TemporaryTrace final : public Source {
   File file_ = File::scratch();
 };
 
+/// Gives the excerpt all references and pointers, and the sink only the elements that it asks for.
+class ExcerptTap final : public ReferenceSink {
+ public:
+  ExcerptTap(Excerpt& excerpt, ReferenceSink& sink) : excerpt_(excerpt), sink_(sink) {}
+
+  bool follows_pointers() const override { return true; }
+  void on_references(uint32_t thread, std::span<const Reference> references) override {
+    excerpt_.add(thread, references);
+    elements_.resize(references.size());
+    size_t count = 0;
+    uint64_t stores = 0;
+    for (const Reference& reference : references) {
+      elements_[count] = reference.element;
+      count += reference.is_pointer ? 0 : 1;
+      stores += reference.is_store ? 1 : 0;
+    }
+    if (count > 0) sink_.on_elements(thread, std::span(elements_).first(count), stores);
+  }
+  void on_checkpoint(const AddressSpace& space) override { sink_.on_checkpoint(space); }
+  void on_gap() override { sink_.on_gap(); }
+
+ private:
+  Excerpt& excerpt_;
+  ReferenceSink& sink_;
+  std::vector<Element> elements_;
+};
+
 /// Hands a trace to the resolver and to a copy, and counts it against the limit on allocations.
 class Pass final : public EventSink {
  public:
@@ -99,7 +126,9 @@ void Recording::read(ReferenceSink& sink) {
     temporary = std::make_shared<TemporaryTrace>(name());
     copy.emplace(temporary->file());
   }
-  end_ = Pass(*source_, options_, facts_, sink, progress_)
+  REFPROF_ASSERT(!options_.keeps_excerpt || sink.needs_only_elements());
+  ExcerptTap tap(excerpt_, sink);
+  end_ = Pass(*source_, options_, facts_, options_.keeps_excerpt ? tap : sink, progress_)
              .play(source_->is_live() ? "recording" : "reading", copy ? &*copy : nullptr);
   if (options_.copy != nullptr) {
     namer_.name_code();

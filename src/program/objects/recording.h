@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "input/trace/source.h"
+#include "program/objects/excerpt.h"
 #include "program/objects/namer.h"
 
 namespace refprof {
@@ -24,6 +25,8 @@ struct RecordingOptions {
   bool keeps_registers = false;
   /// See RunFacts::heap.
   bool keeps_heap_history = false;
+  /// The first pass then keeps an Excerpt. Its sink must need only elements.
+  bool keeps_excerpt = false;
   /// More passes will follow, so a source that cannot repeat is copied to a temporary file.
   bool is_replayed = false;
   /// If set, it receives the whole trace in the native format, whatever the window.
@@ -52,6 +55,7 @@ class Recording {
   const RunFacts& facts() const { return facts_; }
   RunFacts& facts() { return facts_; }
   Namer& namer() { return namer_; }
+  Excerpt& excerpt() { return excerpt_; }
   const TraceEnd& end() const { return end_; }
   Progress& progress() const { return progress_; }
 
@@ -61,6 +65,7 @@ class Recording {
   Progress& progress_;
   RunFacts facts_;
   Namer namer_{facts_};
+  Excerpt excerpt_;
   TraceEnd end_;
   bool is_read_ = false;
 };

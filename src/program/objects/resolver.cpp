@@ -117,6 +117,7 @@ size_t Resolver::resolve(std::span<const Access> accesses) {
     return options_.keep_stack ? resolve_each<true>(accesses, put)
                                : resolve_each<false>(accesses, put);
   };
+  space_.expect(accesses);
   uint32_t tally = 0;
   if (elements_.empty()) {
     tally = resolve_into([out = &references_[batch_size_]](size_t at, const Point& point,

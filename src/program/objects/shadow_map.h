@@ -28,7 +28,7 @@ class ShadowMap {
   struct Near {
     const void* directories;
 
-    uint32_t find(uint64_t address) const {
+    const uint32_t& find(uint64_t address) const {
       return static_cast<const Directory*>(directories)[address >> Directory::kSpanBits].find(
           address);
     }
@@ -54,7 +54,7 @@ class ShadowMap {
 
   struct Granule {
     static constexpr int kSpanBits = 3;
-    uint32_t find(uint64_t /*address*/) const { return value; }
+    const uint32_t& find(uint64_t /*address*/) const { return value; }
     void set_all(uint32_t all, HugePagePool& /*pool*/) { value = all; }
     void fill(uint64_t /*base*/, uint64_t /*first*/, uint64_t /*last*/, uint32_t all,
               HugePagePool& /*pool*/) {
@@ -74,7 +74,7 @@ class ShadowMap {
     Node(const Node&) = delete;
     Node& operator=(const Node&) = delete;
 
-    uint32_t find(uint64_t address) const {
+    const uint32_t& find(uint64_t address) const {
       return children_[address >> Child::kSpanBits & mask_].find(address);
     }
 

@@ -1,4 +1,4 @@
-// Hands elements, in order and in large blocks, to a consumer on another core.
+// Hands the items of a run's threads, in order and in large blocks, to a consumer on another core.
 #pragma once
 
 #include <algorithm>
@@ -8,23 +8,24 @@
 #include <vector>
 
 #include "base/worker.h"
-#include "program/objects/reference.h"
 
 namespace refprof {
 
-class ElementFeed {
+template <typename Item>
+class Feed {
  public:
   /// An empty span means a gap in that thread's sequence.
-  using Consumer = std::function<void(uint32_t thread, std::span<const Element> elements)>;
+  using Consumer = std::function<void(uint32_t thread, std::span<const Item> items)>;
 
   /// `measure` is called on the consumer's thread, after each block.
-  ElementFeed(Consumer consumer, std::function<uint64_t()> measure)
+  explicit Feed(
+      Consumer consumer, std::function<uint64_t()> measure = [] { return 0; })
       : consumer_(std::move(consumer)), measure_(std::move(measure)) {}
 
-  void add(uint32_t thread, std::span<const Element> elements) {
-    std::vector<Element>& held = filling_.elements;
+  void add(uint32_t thread, std::span<const Item> items) {
+    std::vector<Item>& held = filling_.items;
     std::vector<Part>& parts = filling_.parts;
-    held.insert(held.end(), elements.begin(), elements.end());
+    held.insert(held.end(), items.begin(), items.end());
     if (thread >= gaps_of_thread_.size()) gaps_of_thread_.resize(thread + 1);
     const bool follows_gap = std::exchange(gaps_of_thread_[thread], gaps_) != gaps_;
     if (parts.empty() || parts.back().thread != thread || follows_gap) {
@@ -47,7 +48,7 @@ class ElementFeed {
     while (worker_.pending() > lag) {
       // The finished block is reused, with its memory.
       filling_ = worker_.take();
-      filling_.elements.clear();
+      filling_.items.clear();
       filling_.parts.clear();
       measured = filling_.measure;
     }
@@ -55,27 +56,27 @@ class ElementFeed {
   }
 
  private:
-  /// A stretch of one thread's elements. It starts at the end of the previous part.
+  /// A stretch of one thread's items. It starts at the end of the previous part.
   struct Part {
     uint32_t thread;
     bool follows_gap;
     size_t end;
   };
   struct Block {
-    std::vector<Element> elements;
+    std::vector<Item> items;
     std::vector<Part> parts;
     uint64_t measure = 0;
   };
 
   void consume(const Block& block) const {
     // A batch of this size stays in the first-level cache during the consumer's loops over it.
-    constexpr size_t kBatchElements = 2048;
+    constexpr size_t kBatchItems = 16384 / sizeof(Item);
     size_t start = 0;
     for (const Part& part : block.parts) {
       if (part.follows_gap) consumer_(part.thread, {});
       while (start < part.end) {
-        const size_t count = std::min(kBatchElements, part.end - start);
-        consumer_(part.thread, std::span(block.elements).subspan(start, count));
+        const size_t count = std::min(kBatchItems, part.end - start);
+        consumer_(part.thread, std::span(block.items).subspan(start, count));
         start += count;
       }
     }
@@ -84,7 +85,7 @@ class ElementFeed {
   Consumer consumer_;
   std::function<uint64_t()> measure_;
   uint64_t gaps_ = 0;
-  /// The number of gaps at each thread's latest element.
+  /// The number of gaps at each thread's latest item.
   std::vector<uint64_t> gaps_of_thread_;
   Block filling_;
   /// Last, because destroying it waits for the consumer.
