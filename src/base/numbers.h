@@ -12,4 +12,10 @@ constexpr uint64_t round_up(uint64_t value, uint64_t step) {
   return (value + step - 1) / step * step;
 }
 
+/// A hash whose high bits look random, also for numbers that are evenly spaced.
+constexpr uint64_t scrambled(uint64_t number) {
+  const uint64_t mixed = number * kGoldenRatio;
+  return (mixed ^ mixed >> 32) * kGoldenRatio;
+}
+
 }  // namespace refprof

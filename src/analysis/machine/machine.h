@@ -72,7 +72,7 @@ class Machine {
     uint64_t line = first_.line_of(address);
     do meter_.on_line(request, fetch(line));
     while (line++ != first_.line_of(last_byte));
-    prefetcher_.observe(demand, request, first_.address_of(1), [this, request](uint64_t ahead) {
+    prefetcher_.observe(demand, request, first_.address_of(1), [&](uint64_t ahead) {
       fetch_ahead(meter_.open_hardware_prefetch(request), ahead);
     });
     return meter_.close(request, demand);
@@ -83,8 +83,13 @@ class Machine {
     fetch_ahead(meter_.open_prefetch(is_chained), address);
   }
 
+  /// Puts a line into the last level, as an earlier part of the run did that is not replayed.
+  void warm(uint64_t address) {
+    if (!outer_.empty()) outer_.back().touch(outer_.back().line_of(address));
+  }
+
   /// Speeds up a coming access, and changes nothing in the model.
-  void expect(uint64_t address) const {
+  [[gnu::always_inline]] void expect(uint64_t address) const {
     if (!outer_.empty()) outer_.back().expect(outer_.back().line_of(address));
   }
 
@@ -102,7 +107,7 @@ class Machine {
   };
 
   /// Like a load, it passes through the TLB and all levels, and refreshes a line that is there.
-  [[gnu::noinline]] void fetch_ahead(typename Meter::Request request, uint64_t address) {
+  [[gnu::noinline]] void fetch_ahead(typename Meter::Request&& request, uint64_t address) {
     if (tlb_) meter_.on_page(request, translate(tlb_->line_of(address)));
     meter_.on_prefetched_line(request, fetch(first_.line_of(address)));
   }

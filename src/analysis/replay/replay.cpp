@@ -35,8 +35,12 @@ class StepFeed final : public ReferenceSink {
 
 class VariantTimer {
  public:
-  VariantTimer(const Variant& variant, std::span<const UseKey> uses)
-      : variant_(variant), machine_(variant.machine), use_ns_(uses.size()) {
+  VariantTimer(const Variant& variant, std::span<const UseKey> uses, const Excerpt& excerpt)
+      : variant_(variant),
+        warms_(excerpt.share() < 1 &&
+               variant.machine.levels.back().size_bytes() >= excerpt.cache_bytes()),
+        machine_(variant.machine),
+        use_ns_(uses.size()) {
     for (const UseKey& use : uses)
       moves_fields_.push_back(variant.fields && use.site == variant.fields->site ? 1 : 0);
   }
@@ -47,9 +51,11 @@ class VariantTimer {
   }
 
  private:
-  static constexpr size_t kStepsAtOnce = 128;
+  /// How many steps ahead the host is asked for what they will need, so that its misses overlap.
+  static constexpr size_t kAhead = 16;
 
   void add(const Batch& batch) {
+    place(batch.steps);
     step_times_.resize(batch.steps.size());
     size_t done = 0;
     if (variant_.prefetches) {
@@ -66,15 +72,24 @@ class VariantTimer {
     if (variant_.observer) variant_.observer(batch, step_times_);
   }
 
-  /// The addresses of several steps are worked out first, so that the host's own misses overlap.
+  void place(std::span<const Step> steps) {
+    addresses_.resize(steps.size() + kAhead);
+    for (size_t at = 0; at < steps.size(); ++at) {
+      if (variant_.heap && at + kAhead < steps.size())
+        variant_.heap->expect(steps[at + kAhead].block);
+      addresses_[at] = address_of(steps[at]);
+    }
+    for (size_t at = 0; warms_ && at < steps.size(); ++at) {
+      if (!steps[at].was_cached) continue;
+      machine_.expect(addresses_[at + kAhead]);
+      machine_.warm(addresses_[at]);
+    }
+  }
+
   void run(std::span<const Step> steps, size_t first, size_t end) {
-    std::array<uint64_t, kStepsAtOnce> addresses;
-    for (; first < end; first += kStepsAtOnce) {
-      const std::span<const Step> part = steps.subspan(first, std::min(end - first, kStepsAtOnce));
-      for (size_t at = 0; at < part.size(); ++at)
-        machine_.expect(addresses[at] = address_of(part[at]));
-      for (size_t at = 0; at < part.size(); ++at)
-        step_times_[first + at] = machine_.access(part[at].at(addresses[at]));
+    for (size_t at = first; at < end; ++at) {
+      machine_.expect(addresses_[at + kAhead]);
+      step_times_[at] = machine_.access(steps[at].at(addresses_[at]));
     }
   }
 
@@ -86,21 +101,25 @@ class VariantTimer {
   }
 
   const Variant& variant_;
+  /// Without help, the last cache would lack all that the gaps in the excerpt had put there.
+  bool warms_;
   TimedMachine machine_;
   /// These two are by UseId.
   std::vector<uint8_t> moves_fields_;
   std::vector<double> use_ns_;
+  /// These two are for the current batch.
+  std::vector<uint64_t> addresses_;
   std::vector<Picoseconds> step_times_;
 };
 
 }  // namespace
 
-RecordingOptions for_replays(const ReferenceOptions& references) {
+RecordingOptions for_replays(const ReferenceOptions& references, const HierarchyShape& machine) {
   return {.references = references,
           .keeps_values = true,
           .keeps_registers = true,
           .keeps_heap_history = true,
-          .keeps_excerpt = true,
+          .excerpt_cache_bytes = as_typical_server(machine).levels.back().size_bytes(),
           .allocation_limit = kReplayedAllocations};
 }
 
@@ -164,7 +183,7 @@ std::vector<Timing> Replay::time(const char* activity, const std::vector<Variant
   recording_.progress().begin(activity);
   std::vector<Timing> timings(variants.size());
   run_in_parallel(variants.size(), [&](size_t at) {
-    timings[at] = VariantTimer(variants[at], uses()).time(batches_);
+    timings[at] = VariantTimer(variants[at], uses(), recording_.excerpt()).time(batches_);
   });
   return timings;
 }

@@ -9,8 +9,8 @@
 
 namespace refprof {
 
-/// What a run must be recorded with to be replayed.
-RecordingOptions for_replays(const ReferenceOptions& references);
+/// What a run must be read with to be replayed on that machine.
+RecordingOptions for_replays(const ReferenceOptions& references, const HierarchyShape& machine);
 
 /// A new arrangement of the fields in the objects, or array elements, of one site.
 struct FieldMove {

@@ -43,7 +43,7 @@ inline StepMaker::Target& StepMaker::target_of(const Reference& reference) {
 
 void StepMaker::add(uint32_t thread, std::span<const Reference> references) {
   // The targets are scattered, so the host is asked for each some time before it is needed.
-  constexpr size_t kAhead = 24;
+  constexpr size_t kAhead = 40;
   for (size_t at = 0; at < references.size(); ++at) {
     __builtin_prefetch(&target_of(references[std::min(at + kAhead, references.size() - 1)]));
     const Reference& reference = references[at];
@@ -98,6 +98,7 @@ void StepMaker::flush() {
                       reference.is_store,
                       is_first_use,
                       is_surprise(pc),
+                      reference.was_cached,
                       false};
 }
 

@@ -23,7 +23,7 @@ class StepMaker {
   void flush();
 
  private:
-  static constexpr size_t kBatchSteps = 1 << 14;
+  static constexpr size_t kBatchSteps = 1 << 13;
 
   /// A pointer that was loaded.
   struct Loaded {
@@ -32,7 +32,7 @@ class StepMaker {
     bool is_used : 1;
   };
   /// All that a step needs to know of its heap block, in one place.
-  struct Target {
+  struct alignas(32) Target {
     /// Of the object, after any header.
     uint64_t start;
     /// The latest pointer into it, if it is small.

@@ -36,6 +36,8 @@ struct Step {
   bool is_first_use : 1;
   /// The instructions before it did not foretell it, so a branch was probably mispredicted.
   bool is_surprise : 1;
+  /// See Reference::was_cached.
+  bool was_cached : 1;
   bool loads_pointer;
 
   /// That load, or the step itself if there is none. It may lie before the batch.

@@ -215,7 +215,7 @@ Advice advise(std::span<const std::shared_ptr<Source>> sources, const AnalysisOp
               const AdviceOptions& options, Progress& progress) {
   std::vector<Advice> inputs;
   for (const auto& source : sources) {
-    RecordingOptions replayed = for_replays(analysis.references);
+    RecordingOptions replayed = for_replays(analysis.references, options.machine);
     replayed.is_replayed = true;
     Recording recording(source, replayed, progress);
     Profile profile = profile_of(recording, analysis);

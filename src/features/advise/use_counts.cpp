@@ -93,8 +93,7 @@ void OffsetRecount::add(const Batch& batch) {
   uses_.resize(batch.use_count);
   for (const Step& step : batch.steps) {
     count_offset(step, uses_[step.use]);
-    const uint64_t mixed = step.address / kModelLineBytes * kGoldenRatio;
-    lines_[(mixed ^ mixed >> 32) * kGoldenRatio >> (64 - kLineHashBits)] = true;
+    lines_[scrambled(step.address / kModelLineBytes) >> (64 - kLineHashBits)] = true;
   }
 }
 

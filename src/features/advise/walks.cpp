@@ -25,10 +25,10 @@ class WalkCounter {
               size_t blocks)
       : kind_(code.kind), site_(site), finder_(code, site, uses), first_nodes_(blocks) {}
 
-  /// Asks the host for the id of the block's node, or for the node itself, ahead of their use.
-  void expect(BlockId block, bool node) const {
-    const NodeId& id = first_nodes_[block];
-    __builtin_prefetch(node ? static_cast<const void*>(&nodes_[id]) : &id);
+  /// Asks the host for the node of a coming step's block, and for the id of a later one's.
+  [[gnu::always_inline]] void expect(BlockId coming, BlockId later) const {
+    __builtin_prefetch(&nodes_[first_nodes_[coming]]);
+    __builtin_prefetch(&first_nodes_[later]);
   }
 
   /// For each step of a member.
@@ -70,7 +70,7 @@ class WalkCounter {
   }
 
  private:
-  struct Node {
+  struct alignas(32) Node {
     /// A tree's iterator passes a node on its way down and on its way up, so the next node is kept
     /// for each of a few nodes before this one. Beyond those, a new way in is a new order.
     struct Way {
@@ -180,17 +180,15 @@ void measure_walks(Replay& replay, Advice& advice, Survey& survey, const StepRea
   const auto follow = [&](const Batch& batch) {
     other_reader(batch);
     counter_of_use.resize(batch.use_count);
-    for (const Step& step : batch.steps) {
-      const size_t left = &batch.steps.back() - &step;
-      const auto expect = [&](size_t ahead, bool node) {
-        const Step& later = *(&step + std::min(ahead, left));
-        if (const WalkCounter* counter = counter_of_use[later.use])
-          counter->expect(later.block, node);
-      };
-      expect(32, false);
-      expect(16, true);
+    constexpr size_t kAhead = 16;
+    const std::span<const Step> steps = batch.steps;
+    for (size_t at = 0; at < steps.size(); ++at) {
       ++time;
-      if (WalkCounter* counter = counter_of_use[step.use]) counter->add(step, time);
+      WalkCounter* counter = counter_of_use[steps[at].use];
+      if (counter == nullptr) continue;
+      if (at + 2 * kAhead < steps.size())
+        counter->expect(steps[at + kAhead].block, steps[at + 2 * kAhead].block);
+      counter->add(steps[at], time);
     }
   };
   replay.read("following traversals", follow);

@@ -26,7 +26,7 @@ TunedRuns tune_sources(std::span<const std::shared_ptr<Source>> sources,
   TunedRuns result;
   std::deque<Recording> runs;
   for (const auto& source : sources) {
-    Recording& run = runs.emplace_back(source, for_replays(references), progress);
+    Recording& run = runs.emplace_back(source, for_replays(references, options.machine), progress);
     OriginTally tally(run.facts());
     run.read(tally);
     run.namer().name_code();

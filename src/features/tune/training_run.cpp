@@ -61,7 +61,10 @@ TrainingRun::TrainingRun(Recording& recording, std::vector<GroupId> group_of_con
   }
   const Variant base{.machine = shrunk_machine_,
                      .observer = std::bind_front(&TrainingRun::observe, this)};
-  times_[{}] = replay_.time("timing the run", {base}).front().ns + heap_ns(place({}));
+  const std::vector<Timing> timings = replay_.time("timing the run", {base, {machine_}});
+  const PooledHeap heap = place({});
+  note_timing({}, timings[0], heap);
+  note_timing({.at_true_scale = true}, timings[1], heap);
   for (const auto& [hash, pair] : pairs_) {
     flow_[{group_of_block_[pair.from], group_of_block_[pair.to]}] += pair.weight;
   }
@@ -134,20 +137,20 @@ double TrainingRun::peak_bytes(const std::vector<PoolMembers>& pools) {
   return known->second;
 }
 
-double TrainingRun::heap_ns(const PooledHeap& heap) const {
+void TrainingRun::note_timing(const Design& design, const Timing& timing, const PooledHeap& heap) {
   const auto pooled = static_cast<double>(heap.pooled_blocks());
   const double native = static_cast<double>(replay_.heap().blocks.size() - 1) - pooled;
-  return pooled * kPooledCallsNs + static_cast<double>(heap.owned_blocks()) * kOwnerLookUpNs +
-         native * (kNativeCallsNs + (pooled > 0 ? kPassThroughNs : 0)) +
-         static_cast<double>(heap.peak_bytes()) * kPageFaultNsPerByte;
+  peaks_[design.pools] = static_cast<double>(heap.peak_bytes());
+  times_[design] = timing.ns + pooled * kPooledCallsNs +
+                   static_cast<double>(heap.owned_blocks()) * kOwnerLookUpNs +
+                   native * (kNativeCallsNs + (pooled > 0 ? kPassThroughNs : 0)) +
+                   peaks_[design.pools] * kPageFaultNsPerByte;
 }
 
 std::vector<double> TrainingRun::gains_of(std::span<const Design> designs) {
   std::vector<Design> untimed;
   for (const Design& design : designs) {
-    for (const Design& needed : {design, Design{.at_true_scale = design.at_true_scale}}) {
-      if (times_.try_emplace(needed).second) untimed.push_back(needed);
-    }
+    if (times_.try_emplace(design).second) untimed.push_back(design);
   }
   std::vector<Variant> variants(untimed.size());
   run_in_parallel(untimed.size(), [&](size_t at) {
@@ -155,10 +158,8 @@ std::vector<double> TrainingRun::gains_of(std::span<const Design> designs) {
                     std::make_shared<PooledHeap>(place(untimed[at].pools))};
   });
   const std::vector<Timing> timings = replay_.time("trying pools", variants);
-  for (size_t at = 0; at < untimed.size(); ++at) {
-    times_[untimed[at]] = timings[at].ns + heap_ns(*variants[at].heap);
-    peaks_[untimed[at].pools] = static_cast<double>(variants[at].heap->peak_bytes());
-  }
+  for (size_t at = 0; at < untimed.size(); ++at)
+    note_timing(untimed[at], timings[at], *variants[at].heap);
   std::vector<double> gains;
   gains.reserve(designs.size());
   for (const Design& design : designs)

@@ -48,7 +48,7 @@ class TrainingRun {
   void observe(const Batch& batch, std::span<const Picoseconds> times);
   void sample(const VisitPair& pair);
   PooledHeap place(const std::vector<PoolMembers>& pools) const;
-  double heap_ns(const PooledHeap& heap) const;
+  void note_timing(const Design& design, const Timing& timing, const PooledHeap& heap);
 
   Replay replay_;
   std::vector<GroupId> group_of_context_;

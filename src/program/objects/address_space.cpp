@@ -27,7 +27,9 @@ bool encloses(const Region& outer, const Region& inner, bool have_one_source) {
 AddressSpace::AddressSpace() : regions_(1), links_(1) {}
 
 void AddressSpace::expect(std::span<const Access> accesses) const {
-  if (regions_.size() < 30000 || getenv("NOPF")) return;
+  // The tables of a smaller heap stay in the host's caches.
+  constexpr size_t kLeastRegions = 1 << 15;
+  if (regions_.size() < kLeastRegions) return;
   const ShadowMap::Near shadow = shadow_.near();
   constexpr uint64_t kMask = ShadowMap::kNearLimit - 1;
   for (const Access& access : accesses)

@@ -11,29 +11,47 @@ uint64_t knob(const char* name, uint64_t value) {
   return getenv(name) ? atoll(getenv(name)) : value;
 }
 const size_t kMaxWindows = knob("KEEP", 48);
-const size_t kWindowReferences = knob("WIN", 128) << 10;
-/// A hit costs 1.
-constexpr uint64_t kMissCost = 16;
+const size_t kWindowReferences = knob("WIN", 80) << 10;
+constexpr uint64_t kCacheLineBytes = 64;
+/// What a line that is new to its window costs, in hits of the first cache.
+constexpr uint64_t kCachedCost = 8;
+constexpr uint64_t kMissCost = 32;
 
 }  // namespace
+
+Excerpt::Excerpt(uint64_t cache_bytes)
+    : cache_bytes_(cache_bytes), lines_(cache_bytes / 2 / kCacheLineBytes + 1) {}
 
 void Excerpt::add(uint32_t thread, std::span<const Reference> references) {
   while (!references.empty()) {
     if (filling_.references.empty()) filling_.references.extend(kWindowReferences);
     const auto part = references.first(std::min(references.size(), kWindowReferences - filled_));
     references = references.subspan(part.size());
-    std::ranges::copy(part, &filling_.references[filled_]);
+    const std::span copies(&filling_.references[filled_], part.size());
+    std::ranges::copy(part, copies.begin());
+    filling_.cost += static_cast<double>(look_up(copies));
     auto& stretches = filling_.stretches;
     if (stretches.empty() || stretches.back().first != thread) stretches.emplace_back(thread, 0);
     stretches.back().second = filled_ += part.size();
-    uint64_t misses = 0;
-    for (const Reference& reference : part) {
-      const auto line = static_cast<uint32_t>(reference.address / 64);
-      misses += std::exchange(lines_[line % (1 << kLineIndexBits)], line) != line ? 1 : 0;
-    }
-    filling_.cost += static_cast<double>(part.size() + misses * kMissCost);
     if (filled_ == kWindowReferences) close_window();
   }
+}
+
+uint64_t Excerpt::look_up(std::span<Reference> references) {
+  const auto window = static_cast<uint16_t>(closed_);
+  const std::span lines(lines_);
+  uint64_t cost = references.size();
+  for (Reference& reference : references) {
+    // A pointer is no access, so all of them count as one line.
+    const uint64_t hash =
+        scrambled(reference.address / kCacheLineBytes * uint64_t{!reference.is_pointer});
+    const CachedLine now{static_cast<uint16_t>(hash >> 16), window};
+    const CachedLine before = std::exchange(lines[(hash >> 32) * lines.size() >> 32], now);
+    const bool is_hit = before.tag == now.tag;
+    reference.was_cached = is_hit & (before.window != window);
+    cost += kMissCost * uint64_t{!is_hit} + kCachedCost * uint64_t{reference.was_cached};
+  }
+  return cost;
 }
 
 void Excerpt::close_window() {

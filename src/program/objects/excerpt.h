@@ -26,25 +26,37 @@ class Excerpt {
     double priority = 0;
   };
 
+  /// `cache_bytes` is the size of the last cache of the machine that the run is to be timed on.
+  explicit Excerpt(uint64_t cache_bytes);
+
   void add(uint32_t thread, std::span<const Reference> references);
   /// Hands over the windows, in the order of the run.
   std::vector<Window> take();
   /// The share of the run that is kept.
   double share() const;
+  uint64_t cache_bytes() const { return cache_bytes_; }
 
  private:
-  static constexpr int kLineIndexBits = 15;
+  struct CachedLine {
+    uint16_t tag;
+    /// The low bits of the number of the window that used it last.
+    uint16_t window;
+  };
 
+  /// Sets their `was_cached`, and returns their cost.
+  uint64_t look_up(std::span<Reference> references);
   void close_window();
 
+  uint64_t cache_bytes_;
   Window filling_;
   size_t filled_ = 0;
   std::vector<Window> kept_;
   uint64_t closed_ = 0;
   /// The highest priority of a window that was dropped.
   double threshold_ = 0;
-  /// A direct-mapped cache, which is enough to tell slow windows from quick ones.
-  std::vector<uint32_t> lines_ = std::vector<uint32_t>(1 << kLineIndexBits);
+  /// A hashed, direct-mapped cache of half that size. Its hits fade as the data grows, much as
+  /// those of a last level that other cores share.
+  std::vector<CachedLine> lines_;
 };
 
 }  // namespace refprof

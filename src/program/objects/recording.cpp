@@ -126,9 +126,10 @@ void Recording::read(ReferenceSink& sink) {
     temporary = std::make_shared<TemporaryTrace>(name());
     copy.emplace(temporary->file());
   }
-  REFPROF_ASSERT(!options_.keeps_excerpt || sink.needs_only_elements());
+  const bool keeps_excerpt = options_.excerpt_cache_bytes != 0;
+  REFPROF_ASSERT(!keeps_excerpt || sink.needs_only_elements());
   ExcerptTap tap(excerpt_, sink);
-  end_ = Pass(*source_, options_, facts_, options_.keeps_excerpt ? tap : sink, progress_)
+  end_ = Pass(*source_, options_, facts_, keeps_excerpt ? tap : sink, progress_)
              .play(source_->is_live() ? "recording" : "reading", copy ? &*copy : nullptr);
   if (options_.copy != nullptr) {
     namer_.name_code();

@@ -25,8 +25,9 @@ struct RecordingOptions {
   bool keeps_registers = false;
   /// See RunFacts::heap.
   bool keeps_heap_history = false;
-  /// The first pass then keeps an Excerpt. Its sink must need only elements.
-  bool keeps_excerpt = false;
+  /// Unless it is 0, the first pass keeps an Excerpt for such a cache; its sink must need only
+  /// elements.
+  uint64_t excerpt_cache_bytes = 0;
   /// More passes will follow, so a source that cannot repeat is copied to a temporary file.
   bool is_replayed = false;
   /// If set, it receives the whole trace in the native format, whatever the window.
@@ -65,7 +66,7 @@ class Recording {
   Progress& progress_;
   RunFacts facts_;
   Namer namer_{facts_};
-  Excerpt excerpt_;
+  Excerpt excerpt_{options_.excerpt_cache_bytes};
   TraceEnd end_;
   bool is_read_ = false;
 };
