@@ -11,6 +11,13 @@
 
 namespace refprof {
 
+/// Starts to load an item into the host's cache, so that the misses of a loop overlap. Without the
+/// empty asm, GCC drops the calls of a function that only prefetches.
+inline void load_early(const void* item) {
+  __builtin_prefetch(item);
+  asm volatile("");
+}
+
 template <typename T>
 class LargeVector {
   static_assert(std::is_trivially_copyable_v<T>);

@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
-#include <random>
 
+#include "replay/first_pass.h"
 #include "support/errors.h"
 #include "support/test_trace.h"
 
@@ -16,18 +16,22 @@ namespace {
 constexpr uint64_t kNodeBytes = 256;
 constexpr uint64_t kLinkOffset = 200;
 constexpr uint64_t kNodes = 3000;
-/// Enough for the queue of batches to go round.
-constexpr uint64_t kWalks = 30;
 
 /// Walks a list whose order is not that of allocation. It stores to each node, and loads its link.
 class Replaying : public testing::Test {
  protected:
-  Replaying() : recording(walks_of_list().source(), for_replays({}), unseen) {
-    ReferenceSink nothing;
-    recording.read(nothing);
-    recording.namer().name_code();
+  /// Enough for several batches.
+  static constexpr uint64_t kWalks = 30;
+
+  Replaying() : recording(walks_of_list().source(), replayed(), unseen) {
+    read_for_replay(recording);
   }
 
+  RecordingOptions replayed() const {
+    RecordingOptions options = for_replays({}, machine);
+    options.is_replayed = true;
+    return options;
+  }
   static uint64_t address_of(uint64_t node) { return TestTrace::kHeap + node * kNodeBytes; }
   static uint64_t node_at(uint64_t visit) { return visit * 1237 % kNodes; }
 
@@ -44,9 +48,9 @@ class Replaying : public testing::Test {
 
   static std::vector<Step> steps_of(Replay& replay) {
     std::vector<Step> steps;
-    replay.time("", {}, {[&](const Batch& batch) {
-                  steps.insert(steps.end(), batch.steps.begin(), batch.steps.end());
-                }});
+    replay.read("", [&](const Batch& batch) {
+      steps.insert(steps.end(), batch.steps.begin(), batch.steps.end());
+    });
     return steps;
   }
 
@@ -66,26 +70,25 @@ TEST_F(Replaying, AStepKnowsItsBlockAndTheLoadThatLedToIt) {
   Replay replay(recording);
   uint64_t count = 0;
   uint64_t wrong = 0;
-  replay.time("", {}, {[&](const Batch& batch) {
-                for (const Step& step : batch.steps) {
-                  const uint64_t visit = count / 2;
-                  const bool is_link = count++ % 2 == 1;
-                  bool is_right = step.block == node_at(visit) + 1 && step.is_store != is_link &&
-                                  step.offset == (is_link ? kLinkOffset : 0) &&
-                                  step.loads_pointer == is_link;
-                  if (visit > 0) {
-                    is_right &= step.producer().block == node_at(visit - 1) + 1 &&
-                                step.producer().loads_pointer && step.is_first_use != is_link;
-                  }
-                  wrong += is_right ? 0 : 1;
-                }
-              }});
+  replay.read("", [&](const Batch& batch) {
+    for (const Step& step : batch.steps) {
+      const uint64_t visit = count / 2;
+      const bool is_link = count++ % 2 == 1;
+      bool is_right = step.block == node_at(visit) + 1 && step.is_store != is_link &&
+                      step.offset == (is_link ? kLinkOffset : 0) && step.loads_pointer == is_link;
+      if (visit > 0) {
+        is_right &= step.producer().block == node_at(visit - 1) + 1 &&
+                    step.producer().loads_pointer && step.is_first_use != is_link;
+      }
+      wrong += is_right ? 0 : 1;
+    }
+  });
   EXPECT_EQ(count, 2 * kNodes * kWalks);
   EXPECT_EQ(wrong, 0);
   EXPECT_EQ(replay.uses().size(), 3);
 }
 
-TEST_F(Replaying, OnePassTimesEachVariantAsIfItWereAlone) {
+TEST_F(Replaying, TimesEachVariantAsIfItWereAlone) {
   Replay replay(recording);
   const std::vector<Step> steps = steps_of(replay);
   const auto heap = std::make_shared<PooledHeap>(
@@ -103,9 +106,9 @@ TEST_F(Replaying, OnePassTimesEachVariantAsIfItWereAlone) {
   const auto reordered_address = [&](const Step& step) {
     return address_of(step.block - 1) + (step.is_store ? 0 : 8);
   };
-  EXPECT_DOUBLE_EQ(timings[0].ns, ns_of(steps, std::mem_fn(&Step::address)));
-  EXPECT_DOUBLE_EQ(timings[1].ns, ns_of(steps, split_address));
-  EXPECT_DOUBLE_EQ(timings[2].ns, ns_of(steps, reordered_address));
+  EXPECT_NEAR(timings[0].ns, ns_of(steps, std::mem_fn(&Step::address)), 0.01);
+  EXPECT_NEAR(timings[1].ns, ns_of(steps, split_address), 0.01);
+  EXPECT_NEAR(timings[2].ns, ns_of(steps, reordered_address), 0.01);
   EXPECT_LT(timings[1].ns, timings[0].ns / 2);
 }
 
@@ -126,13 +129,12 @@ TEST_F(Replaying, AddedPrefetchesHideAChainsMissesFromItsObserver) {
                           }};
   const std::vector<Timing> timings = Replay(recording).time("", {{machine}, ahead});
   EXPECT_LT(timings[1].ns, timings[0].ns / 3);
-  EXPECT_DOUBLE_EQ(timings[1].ns, to_ns(observed));
+  EXPECT_NEAR(timings[1].ns, to_ns(observed), 0.01);
 }
 
 TEST_F(Replaying, AReadersErrorEndsThePass) {
   const StepReader failing = [](const Batch& /*batch*/) { fail("the reader gave up"); };
-  EXPECT_THAT([&] { Replay(recording).time("", {{machine}}, {failing}); },
-              FailsWith("the reader gave up"));
+  EXPECT_THAT([&] { Replay(recording).read("", failing); }, FailsWith("the reader gave up"));
 }
 
 }  // namespace

@@ -35,13 +35,12 @@ class Cache {
     return lanes_ != 0 ? touch_tags(line) : touch_ring(line);
   }
 
-  /// Changes nothing in the model: it lets the host load what a coming `touch` will read. GCC drops
-  /// a call that only prefetches, unless it is inlined.
-  [[gnu::always_inline]] void expect(uint64_t line) const {
+  /// Changes nothing in the model: it lets the host load what a coming `touch` will read.
+  void expect(uint64_t line) const {
     if (lanes_ == 0) return;
     const uint64_t set = divide(line).set;
-    __builtin_prefetch(&low_tags_[set * lanes_]);
-    __builtin_prefetch(&orders_[set]);
+    load_early(&low_tags_[set * lanes_]);
+    load_early(&orders_[set]);
   }
 
  private:

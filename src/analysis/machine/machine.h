@@ -89,7 +89,7 @@ class Machine {
   }
 
   /// Speeds up a coming access, and changes nothing in the model.
-  [[gnu::always_inline]] void expect(uint64_t address) const {
+  void expect(uint64_t address) const {
     if (!outer_.empty()) outer_.back().expect(outer_.back().line_of(address));
   }
 

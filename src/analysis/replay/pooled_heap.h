@@ -39,7 +39,7 @@ class PooledHeap {
     const uint64_t granule = granules_[block];
     return granule == 0 ? 0 : kMovedHeap + granule * pools::kPoolAlignment;
   }
-  [[gnu::always_inline]] void expect(BlockId block) const { __builtin_prefetch(&granules_[block]); }
+  void expect(BlockId block) const { load_early(&granules_[block]); }
   uint64_t pooled_blocks() const { return pooled_blocks_; }
   uint64_t owned_blocks() const { return owned_blocks_; }
   /// The pools' peak plus that of the other blocks, as neither allocator can use the other's room.

@@ -45,7 +45,7 @@ void StepMaker::add(uint32_t thread, std::span<const Reference> references) {
   // The targets are scattered, so the host is asked for each some time before it is needed.
   constexpr size_t kAhead = 40;
   for (size_t at = 0; at < references.size(); ++at) {
-    __builtin_prefetch(&target_of(references[std::min(at + kAhead, references.size() - 1)]));
+    load_early(&target_of(references[std::min(at + kAhead, references.size() - 1)]));
     const Reference& reference = references[at];
     if (reference.is_pointer) {
       add_pointer(reference, target_of(reference));

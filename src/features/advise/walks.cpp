@@ -26,9 +26,9 @@ class WalkCounter {
       : kind_(code.kind), site_(site), finder_(code, site, uses), first_nodes_(blocks) {}
 
   /// Asks the host for the node of a coming step's block, and for the id of a later one's.
-  [[gnu::always_inline]] void expect(BlockId coming, BlockId later) const {
-    __builtin_prefetch(&nodes_[first_nodes_[coming]]);
-    __builtin_prefetch(&first_nodes_[later]);
+  void expect(BlockId coming, BlockId later) const {
+    load_early(&nodes_[first_nodes_[coming]]);
+    load_early(&first_nodes_[later]);
   }
 
   /// For each step of a member.

@@ -32,10 +32,8 @@ void AddressSpace::expect(std::span<const Access> accesses) const {
   if (regions_.size() < kLeastRegions) return;
   const ShadowMap::Near shadow = shadow_.near();
   constexpr uint64_t kMask = ShadowMap::kNearLimit - 1;
-  for (const Access& access : accesses)
-    __builtin_prefetch(&shadow.find(access.address & kMask), 0, 2);
-  for (const Access& access : accesses)
-    __builtin_prefetch(&regions_[shadow.find(access.address & kMask)], 0, 2);
+  for (const Access& it : accesses) load_early(&shadow.find(it.address & kMask));
+  for (const Access& it : accesses) load_early(&regions_[shadow.find(it.address & kMask)]);
 }
 
 void AddressSpace::add(RegionKind kind, uint64_t start, uint64_t size_bytes, ObjectId base,

@@ -7,11 +7,8 @@ namespace refprof {
 
 namespace {
 
-uint64_t knob(const char* name, uint64_t value) {
-  return getenv(name) ? atoll(getenv(name)) : value;
-}
-const size_t kMaxWindows = knob("KEEP", 48);
-const size_t kWindowReferences = knob("WIN", 80) << 10;
+constexpr size_t kMaxWindows = 48;
+constexpr size_t kWindowReferences = 80 << 10;
 constexpr uint64_t kCacheLineBytes = 64;
 /// What a line that is new to its window costs, in hits of the first cache.
 constexpr uint64_t kCachedCost = 8;
