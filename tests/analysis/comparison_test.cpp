@@ -23,7 +23,7 @@ Profile profile_of_words(const Heats& heats) {
   for (const auto& [word, heat] : heats) {
     Signature& signature = profile.signatures.emplace_back(Signature{.heat = heat});
     for (const char letter : word) {
-      const auto [id, is_new] = ids.try_emplace(letter, ids.size());
+      const auto [id, is_new] = ids.try_emplace(letter, next_id<PcId>(ids));
       if (is_new) profile.catalog.instructions.push_back({{1, static_cast<uint64_t>(letter)}});
       profile.references_by_pc.resize(ids.size());
       profile.references_by_pc[id->second] += heat / static_cast<double>(word.size());

@@ -7,6 +7,7 @@
 #include "base/chunk_file.h"
 #include "input/trace/native.h"
 #include "support/errors.h"
+#include "support/ids.h"
 #include "support/memory_files.h"
 #include "support/properties.h"
 #include "support/test_trace.h"
@@ -156,9 +157,10 @@ Profile profile_with_every_field() {
           .stores = 13,
           .references_by_pc = {132.5, 0},
           .threshold = 14,
-          .signatures = {{{1, 0}, 30.25, 2, 2, {{1, 30}, {0, 0.25}}}, {{0}, 4, 1}},
+          .signatures = {{pc_ids({1, 0}), 30.25, 2, 2, {{OriginId{1}, 30}, {OriginId{0}, 0.25}}},
+                         {pc_ids({0}), 4, 1}},
           .signature_flow = {{0, 1, 15}},
-          .streams = {{0, 16, {{1, UINT64_MAX, 17}, {}}}, {1, 4, {{}}}},
+          .streams = {{0, 16, {{OriginId{1}, UINT64_MAX, 17}, {}}}, {1, 4, {{}}}},
           .stream_flow = {{1, 0, 18}}};
 }
 
@@ -207,13 +209,13 @@ TEST(ProfileFile, IsRefusedWhenItsPartsDisagree) {
       [](Profile& it) { it.catalog.instructions[0].pc.module = 2; },
       [](Profile& it) { it.catalog.origins[0].pc.module = 2; },
       [](Profile& it) { it.references_by_pc.pop_back(); },
-      [](Profile& it) { it.signatures[0].pcs[0] = 2; },
+      [](Profile& it) { it.signatures[0].pcs[0] = PcId{2}; },
       [](Profile& it) { it.signatures[0].heat = std::numeric_limits<double>::quiet_NaN(); },
-      [](Profile& it) { it.signatures[0].touches[0].origin = 2; },
+      [](Profile& it) { it.signatures[0].touches[0].origin = OriginId{2}; },
       [](Profile& it) { it.signature_flow[0].to = 2; },
       [](Profile& it) { it.streams[0].signature = 2; },
       [](Profile& it) { it.streams[0].objects.pop_back(); },
-      [](Profile& it) { it.streams[0].objects[0].origin = 2; },
+      [](Profile& it) { it.streams[0].objects[0].origin = OriginId{2}; },
       [](Profile& it) { it.stream_flow[0].from = 2; }};
   for (size_t fault = 0; fault < faults.size(); ++fault) {
     Profile profile = profile_with_every_field();

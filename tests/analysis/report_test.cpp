@@ -5,6 +5,7 @@
 
 #include "features/report/profile_report.h"
 #include "features/show/places.h"
+#include "support/ids.h"
 #include "support/properties.h"
 #include "support/test_trace.h"
 #include "support/workspace.h"
@@ -23,7 +24,7 @@ Catalog catalog_of_letters() {
 }
 
 TEST(Signatures, ShowALoopOnce) {
-  const std::vector<PcId> pcs{2, 0, 1, 0, 1, 0, 1, 0, 3, 3};
+  const std::vector<PcId> pcs = pc_ids({2, 0, 1, 0, 1, 0, 1, 0, 3, 3});
   EXPECT_THAT(describe_pcs(catalog_of_letters(), pcs),
               testing::ElementsAre("       c  x.c:3",  //
                                    "  3x | a  x.c:1",  //
@@ -48,7 +49,7 @@ std::vector<PcId> unfold(const Words& lines) {
     }
     const size_t bracket = line.find('(');
     const size_t count = bracket == std::string::npos ? 1 : std::stoul(line.substr(bracket + 1));
-    body.insert(body.end(), count, line[7] - 'a');
+    body.insert(body.end(), count, static_cast<PcId>(line[7] - 'a'));
   }
   end_loop();
   return pcs;
@@ -56,7 +57,7 @@ std::vector<PcId> unfold(const Words& lines) {
 
 TEST(Signatures, LoseNothingByFolding) {
   EXPECT_TRUE(rc::check([] {
-    const std::vector<PcId> pcs = pick_many(pick(1, 4));
+    const std::vector<PcId> pcs = pc_ids(pick_many(pick(1, 4)));
     RC_ASSERT(unfold(describe_pcs(catalog_of_letters(), pcs)) == pcs);
   }));
 }
@@ -138,7 +139,7 @@ TEST(Report, NeverRoundsAShortfallAway) {
   const Profile profile{.catalog = {.modules = {{}}, .instructions = {{}}},
                         .loads = 100'000,
                         .references_by_pc = {100'000},
-                        .signatures = {{.pcs = {0}, .heat = 89'999}}};
+                        .signatures = {{.pcs = pc_ids({0}), .heat = 89'999}}};
   EXPECT_THAT(profile_notes(profile), testing::ElementsAre(HasAll({"89.99%, short of 90%"})));
 }
 

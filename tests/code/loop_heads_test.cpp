@@ -5,16 +5,22 @@
 #include <gmock/gmock.h>
 
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "program/symbols/elf_image.h"
+#include "support/temporary_folder.h"
 
 namespace refprof {
 namespace {
+
+std::vector<std::optional<Pc>> heads_of_all(const Catalog& catalog) {
+  std::vector<PcId> pcs;
+  for (const PcId pc : ids_below<PcId>(catalog.instructions.size())) pcs.push_back(pc);
+  return innermost_loop_heads(catalog, pcs);
+}
 
 class MarkedLoops : public testing::TestWithParam<const char*> {
  protected:
@@ -41,11 +47,7 @@ class MarkedLoops : public testing::TestWithParam<const char*> {
     ASSERT_GE(marks_.size(), 50);
   }
 
-  std::vector<std::optional<Pc>> heads() const {
-    std::vector<PcId> pcs(marks_.size());
-    std::iota(pcs.begin(), pcs.end(), 0);
-    return innermost_loop_heads(catalog_, pcs);
-  }
+  std::vector<std::optional<Pc>> heads() const { return heads_of_all(catalog_); }
 
   struct Mark {
     int loop;
@@ -102,19 +104,14 @@ TEST(LoopHeads, LieInTheirOwnLoopsThroughoutALargeProgram) {
   const ElfImage image = read_elf_image(path).value();
   Catalog catalog{.modules = {{path, image.identity}}};
   for (uint64_t at = 0; at < image.end_address; at += 37) catalog.instructions.push_back({{0, at}});
-  const auto heads_of_all = [&] {
-    std::vector<PcId> pcs(catalog.instructions.size());
-    std::iota(pcs.begin(), pcs.end(), 0);
-    return innermost_loop_heads(catalog, pcs);
-  };
   std::set<uint64_t> heads;
-  for (const std::optional<Pc>& head : heads_of_all()) {
+  for (const std::optional<Pc>& head : heads_of_all(catalog)) {
     if (head) heads.insert(head->offset);
   }
   ASSERT_GT(heads.size(), 500);
   catalog.instructions.clear();
   for (const uint64_t head : heads) catalog.instructions.push_back({{0, head}});
-  const std::vector<std::optional<Pc>> again = heads_of_all();
+  const std::vector<std::optional<Pc>> again = heads_of_all(catalog);
   for (size_t i = 0; i < again.size(); ++i) EXPECT_EQ(again[i], catalog.instructions[i].pc) << i;
 }
 

@@ -9,7 +9,7 @@
 namespace refprof {
 namespace {
 
-constexpr uint64_t kNodes = 20000;
+constexpr uint64_t kWalkedNodes = 20000;
 
 /// Nanoseconds a node, for one load of each address, or for `fields` loads a line apart.
 double ns_per_node(const std::vector<uint64_t>& addresses, bool chained, bool huge_pages = false,
@@ -28,8 +28,8 @@ double ns_per_node(const std::vector<uint64_t>& addresses, bool chained, bool hu
 }
 
 std::vector<uint64_t> spaced(uint64_t bytes, bool shuffled) {
-  std::vector<uint64_t> addresses(kNodes);
-  for (uint64_t node = 0; node < kNodes; ++node) addresses[node] = (1 << 24) + node * bytes;
+  std::vector<uint64_t> addresses(kWalkedNodes);
+  for (uint64_t node = 0; node < kWalkedNodes; ++node) addresses[node] = (1 << 24) + node * bytes;
   if (shuffled) std::ranges::shuffle(addresses, std::mt19937(1));
   return addresses;
 }
@@ -57,7 +57,7 @@ TEST(Clock, HugePagesSaveOnlyTranslation) {
 }
 
 TEST(Clock, AChainInTheFirstCacheCostsItsLatency) {
-  EXPECT_NEAR(ns_per_node(std::vector<uint64_t>(kNodes, 4096), true), 1.1, 0.05);
+  EXPECT_NEAR(ns_per_node(std::vector<uint64_t>(kWalkedNodes, 4096), true), 1.1, 0.05);
 }
 
 TEST(Clock, StoresDoNotWaitForTheirLines) {
@@ -67,7 +67,7 @@ TEST(Clock, StoresDoNotWaitForTheirLines) {
     time += machine.access(
         {.address = address, .size_bytes = 8, .is_store = true, .producer_distance = 1});
   }
-  EXPECT_NEAR(to_ns(time) / kNodes, 8, 1);
+  EXPECT_NEAR(to_ns(time) / kWalkedNodes, 8, 1);
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ NamedProfile profile_of_heats(const Heats& heats) {
   for (const auto& [letters, heat] : heats) {
     Signature& signature = profile.signatures.emplace_back(Signature{.heat = heat});
     for (const char letter : letters) {
-      const auto [id, is_new] = ids.try_emplace(letter, ids.size());
+      const auto [id, is_new] = ids.try_emplace(letter, next_id<PcId>(ids));
       if (is_new) profile.catalog.instructions.push_back({{1, static_cast<uint64_t>(letter)}});
       signature.pcs.push_back(id->second);
     }

@@ -81,11 +81,11 @@ TEST_F(TypedProgram, RejectsATypeThatTheRunContradicts) {
   };
   const auto mismatch = HasSubstr("Rich does not match the accesses");
   // `kind` is a char at 0, and `links.next` a pointer at 8.
-  EXPECT_THAT(basis_with({0, 100, 8, 8, 8, 0, 100}), testing::StartsWith("from "));
-  EXPECT_THAT(basis_with({0, 100, 16, 4, 4}), testing::StartsWith("from "));
-  EXPECT_THAT(basis_with({0, 100, 4, 4, 4}), mismatch);
-  EXPECT_THAT(basis_with({0, 100, 4, 12, 12}), mismatch);
-  EXPECT_THAT(basis_with({0, 100, 8, 0, 0, 0, 100}), mismatch);
+  EXPECT_THAT(basis_with({{}, 100, 8, 8, 8, 0, 100}), testing::StartsWith("from "));
+  EXPECT_THAT(basis_with({{}, 100, 16, 4, 4}), testing::StartsWith("from "));
+  EXPECT_THAT(basis_with({{}, 100, 4, 4, 4}), mismatch);
+  EXPECT_THAT(basis_with({{}, 100, 4, 12, 12}), mismatch);
+  EXPECT_THAT(basis_with({{}, 100, 8, 0, 0, 0, 100}), mismatch);
 
   HeapEvidence larger = rich->second;
   larger.least_bytes = larger.most_bytes = larger.size_step = larger.most_bytes + 8;

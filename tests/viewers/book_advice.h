@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "features/advise/advice.h"
+#include "support/ids.h"
 #include "support/workspace.h"
 
 namespace refprof {
@@ -21,6 +22,8 @@ inline Advice book_advice(const Workspace& workspace, const std::string& suffix 
                        "\n  sum += o->price;\n  auto it = table.find(id);");
   const std::string scan = "scan" + suffix;
   const std::string price = "price" + suffix;
+  const OriginId heap{0};
+  const OriginId table{1};
 
   Advice advice{.inputs = {"a.trace"}, .run_ns = 2000, .stall_ns = 1000};
   advice.profile = {
@@ -36,10 +39,10 @@ inline Advice book_advice(const Workspace& workspace, const std::string& suffix 
                               {RegionKind::module, {0, 0x900}, {"table"}}}},
       .loads = 10000,
       .references_by_pc = {3200, 3200, 3000, 600},
-      .signatures = {{{0, 1, 0, 1}, 6000, 20, 1, {{0, 6000}}},
-                     {{3, 2, 2, 2, 2}, 2500, 5, 1, {{0, 2000}, {1, 500}}}},
+      .signatures = {{pc_ids({0, 1, 0, 1}), 6000, 20, 1, {{heap, 6000}}},
+                     {pc_ids({3, 2, 2, 2, 2}), 2500, 5, 1, {{heap, 2000}, {table, 500}}}},
       .signature_flow = {{0, 0, 1400}, {0, 1, 50}},
-      .streams = {{1, 100, {{1}, {0}, {0}, {0}, {0}}}}};
+      .streams = {{1, 100, {{table}, {heap}, {heap}, {heap}, {heap}}}}};
   advice.profile.runs.front().sources = {{file, hash_bytes(read_file(file))}};
   advice.runs = advice.profile.runs;
   advice.sites = {{.objects = 640,
@@ -66,14 +69,14 @@ inline Advice book_advice(const Workspace& workspace, const std::string& suffix 
                         .bytes_used_per_line = 8,
                         .stall_share = 0.41}};
   advice.traversals.push_back(advice.traversals[0]);
-  advice.traversals[1].pc = 2;
+  advice.traversals[1].pc = PcId{2};
   advice.traversals[1].link_fields = advice.traversals[1].hot_fields = {3};
   advice.traversals[1].interleaving = 0.1;
   advice.traversals[1].stall_share = 0.3;
-  advice.uses = {{0, 0, "Order::next", 3200, 400.4},
-                 {1, 0, "Order::" + price, 3200, 199.4},
-                 {2, 0, "Order::hnext", 3000, 300.4},
-                 {3, 1, "", 600, 99.8}};
+  advice.uses = {{PcId{0}, heap, "Order::next", 3200, 400.4},
+                 {PcId{1}, heap, "Order::" + price, 3200, 199.4},
+                 {PcId{2}, heap, "Order::hnext", 3000, 300.4},
+                 {PcId{3}, table, "", 600, 99.8}};
   advice.findings = {{0, {FieldChange::split, Placement::by_instance}, {4, 2}, 24, 15.2, 1.5, 0.38},
                      {1, {.huge_pages = true}, {3}, 200, 1.4, 1.3, 0.2},
                      {0, {.placement = Placement::by_instance}, {4, 2}, 200, 5.31, 1.2, 0.1},

@@ -57,9 +57,9 @@ TEST_F(Page, ShowsAdviceWithAwkwardNamesAsText) {
 
 TEST_F(Page, SortsFiltersAndPagesFiftyThousandSignatures) {
   Profile profile = book_advice(*this).profile;
-  profile.signatures.resize(50'000, {{0, 1}, 2, 1, 1, {{0, 2}}});
-  profile.signatures[41'999].pcs = {0, 1, 0, 1, 0, 1};
-  profile.signatures[42'999].pcs = {2, 2};
+  profile.signatures.resize(50'000, {pc_ids({0, 1}), 2, 1, 1, {{OriginId{0}, 2}}});
+  profile.signatures[41'999].pcs = pc_ids({0, 1, 0, 1, 0, 1});
+  profile.signatures[42'999].pcs = pc_ids({2, 2});
   const std::string html = profile_as_html(profile, SIZE_MAX);
   EXPECT_THAT(ranks_in(shown(html, "", "filter=TABLE.find")), testing::ElementsAre(2, 43'000));
 
