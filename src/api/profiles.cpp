@@ -1,8 +1,8 @@
 // The public functions that make, compare, merge and simulate profiles.
 #include "analysis/profile/comparison.h"
 #include "analysis/profile/merge.h"
+#include "analysis/profile/profile_builder.h"
 #include "analysis/profile/profile_file.h"
-#include "analysis/profile/profiling.h"
 #include "api/internals.h"
 #include "base/error.h"
 #include "features/simulate/simulating.h"
@@ -27,10 +27,7 @@ AnalysisOptions analysis_of(const Options& options) {
 }
 
 std::vector<NamedProfile> named(const std::vector<Profile>& profiles) {
-  std::vector<NamedProfile> all;
-  all.reserve(profiles.size());
-  for (const Profile& profile : profiles) all.push_back(Internals::of(profile));
-  return all;
+  return mapped(profiles, [](const Profile& profile) { return Internals::of(profile); });
 }
 
 Instruction instruction_of(const Catalog& catalog, PcId pc) {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 namespace refprof {
@@ -61,8 +62,14 @@ std::string File::read(size_t size) {
   return bytes;
 }
 
+uint64_t File::hash() {
+  rewind();
+  uint64_t hash = 1;
+  for (std::string block; !(block = read(kBlockBytes)).empty();) hash = hash_bytes(block, hash);
+  return hash;
+}
+
 std::string File::read_to_end() {
-  constexpr size_t kBlockBytes = 1 << 16;
   std::string bytes;
   for (std::string block; !(block = read(kBlockBytes)).empty();) bytes += block;
   return bytes;

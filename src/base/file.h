@@ -69,6 +69,8 @@ class File final : public Input {
 
   std::string read(size_t size) override;
   std::string read_to_end();
+  /// Of the whole file, from its start.
+  uint64_t hash();
   void write(std::string_view bytes);
   void rewind();
   /// Zero for a pipe.
@@ -78,6 +80,8 @@ class File final : public Input {
   const std::string& name() const override { return name_; }
 
  private:
+  static constexpr size_t kBlockBytes = 1 << 16;
+
   Descriptor descriptor_;
   std::string name_;
 };

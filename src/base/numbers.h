@@ -1,4 +1,4 @@
-// Small arithmetic for hash tables and alignment.
+// Small arithmetic for hash tables, alignment and shares.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,11 @@ constexpr uint64_t round_up(uint64_t value, uint64_t step) {
 constexpr uint64_t scrambled(uint64_t number) {
   const uint64_t mixed = number * kGoldenRatio;
   return (mixed ^ mixed >> 32) * kGoldenRatio;
+}
+
+/// 0 if there is no whole.
+constexpr double ratio(auto part, auto whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
 }  // namespace refprof

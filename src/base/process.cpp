@@ -16,6 +16,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/lists.h"
 
 namespace refprof {
 namespace {
@@ -28,14 +29,6 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   }
   for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
   return entries;
-}
-
-std::vector<char*> null_terminated(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 std::string shell_word(const std::string& text) {
@@ -75,8 +68,8 @@ Process::Process(const Command& command) {
   }
   std::vector<std::string> arguments = command.arguments;
   std::vector<std::string> environment = environment_with(command.environment);
-  errno = posix_spawnp(&id_, arguments.at(0).c_str(), &actions, nullptr,
-                       null_terminated(arguments).data(), null_terminated(environment).data());
+  errno = posix_spawnp(&id_, arguments.at(0).c_str(), &actions, nullptr, as_argv(arguments).data(),
+                       as_argv(environment).data());
   if (errno != 0) fail_with_errno("{}: cannot run", arguments[0]);
 }
 
@@ -111,5 +104,11 @@ std::string shell_quote(const std::vector<std::string>& arguments) {
 }
 
 std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::vector<char*> as_argv(const std::vector<std::string>& words) {
+  auto argv = mapped(words, [](const std::string& it) { return const_cast<char*>(it.c_str()); });
+  argv.push_back(nullptr);
+  return argv;
+}
 
 }  // namespace refprof

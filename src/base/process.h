@@ -69,4 +69,7 @@ std::string shell_quote(const std::vector<std::string>& arguments);
 /// The path of the running executable.
 std::filesystem::path own_executable();
 
+/// Pointers to the words, and a null pointer, as `exec` takes them.
+std::vector<char*> as_argv(const std::vector<std::string>& words);
+
 }  // namespace refprof

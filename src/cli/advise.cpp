@@ -45,10 +45,10 @@ class Advise final : public Subcommand {
     Output output = result_.open(source_.traces(), program);
     const Advice advice = with_progress(
         [&](Progress& progress) { return advise(sources, analysis_, options, progress); });
-    const bool crashed = std::ranges::any_of(advice.runs, &Run::crashed);
+    const bool crashed = std::ranges::any_of(advice.inputs, &InputRun::crashed);
     // Text on standard output begins with these.
     if (result_.format != "text" || result_.path != "-") {
-      for (const std::string& ending : ending_sentences(advice.inputs, advice.runs)) say(ending);
+      for (const std::string& ending : ending_sentences(advice.inputs)) say(ending);
     }
     output.write(formatted(advice));
     output.commit(crashed ? Predecessor::rescued : Predecessor::dropped);

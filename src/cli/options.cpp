@@ -168,10 +168,7 @@ std::vector<std::shared_ptr<Source>> SourceOptions::all(
   }
   if (!regions_.obeys_annotations())
     fail("a region is chosen while recording; in a trace, use --skip and --limit");
-  std::vector<std::shared_ptr<Source>> sources;
-  sources.reserve(traces_.size());
-  for (const std::string& trace : traces_) sources.push_back(stored_trace(trace, format_));
-  return sources;
+  return mapped(traces_, [&](const std::string& trace) { return stored_trace(trace, format_); });
 }
 
 }  // namespace refprof

@@ -20,9 +20,7 @@ CLI::Option* restrict_to(CLI::Option* option, const std::vector<std::string>& na
 template <typename Enum>
 CLI::Option* add_choice(CLI::App& app, const std::string& flag, Enum& value,
                         std::vector<Enum> choices, const std::string& help) {
-  std::vector<std::string> names;
-  names.reserve(choices.size());
-  for (const Enum choice : choices) names.emplace_back(name_of(choice));
+  const auto names = mapped(choices, [](Enum choice) { return std::string(name_of(choice)); });
   const auto choose = [&value, choices, names](const std::string& name) {
     value = choices[std::ranges::find(names, name) - names.begin()];
   };

@@ -1,9 +1,7 @@
 // The `tune` command.
 #include "cli/options.h"
 #include "features/run/plan_file.h"
-#include "features/show/run_notes.h"
-#include "features/tune/training.h"
-#include "features/tune/tuned_plan.h"
+#include "features/tune/tuner.h"
 #include "features/tune/tuning_report.h"
 
 namespace refprof {
@@ -36,14 +34,13 @@ class Tune final : public Subcommand {
     const auto sources = source_.all(program);
     options_.machine = machine_ ? *machine_ : share_of_host();
     Output output(output_, FileKind::plan, {force_, source_.traces(), program});
-    TunedRuns result = with_progress(
+    const Tuning tuning = with_progress(
         [&](Progress& progress) { return tune_sources(sources, references_, options_, progress); });
-    const std::vector<std::string> notes = replay_notes(result.inputs, result.runs, result.arenas);
-    if (!result.tuning) return refuse(result, notes);
-    Tuning& tuning = *result.tuning;
-    tuning.notes.insert(tuning.notes.begin(), notes.begin(), notes.end());
-    tuning.endings = ending_sentences(result.inputs, result.runs);
-    tuning.is_conclusive = std::ranges::all_of(result.runs, &Run::is_flawless);
+    if (tuning.is_refused) {
+      say("error: " + tuning.notes.front() + " No plan was written.");
+      warn({tuning.notes.begin() + 1, tuning.notes.end()});
+      return {kExitError};
+    }
     if (output_ == "-") {
       warn(tuning.notes);
     } else {
@@ -55,16 +52,6 @@ class Tune final : public Subcommand {
   }
 
  private:
-  static ExitStatus refuse(const TunedRuns& result, std::vector<std::string> notes) {
-    if (!result.runs.back().crashed()) {
-      notes.insert(notes.begin(), fmt::format("The run of {} gave no references to learn from.",
-                                              result.inputs.back()));
-    }
-    say("error: " + notes.front() + " No plan was written.");
-    warn({notes.begin() + 1, notes.end()});
-    return {kExitError};
-  }
-
   void save_plan(const Tuning& tuning, Output& output) const {
     if (!tuning.is_conclusive && tuning.pools.empty() && output.has_predecessor()) {
       return say(

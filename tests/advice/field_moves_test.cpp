@@ -1,6 +1,6 @@
 // Rearranged fields must stay apart, or a replay would overstate the gain.
 
-#include "features/advise/field_moves.h"
+#include "features/advise/survey.h"
 
 #include <gtest/gtest.h>
 

@@ -41,15 +41,14 @@ TEST(Loops, OwnTheirStreamsWhichTellAFixedOrderFromARandomOne) {
       find_loops(profile, std::vector<Succession>{{at(kListCode), at(kListCode + 4), 20000},
                                                   {at(kListCode + 4), at(kTableCode), 1},
                                                   {at(kTableCode), at(kTableCode + 4), 20000}});
-  const Loop& list = loops.around(at(kListCode));
-  const Loop& table = loops.around(at(kTableCode));
+  const Loop& list = loops.all[loops.of_instruction[at(kListCode)]];
+  const Loop& table = loops.all[loops.of_instruction[at(kTableCode)]];
   EXPECT_THAT(list.instructions, testing::UnorderedElementsAre(at(kListCode), at(kListCode + 4)));
   EXPECT_THAT(table.instructions,
               testing::UnorderedElementsAre(at(kTableCode), at(kTableCode + 4)));
-  EXPECT_EQ(list.references, 40000);
   EXPECT_EQ(list.signatures.size() + table.signatures.size(), profile.signatures.size());
-  EXPECT_GT(list.order().value_or(0), 0.9);
-  EXPECT_LT(table.order().value_or(0), 0.3);
+  EXPECT_GT(streams_through(profile, list, list.instructions).order.value_or(0), 0.9);
+  EXPECT_LT(streams_through(profile, table, table.instructions).order.value_or(1), 0.3);
 }
 
 }  // namespace

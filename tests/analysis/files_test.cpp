@@ -131,10 +131,10 @@ TEST(NativeTrace, GivesItsWholeChunksWhenCutAtAnyByte) {
   EXPECT_THAT(sizes, testing::ElementsAre(0, testing::Gt(0), trace.steps().size()));
 }
 
-TEST(NativeTrace, RefusesAnAccessOfAnUndefinedSite) {
+TEST(NativeTrace, RefusesAnAccessOfAnUndefinedPoint) {
   TestTrace trace;
   trace.on_accesses(std::vector<Access>{{7, 0}});
-  EXPECT_THAT([&] { trace.bytes(); }, FailsWith("site 7", "not defined"));
+  EXPECT_THAT([&] { trace.bytes(); }, FailsWith("access point 7", "not defined"));
 }
 
 TEST(NativeTrace, NamesThePlaceOfAnImpossibleEvent) {

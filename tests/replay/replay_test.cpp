@@ -48,7 +48,7 @@ class Replaying : public testing::Test {
 
   static std::vector<Step> steps_of(Replay& replay) {
     std::vector<Step> steps;
-    replay.read("", [&](const Batch& batch) {
+    replay.read_whole_run("", [&](const Batch& batch) {
       steps.insert(steps.end(), batch.steps.begin(), batch.steps.end());
     });
     return steps;
@@ -70,7 +70,7 @@ TEST_F(Replaying, AStepKnowsItsBlockAndTheLoadThatLedToIt) {
   Replay replay(recording);
   uint64_t count = 0;
   uint64_t wrong = 0;
-  replay.read("", [&](const Batch& batch) {
+  replay.read_whole_run("", [&](const Batch& batch) {
     for (const Step& step : batch.steps) {
       const uint64_t visit = count / 2;
       const bool is_link = count++ % 2 == 1;

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "analysis/profile/profiling.h"
+#include "analysis/profile/profile_builder.h"
 #include "input/foreign/any_trace.h"
 #include "input/record/record.h"
 #include "safety/walks.h"

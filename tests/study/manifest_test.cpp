@@ -134,7 +134,7 @@ TEST_F(ManifestFile, ErrorsNameTheLineAndTheKey) {
        "line 5: inputs: the name 'a'"},
       {"lengths = [5,\n2000]\n" + valid, "line 2: lengths: 2000 is too large"},
       {"lengths = [3]\n" + valid, "line 1: lengths: the anchored engine needs room"},
-      {"engines = ['fast']\n" + valid, "line 1: engines: 'fast' is neither anchored nor sequitur"},
+      {"engines = ['fast']\n" + valid, "line 1: engines: 'fast' is none of: anchored sequitur"},
       {"coverage = nan\n" + valid, "line 1: coverage: give from"},
       {"cache = '8k'\n" + valid, "line 1: cache: "},
       {"", "it has no [[program]]"},

@@ -1,7 +1,7 @@
 // Keeps the steps of a test's trace, and plays them into a sink.
 #include "support/test_trace.h"
 
-#include "analysis/profile/profiling.h"
+#include "analysis/profile/profile_builder.h"
 #include "input/foreign/any_trace.h"
 #include "input/trace/native.h"
 #include "support/memory_files.h"

@@ -1,6 +1,6 @@
 // `tune` within the test's own process, so that the sanitizers watch its search.
 
-#include "features/tune/training.h"
+#include "features/tune/tuner.h"
 
 #include <gmock/gmock.h>
 

@@ -72,7 +72,7 @@ TEST_F(AdviceReport, ShowsOffsetsForAnUnsureType) {
 
 TEST_F(AdviceReport, SaysWhichFindingsHoldOnAllInputs) {
   EXPECT_THAT(prose(), Not(HasSubstr("inputs")));
-  advice.inputs.emplace_back("b.trace");
+  advice.inputs.push_back({"b.trace"});
   advice.findings[0].run_gain_by_input = {1.5, 2.5};
   advice.findings[1].run_gain_by_input = {1.3, std::nullopt};
   advice.findings[1].holds_on_all = false;

@@ -25,7 +25,7 @@ inline Advice book_advice(const Workspace& workspace, const std::string& suffix 
   const OriginId heap{0};
   const OriginId table{1};
 
-  Advice advice{.inputs = {"a.trace"}, .run_ns = 2000, .stall_ns = 1000};
+  Advice advice{.run_ns = 2000, .stall_ns = 1000};
   advice.profile = {
       .runs = {{.command = {"./book", "64" + suffix}, .allocations = 640, .references = {10000}}},
       .catalog = {.modules = {{"/bin/book", "ab12"}},
@@ -44,7 +44,7 @@ inline Advice book_advice(const Workspace& workspace, const std::string& suffix 
       .signature_flow = {{0, 0, 1400}, {0, 1, 50}},
       .streams = {{1, 100, {{table}, {heap}, {heap}, {heap}, {heap}}}}};
   advice.profile.runs.front().sources = {{file, hash_bytes(read_file(file))}};
-  advice.runs = advice.profile.runs;
+  advice.inputs = {{"a.trace", advice.profile.runs.front()}};
   advice.sites = {{.objects = 640,
                    .layout = {"Order" + suffix,
                               200,

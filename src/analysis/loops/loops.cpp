@@ -2,9 +2,11 @@
 #include "analysis/loops/loops.h"
 
 #include <map>
+#include <numeric>
 
 #include "base/disjoint_sets.h"
 #include "base/error.h"
+#include "base/numbers.h"
 #include "program/code/loop_heads.h"
 
 namespace refprof {
@@ -15,6 +17,8 @@ namespace {
 constexpr double kLoopShare = 0.1;
 /// Decoding a function is not worth it for an instruction that runs less often.
 constexpr double kLeastDecodedReferences = 100;
+/// Below this many successions of streams, their order may be chance.
+constexpr uint64_t kLeastSuccessions = 100;
 
 void join_by_code(const Profile& profile, DisjointSets& sets) {
   std::vector<PcId> busy;
@@ -43,38 +47,15 @@ void join_by_run(const Profile& profile, std::span<const Succession> successions
   }
 }
 
-LoopId owner_of(const Signature& signature, const Loops& loops) {
+/// The loop that has most of its instructions.
+LoopId home_of(const Signature& signature, const Loops& loops) {
   const auto loop_of = [&](PcId pc) { return loops.of_instruction[pc]; };
   return loop_of(std::ranges::max(signature.pcs, {}, [&](PcId pc) {
     return std::ranges::count(signature.pcs, loop_of(pc), loop_of);
   }));
 }
 
-void share_out_streams(const Profile& profile, Loops& loops) {
-  std::vector<Loop*> owners;
-  for (const Signature& signature : profile.signatures) {
-    Loop& loop = loops.all[owner_of(signature, loops)];
-    loop.signatures.push_back(static_cast<uint32_t>(owners.size()));
-    loop.heat += signature.heat;
-    owners.push_back(&loop);
-  }
-  std::vector<uint64_t> most_frequent(profile.streams.size());
-  for (const auto& [from, to, count] : profile.stream_flow) {
-    Loop* loop = owners[profile.streams[from].signature];
-    if (loop != owners[profile.streams[to].signature]) continue;
-    loop->successions += count;
-    loop->usual_successions += count - std::min(count, most_frequent[from]);
-    most_frequent[from] = std::max(count, most_frequent[from]);
-  }
-}
-
 }  // namespace
-
-std::optional<double> Loop::order() const {
-  if (successions == 0) return {};
-  return std::min(1.0, heat / references) * static_cast<double>(usual_successions) /
-         static_cast<double>(successions);
-}
 
 Loops find_loops(const Profile& profile, std::span<const Succession> successions) {
   REFPROF_ASSERT(profile.references_by_pc.size() == profile.catalog.instructions.size());
@@ -89,10 +70,32 @@ Loops find_loops(const Profile& profile, std::span<const Succession> successions
     if (first == pc) loops.all.emplace_back();
     loops.of_instruction.push_back(id);
     loops.all[id].instructions.push_back(static_cast<PcId>(pc));
-    loops.all[id].references += profile.references_by_pc[pc];
   }
-  share_out_streams(profile, loops);
+  for (uint32_t index = 0; index < profile.signatures.size(); ++index)
+    loops.all[home_of(profile.signatures[index], loops)].signatures.push_back(index);
   return loops;
+}
+
+StreamsThrough streams_through(const Profile& profile, const Loop& loop,
+                               std::span<const PcId> pcs) {
+  StreamsThrough found;
+  std::vector<bool> is_found(profile.signatures.size());
+  for (const uint32_t index : loop.signatures) {
+    const std::vector<PcId>& own = profile.signatures[index].pcs;
+    is_found[index] = std::ranges::find_first_of(own, pcs) != own.end();
+    if (is_found[index]) found.signatures.push_back(index);
+  }
+  uint64_t successions = 0;
+  std::vector<uint64_t> usual(profile.streams.size());
+  for (const auto& [from, to, count] : profile.stream_flow) {
+    if (!is_found[profile.streams[from].signature] || !is_found[profile.streams[to].signature])
+      continue;
+    successions += count;
+    usual[from] = std::max(count, usual[from]);
+  }
+  if (successions >= kLeastSuccessions)
+    found.order = ratio(std::reduce(usual.begin(), usual.end()), successions);
+  return found;
 }
 
 }  // namespace refprof

@@ -15,20 +15,8 @@ enum LoopId : uint32_t {};
 struct Loop {
   /// Those that make references.
   std::vector<PcId> instructions;
-  double references = 0;
   /// Indices of the profile's signatures that lie mostly in it, hottest first.
   std::vector<uint32_t> signatures;
-  /// The references that the streams of those signatures cover.
-  double heat = 0;
-  /// Among the streams that the profile keeps: how often one of the loop's is followed by another
-  /// of them, and how often that is its most frequent successor.
-  uint64_t successions = 0;
-  uint64_t usual_successions = 0;
-
-  /// The share of its references that repeat in an order that can be foretold: they are in a hot
-  /// stream, and the same stream comes next as usual. A list that is walked many times has nearly
-  /// 1, and a tree that is searched for random keys little. Nothing if it has no streams to go by.
-  std::optional<double> order() const;
 };
 
 struct Loops {
@@ -36,8 +24,6 @@ struct Loops {
   std::vector<Loop> all;
   /// By PcId.
   std::vector<LoopId> of_instruction;
-
-  const Loop& around(PcId pc) const { return all[of_instruction[pc]]; }
 };
 
 /// In the run or an excerpt of it, `to` made the next reference after `from`, `count` times.
@@ -51,5 +37,15 @@ struct Succession {
 /// those in one innermost loop of a function, if the binary is still there. The run joins those
 /// that often follow each other: it shows calls, recursion, and inner loops of a few turns.
 Loops find_loops(const Profile& profile, std::span<const Succession> successions);
+
+/// The hot streams of a loop that pass through some of its instructions.
+struct StreamsThrough {
+  std::vector<uint32_t> signatures;
+  /// How often such a stream is followed by the one that usually follows it. A list that is walked
+  /// many times has nearly 1, and a tree that is searched for random keys little. Nothing if the
+  /// streams that the profile keeps are too few to tell.
+  std::optional<double> order;
+};
+StreamsThrough streams_through(const Profile& profile, const Loop& loop, std::span<const PcId> pcs);
 
 }  // namespace refprof

@@ -36,7 +36,7 @@ class Cache {
   }
 
   /// Changes nothing in the model: it lets the host load what a coming `touch` will read.
-  void expect(uint64_t line) const {
+  void load_ahead(uint64_t line) const {
     if (lanes_ == 0) return;
     const uint64_t set = divide(line).set;
     load_early(&low_tags_[set * lanes_]);

@@ -1,7 +1,7 @@
 // The machine's meter for `advise` and `tune`: the time that an out-of-order core takes. Misses
-// overlap within a window, unless one needs the other's value or a branch between them surprises;
-// pages have to be translated; and memory has a bandwidth. The constants are typical of current
-// x86 servers, so the times are for ranking layouts and are no forecast of seconds.
+// overlap within a short distance, unless one needs the other's value or a branch between them
+// surprises; pages have to be translated; and memory has a bandwidth. The constants are typical of
+// current x86 servers, so the times are for ranking layouts and are no forecast of seconds.
 #pragma once
 
 #include <array>
@@ -30,12 +30,12 @@ class Clock {
       : line_ready_(line_slots), page_ready_(page_slots) {}
 
   [[gnu::always_inline]] Request open(const Demand& demand) {
-    Picoseconds dispatched = std::max(dispatched_ + kDispatch, retired_[++count_ % kWindow]);
+    Picoseconds dispatched = std::max(dispatched_ + kDispatch, retired_[++count_ % kInFlight]);
     if (demand.is_surprise) dispatched = std::max(dispatched, last_loaded_) + kSurprise;
     dispatched_ = dispatched;
-    // Without a producer in the window, this is the demand that has just left it, and is long done.
-    const size_t distance = demand.producer_distance < kWindow ? demand.producer_distance : 0;
-    return {std::max(dispatched, loaded_[(count_ - distance) % kWindow])};
+    // A distance of 0 selects the oldest slot. That demand is long done, so there is no wait.
+    const size_t distance = demand.producer_distance < kInFlight ? demand.producer_distance : 0;
+    return {std::max(dispatched, loaded_[(count_ - distance) % kInFlight])};
   }
   Request open_prefetch(bool is_chained) {
     dispatched_ += kDispatch;
@@ -66,14 +66,14 @@ class Clock {
     const Picoseconds done =
         demand.is_store ? std::max(request.start, bus_free_ - kLatency[kMemory]) : request.done;
     if (!demand.is_store) last_loaded_ = done;
-    loaded_[count_ % kWindow] = done;
+    loaded_[count_ % kInFlight] = done;
     const Picoseconds before = std::exchange(now_, std::max(now_, done));
-    retired_[count_ % kWindow] = now_;
+    retired_[count_ % kInFlight] = now_;
     return now_ - before;
   }
 
  private:
-  static constexpr size_t kWindow = 64;
+  static constexpr size_t kInFlight = 64;
   /// For a reference and the four or five instructions around it.
   static constexpr Picoseconds kDispatch = 350;
   static constexpr Picoseconds kSurprise = 4000;
@@ -101,12 +101,12 @@ class Clock {
   Picoseconds dispatched_ = 0;
   Picoseconds last_loaded_ = 0;
   Picoseconds bus_free_ = 0;
-  /// For the demands in the window.
-  std::array<Picoseconds, kWindow> loaded_{};
-  std::array<Picoseconds, kWindow> retired_{};
+  /// For the demands that are in flight.
+  std::array<Picoseconds, kInFlight> loaded_{};
+  std::array<Picoseconds, kInFlight> retired_{};
 };
 
 /// Give it a shape from `as_typical_server`.
-using TimedMachine = Machine<Clock, StreamingPrefetcher>;
+using TimedMachine = Machine<Clock, RunAheadPrefetcher>;
 
 }  // namespace refprof

@@ -85,12 +85,14 @@ class Machine {
 
   /// Puts a line into the last level, as an earlier part of the run did that is not replayed.
   void warm(uint64_t address) {
-    if (!outer_.empty()) outer_.back().touch(outer_.back().line_of(address));
+    Cache& last = outer_.empty() ? first_ : outer_.back();
+    last.touch(last.line_of(address));
+    latest_line_ = {};
   }
 
   /// Speeds up a coming access, and changes nothing in the model.
-  void expect(uint64_t address) const {
-    if (!outer_.empty()) outer_.back().expect(outer_.back().line_of(address));
+  void load_ahead(uint64_t address) const {
+    if (!outer_.empty()) outer_.back().load_ahead(outer_.back().line_of(address));
   }
 
   const Meter& meter() const { return meter_; }

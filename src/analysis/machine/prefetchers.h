@@ -52,7 +52,7 @@ class StridePrefetcher {
 
 /// As today's processors have it. It runs up to 16 steps ahead of an instruction that keeps its
 /// stride, or that moves through nearby lines in one direction.
-class StreamingPrefetcher {
+class RunAheadPrefetcher {
  public:
   [[gnu::always_inline]] void observe(const Demand& demand, const auto& /*request*/,
                                       uint64_t line_bytes, auto fetch) {

@@ -35,11 +35,7 @@ ArenaUse arena_use_in(const Catalog& catalog, std::vector<double> by_origin, dou
 
 ArenaUse arena_use_of(const Profile& profile) {
   if (profile.options.references.granularity == Granularity::line) return {};
-  std::vector<double> heats(profile.catalog.origins.size());
-  for (const Signature& signature : profile.signatures) {
-    for (const Touch& touch : signature.touches) heats[touch.origin] += touch.heat;
-  }
-  return arena_use_in(profile.catalog, std::move(heats),
+  return arena_use_in(profile.catalog, profile.heat_by_origin(),
                       static_cast<double>(profile.unnamed_references),
                       static_cast<double>(profile.references()));
 }

@@ -22,19 +22,13 @@ struct EventTable {
   absl::flat_hash_map<std::vector<PcId>, size_t> indices;
 };
 
-std::vector<PcId> distinct(std::vector<PcId> pcs) {
-  std::ranges::sort(pcs);
-  pcs.erase(std::unique(pcs.begin(), pcs.end()), pcs.end());
-  return pcs;
-}
-
 bool in_both(const EventWeights& event) { return event.test > 0 && event.train > 0; }
 
 void match_by_sets(const std::vector<EventWeights>& exact, Comparison& comparison) {
   EventTable sets;
   std::vector<size_t> set_of;
   for (size_t index = 0; index < exact.size(); ++index) {
-    set_of.push_back(sets.add(distinct(comparison.signatures[index].pcs), exact[index]));
+    set_of.push_back(sets.add(sorted_distinct(comparison.signatures[index].pcs), exact[index]));
   }
   std::vector<EventWeights> hybrid(sets.events.size());
   for (size_t index = 0; index < exact.size(); ++index) {

@@ -167,12 +167,8 @@ Profile parse_event_counts(std::string_view text, const std::string& name) {
   EventCounter counter(layout);
   size_t line = 0;
   const bool complete = read_csv(text, layout.separator, [&](const CsvRow& row) {
-    try {
-      line = row.line;
-      counter.add(row);
-    } catch (const Error& error) {
-      fail("{}: line {}: {}", name, line, error.what());
-    }
+    line = row.line;
+    with_place([&] { return fmt::format("{}: line {}", name, line); }, [&] { counter.add(row); });
     return true;
   });
   if (!complete) fail("{}: after line {}: a quote is never closed", name, line);

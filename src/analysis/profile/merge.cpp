@@ -47,11 +47,9 @@ class Merger {
     for (size_t pc = 0; pc < mapping.pcs.size(); ++pc) {
       merged_.references_by_pc[mapping.pcs[pc]] += reference_factor * profile.references_by_pc[pc];
     }
-    std::vector<uint32_t> indices;
-    indices.reserve(profile.signatures.size());
-    for (const Signature& signature : profile.signatures) {
-      indices.push_back(add_signature(signature, mapping, heat_factor));
-    }
+    const auto indices = mapped(profile.signatures, [&](const Signature& signature) {
+      return add_signature(signature, mapping, heat_factor);
+    });
     for (const FlowEdge& edge : profile.signature_flow) {
       const double count = std::max(1.0, heat_factor * static_cast<double>(edge.count));
       flow_.add(indices[edge.from], indices[edge.to], std::llround(count));

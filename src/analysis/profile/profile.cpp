@@ -1,7 +1,6 @@
 // Sums a profile's totals, and sorts its lists in an order that is the same in every run.
 #include "analysis/profile/profile.h"
 
-#include <algorithm>
 #include <functional>
 
 namespace refprof {
@@ -16,6 +15,14 @@ auto sum_over(const std::vector<Item>& items, Part part) {
 }
 
 }  // namespace
+
+std::vector<double> Profile::heat_by_origin() const {
+  std::vector<double> heats(catalog.origins.size());
+  for (const Signature& signature : signatures) {
+    for (const Touch& touch : signature.touches) heats[touch.origin] += touch.heat;
+  }
+  return heats;
+}
 
 double Profile::hot_heat() const { return sum_over(signatures, &Signature::heat); }
 uint64_t Profile::stream_count() const { return sum_over(signatures, &Signature::streams); }

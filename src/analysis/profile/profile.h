@@ -123,6 +123,7 @@ struct Profile {
 
   uint64_t references() const { return loads + stores; }
   double hot_heat() const;
+  std::vector<double> heat_by_origin() const;
   /// In percent.
   double coverage() const;
   uint64_t stream_count() const;

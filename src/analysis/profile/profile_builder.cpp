@@ -49,17 +49,17 @@ uint64_t default_memory_limit() {
 }
 
 ProfileBuilder::ProfileBuilder(const AnalysisOptions& options,
-                               const std::vector<StreamOptions>& variants, Recording& recording)
+                               const std::vector<StreamOptions>& settings, Recording& recording)
     : references_(options.references),
       limit_bytes_(options.memory_limit != 0 ? std::max(options.memory_limit, kLeastRoomBytes)
                                              : default_memory_limit()),
       facts_(recording.facts()),
       namer_(recording.namer()) {
-  for (const StreamOptions& streams : variants) {
+  for (const StreamOptions& streams : settings) {
     validate(streams);
-    variants_.push_back({{streams, ranks_, facts_}});
+    settings_.push_back({{streams, ranks_, facts_}});
     if (streams.engine == Engine::anchored) {
-      variants_.back().anchored.emplace(streams, ranks_);
+      settings_.back().anchored.emplace(streams, ranks_);
     } else {
       sequitur_.emplace();
     }
@@ -79,7 +79,7 @@ void ProfileBuilder::feed_engines(uint32_t thread, std::span<const Element> elem
   const auto feed = [&](auto& engine) {
     if (engine) elements.empty() ? engine->add_gap(thread) : engine->add(thread, elements);
   };
-  for (Variant& variant : variants_) feed(variant.anchored);
+  for (Setting& setting : settings_) feed(setting.anchored);
   feed(sequitur_);
 }
 
@@ -98,7 +98,7 @@ void ProfileBuilder::on_checkpoint(const AddressSpace& space) {
   }
   const uint64_t room_bytes =
       std::clamp(limit_bytes_ - std::min(limit_bytes_, others), least_room, kMaxRoomBytes);
-  is_near_limit_ = coming_bytes + kLagBytes * variants_.size() >= room_bytes;
+  is_near_limit_ = coming_bytes + kLagBytes * settings_.size() >= room_bytes;
   if (coming_bytes < room_bytes) return;
   feed_.hand_over(0);
   shed(space, room_bytes);
@@ -109,10 +109,10 @@ uint64_t ProfileBuilder::engine_bytes() const {
   uint64_t held = 0;
   // A grammar's tables double as they grow, and are gone before the selection begins.
   uint64_t passing = sequitur_ ? sequitur_->memory_bytes() * 3 / 2 : 0;
-  for (const Variant& variant : variants_) {
-    const StreamOptions& options = variant.draft.options();
-    const PieceLoad own = variant.anchored ? variant.anchored->load() : variant.carried.load();
-    const PieceLoad cut = variant.anchored ? PieceLoad() : sequitur_->load(options.max_length);
+  for (const Setting& setting : settings_) {
+    const StreamOptions& options = setting.draft.options();
+    const PieceLoad own = setting.anchored ? setting.anchored->load() : setting.carried.load();
+    const PieceLoad cut = setting.anchored ? PieceLoad() : sequitur_->load(options.max_length);
     held += own.held_bytes();
     passing = std::max(passing, own.selection_bytes(options.min_length) + cut.held_bytes() +
                                     cut.selection_bytes(options.min_length));
@@ -122,7 +122,7 @@ uint64_t ProfileBuilder::engine_bytes() const {
 
 uint64_t ProfileBuilder::lasting_bytes(const AddressSpace& space) const {
   uint64_t bytes = kBaseBytes + space.memory_bytes() + facts_.objects.memory_bytes();
-  for (const Variant& variant : variants_) bytes += variant.draft.memory_bytes();
+  for (const Setting& setting : settings_) bytes += setting.draft.memory_bytes();
   return bytes;
 }
 
@@ -130,21 +130,21 @@ void ProfileBuilder::shed(const AddressSpace& space, uint64_t room_bytes) {
   namer_.name_code();
   Lifetimes lifetimes(facts_.objects, std::exchange(ids_at_last_shed_, facts_.objects.next_ids()));
   for (const ObjectId object : space.heap_objects()) lifetimes.set_live(object);
-  for (const Variant& variant : variants_) {
-    if (!variant.anchored) continue;
-    for (const Element it : variant.anchored->uncut_elements()) lifetimes.set_live(object_of(it));
+  for (const Setting& setting : settings_) {
+    if (!setting.anchored) continue;
+    for (const Element it : setting.anchored->uncut_elements()) lifetimes.set_live(object_of(it));
   }
   const WholeProgramStreams grammars = sequitur_ ? sequitur_->finish() : WholeProgramStreams();
-  for (Variant& variant : variants_) {
+  for (Setting& setting : settings_) {
     const auto shed_pieces = [&](Pieces pieces) {
-      return variant.draft.shed(std::move(pieces), room_bytes / 2 / variants_.size(),
-                                limit_bytes_ / 4 / variants_.size(), lifetimes, namer_);
+      return setting.draft.shed(std::move(pieces), room_bytes / 2 / settings_.size(),
+                                limit_bytes_ / 4 / settings_.size(), lifetimes, namer_);
     };
-    if (variant.anchored) {
-      variant.anchored->replace_pieces(shed_pieces);
+    if (setting.anchored) {
+      setting.anchored->replace_pieces(shed_pieces);
     } else {
-      variant.carried = shed_pieces(
-          grammars.cut(variant.draft.options().max_length, std::exchange(variant.carried, {})));
+      setting.carried = shed_pieces(
+          grammars.cut(setting.draft.options().max_length, std::exchange(setting.carried, {})));
     }
   }
 }
@@ -156,15 +156,15 @@ void ProfileBuilder::finish(const TraceEnd& end, const std::function<void(Profil
   feed_.hand_over(0);
   const WholeProgramStreams grammars = sequitur_ ? sequitur_->finish() : WholeProgramStreams();
   const Lifetimes lifetimes(facts_.objects, ids_at_last_shed_);
-  for (Variant& variant : variants_) {
-    const StreamOptions& options = variant.draft.options();
+  for (Setting& setting : settings_) {
+    const StreamOptions& options = setting.draft.options();
     Profile profile{.options = {references_, options},
                     .runs = {describe_run(facts_, end)},
                     .loads = total_ - stores_,
                     .stores = stores_};
-    variant.draft.finish(variant.anchored
-                             ? variant.anchored->finish()
-                             : grammars.cut(options.max_length, std::move(variant.carried)),
+    setting.draft.finish(setting.anchored
+                             ? setting.anchored->finish()
+                             : grammars.cut(options.max_length, std::move(setting.carried)),
                          lifetimes, namer, profile);
     Run& run = profile.runs.front();
     if (run.shedding.times > 0) run.shedding.limit_bytes = limit_bytes_;
@@ -177,6 +177,22 @@ void ProfileBuilder::finish(const TraceEnd& end, const std::function<void(Profil
     profile.catalog = namer_.catalog();
     receive(std::move(profile));
   }
+}
+
+Profile profile_of(Recording& recording, const AnalysisOptions& options) {
+  ProfileBuilder builder(options, {options.streams}, recording);
+  recording.read(builder);
+  recording.progress().begin("selecting hot streams");
+  Profile result;
+  builder.finish(recording.end(), [&](Profile profile) { result = std::move(profile); });
+  if (recording.end().sources.empty()) result.runs.front().sources = stamp_sources(result.catalog);
+  return result;
+}
+
+Profile profile_of(std::shared_ptr<Source> source, const AnalysisOptions& options,
+                   Progress& progress) {
+  Recording recording(std::move(source), {options.references}, progress);
+  return profile_of(recording, options);
 }
 
 }  // namespace refprof

@@ -21,21 +21,21 @@ uint64_t default_memory_limit();
 
 class ProfileBuilder final : public ReferenceSink {
  public:
-  /// `variants` replace `options.streams`.
-  ProfileBuilder(const AnalysisOptions& options, const std::vector<StreamOptions>& variants,
+  /// `settings` replace `options.streams`.
+  ProfileBuilder(const AnalysisOptions& options, const std::vector<StreamOptions>& settings,
                  Recording& recording);
 
   bool needs_only_elements() const override { return true; }
   void on_elements(uint32_t thread, std::span<const Element> elements, uint64_t stores) override;
   void on_gap() override { feed_.add_gap(); }
   void on_checkpoint(const AddressSpace& space) override;
-  /// Gives the profiles in the order of the variants.
+  /// Gives the profiles in the order of the settings.
   void finish(const TraceEnd& end, const std::function<void(Profile)>& receive);
 
  private:
-  struct Variant {
+  struct Setting {
     ProfileDraft draft;
-    /// Empty for a variant of the sequitur engine. All those share `sequitur_`.
+    /// Empty for a setting of the sequitur engine. All those share `sequitur_`.
     std::optional<AnchoredEngine> anchored;
     /// With the sequitur engine, the pieces that the latest shedding withheld.
     Pieces carried;
@@ -53,7 +53,7 @@ class ProfileBuilder final : public ReferenceSink {
   RunFacts& facts_;
   Namer& namer_;
   Ranks ranks_;
-  std::vector<Variant> variants_;
+  std::vector<Setting> settings_;
   std::optional<SequiturEngine> sequitur_;
   uint64_t stores_ = 0;
   uint64_t total_ = 0;
@@ -66,5 +66,12 @@ class ProfileBuilder final : public ReferenceSink {
   Feed<Element> feed_{std::bind_front(&ProfileBuilder::feed_engines, this),
                       std::bind_front(&ProfileBuilder::engine_bytes, this)};
 };
+
+/// Makes the recording's first pass, whose references must be chosen as `options` says.
+Profile profile_of(Recording& recording, const AnalysisOptions& options);
+
+/// Profiles a source in one pass, for callers that need no Recording.
+Profile profile_of(std::shared_ptr<Source> source, const AnalysisOptions& options,
+                   Progress& progress);
 
 }  // namespace refprof

@@ -47,13 +47,10 @@ std::vector<StreamObject> identify_objects(std::span<const Element> elements, Ob
     found.try_emplace(object_of(element), HeapObject{objects.place_of(object_of(element)).address});
   }
   objects.find_heap_objects(found);
-  std::vector<StreamObject> identified;
-  identified.reserve(elements.size());
-  for (const Element element : elements) {
+  return mapped(elements, [&](Element element) {
     const HeapObject& object = found[object_of(element)];
-    identified.push_back({namer.origin_of(object_of(element)), object.start, object.counter});
-  }
-  return identified;
+    return StreamObject{namer.origin_of(object_of(element)), object.start, object.counter};
+  });
 }
 
 void StreamTally::add(HotStreams& hot, std::span<const uint64_t> thread_references,

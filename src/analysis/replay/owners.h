@@ -17,7 +17,8 @@ struct VisitPair {
 
 inline constexpr uint32_t kNoMember = UINT32_MAX;
 
-/// What one run says about a pool. Each of the pool's members is some contexts with one hint.
+/// What one run says about a pool. A member of the pool is a group of allocation contexts
+/// that share one hint.
 struct VisitEvidence {
   const HeapHistory* history = nullptr;
   std::vector<uint32_t> member_of_context;

@@ -16,8 +16,8 @@ uint64_t native_bytes(uint64_t size_bytes) {
   return std::max<uint64_t>(32, round_up(size_bytes + 8, 16));
 }
 
-/// A small run would fit into the pools' usual allowance, and hide the waste of a real one. So it
-/// gets a byte for each block, but enough for some hundred owners.
+/// The waste that pools may start with. The usual amount would hide all waste in a small training
+/// run, so it is scaled to the run: a byte for each allocation, and at least 64 KiB.
 size_t allowance_for(const HeapHistory& history) {
   return std::clamp<size_t>(history.blocks.size(), 64 << 10, pools::ThreadPools::kAllowanceBytes);
 }

@@ -21,8 +21,8 @@ struct PoolRequest {
   std::optional<BlockHint> owner;
 };
 
-/// `run` gives up on small owners to keep a plan's memory low. Pools that a programmer writes do
-/// not.
+/// `bounded`: once much is wasted, small owners share chunks, as in `refprof run`. `unbounded`:
+/// they never do, as in pools that a programmer writes.
 enum class Waste : uint8_t { bounded, unbounded };
 
 class PooledHeap {
@@ -39,7 +39,7 @@ class PooledHeap {
     const uint64_t granule = granules_[block];
     return granule == 0 ? 0 : kMovedHeap + granule * pools::kPoolAlignment;
   }
-  void expect(BlockId block) const { load_early(&granules_[block]); }
+  void load_ahead(BlockId block) const { load_early(&granules_[block]); }
   uint64_t pooled_blocks() const { return pooled_blocks_; }
   uint64_t owned_blocks() const { return owned_blocks_; }
   /// The pools' peak plus that of the other blocks, as neither allocator can use the other's room.

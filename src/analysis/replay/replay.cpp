@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/feed.h"
+#include "base/numbers.h"
 #include "base/parallel.h"
 
 namespace refprof {
@@ -76,19 +77,19 @@ class VariantTimer {
     addresses_.resize(steps.size() + kAhead);
     for (size_t at = 0; at < steps.size(); ++at) {
       if (variant_.heap && at + kAhead < steps.size())
-        variant_.heap->expect(steps[at + kAhead].block);
+        variant_.heap->load_ahead(steps[at + kAhead].block);
       addresses_[at] = address_of(steps[at]);
     }
     for (size_t at = 0; warms_ && at < steps.size(); ++at) {
       if (!steps[at].was_cached) continue;
-      machine_.expect(addresses_[at + kAhead]);
+      machine_.load_ahead(addresses_[at + kAhead]);
       machine_.warm(addresses_[at]);
     }
   }
 
   void run(std::span<const Step> steps, size_t first, size_t end) {
     for (size_t at = first; at < end; ++at) {
-      machine_.expect(addresses_[at + kAhead]);
+      machine_.load_ahead(addresses_[at + kAhead]);
       step_times_[at] = machine_.access(steps[at].at(addresses_[at]));
     }
   }
@@ -101,7 +102,7 @@ class VariantTimer {
   }
 
   const Variant& variant_;
-  /// Without help, the last cache would lack all that the gaps in the excerpt had put there.
+  /// Whether to fill the last cache with the lines that the parts between the slices left there.
   bool warms_;
   TimedMachine machine_;
   /// These two are by UseId.
@@ -125,29 +126,31 @@ RecordingOptions for_replays(const ReferenceOptions& references, const Hierarchy
 
 Replay::Replay(Recording& recording)
     : recording_(recording), sites_(recording.facts(), recording.namer()) {
-  std::vector<Excerpt::Window> windows = recording.excerpt().take();
+  std::vector<Excerpt::Slice> slices = recording.excerpt().take();
   const bool has_gaps = recording.excerpt().share() < 1;
   StepMaker maker(heap(), sites_, uses_, [&](const Batch& batch) {
     steps_.append(batch.steps);
     batches_.push_back(batch);
   });
-  for (Excerpt::Window& window : windows) {
+  for (Excerpt::Slice& slice : slices) {
     const size_t first_batch = batches_.size();
     const size_t first_step = steps_.size();
     size_t start = 0;
-    for (const auto& [thread, end] : window.stretches) {
-      maker.add(thread, {&window.references[start], end - start});
+    for (const auto& [thread, end] : slice.stretches) {
+      maker.add(thread, {&slice.references[start], end - start});
       start = end;
     }
-    window.references = {};
+    slice.references = {};
     if (!has_gaps) continue;
-    // After a gap the caches are cold, so the rest of the window stands in for its first batch.
+    // After a gap the caches are cold, so the first batch only warms them, and the others are
+    // scaled up for it. The run's last slice can be too short for that.
     maker.flush();
-    const auto all = static_cast<double>(steps_.size() - first_step);
-    const double timed = all - static_cast<double>(batches_[first_batch].steps.size());
-    batches_[first_batch].weight = 0;
-    for (Batch& batch : std::span(batches_).subspan(first_batch + 1))
-      batch.weight = window.weight * all / timed;
+    const size_t all = steps_.size() - first_step;
+    const size_t first = batches_[first_batch].steps.size();
+    const size_t warming = 2 * first <= all ? first : 0;
+    for (Batch& batch : std::span(batches_).subspan(first_batch))
+      batch.weight = slice.weight * ratio(all, all - warming);
+    if (warming != 0) batches_[first_batch].weight = 0;
   }
   maker.flush();
   const Step* next = steps_.begin() + Step::kMaxProducerDistance;
@@ -159,8 +162,7 @@ std::optional<std::string> Replay::note_on_excerpt() const {
   const double share = recording_.excerpt().share();
   if (share == 1) return {};
   return fmt::format(
-      "times are estimated from windows spread over the run, which hold {:.2g}% of it",
-      100 * share);
+      "times are estimated from slices spread over the run, which hold {:.2g}% of it", 100 * share);
 }
 
 void Replay::leave_out_header(SiteId site, uint64_t bytes) {
@@ -171,7 +173,7 @@ void Replay::leave_out_header(SiteId site, uint64_t bytes) {
   }
 }
 
-void Replay::read(const char* activity, const StepReader& reader) {
+void Replay::read_whole_run(const char* activity, const StepReader& reader) {
   StepMaker maker(heap(), sites_, uses_, reader);
   StepFeed feed(maker);
   recording_.replay(feed, activity);

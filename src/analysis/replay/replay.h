@@ -38,7 +38,7 @@ struct FieldMove {
 struct AddedPrefetch {
   /// The index in the batch of the step that it follows.
   uint32_t after;
-  /// Its address comes from the node that the step loaded.
+  /// It must wait for the latest load, as `prefetch(node->jump)` does.
   bool is_chained;
   uint64_t address;
 };
@@ -51,7 +51,7 @@ struct Variant {
   std::optional<FieldMove> fields;
   /// Returns the prefetches for a batch, in order.
   std::function<std::vector<AddedPrefetch>(const Batch&)> prefetches;
-  /// Is told how much later each step of a timed batch makes the run end.
+  /// Is called after each timed batch, with the time that each step added to the run.
   std::function<void(const Batch&, std::span<const Picoseconds>)> observer;
 };
 
@@ -70,7 +70,7 @@ class Replay {
   std::vector<Timing> time(const char* activity, const std::vector<Variant>& variants) const;
   /// A pass over the whole run, for a recording that `is_replayed`. The reader runs on another
   /// thread.
-  void read(const char* activity, const StepReader& reader);
+  void read_whole_run(const char* activity, const StepReader& reader);
   /// From now on, offsets in the site's blocks count from the end of a header of that size.
   void leave_out_header(SiteId site, uint64_t bytes);
 
@@ -80,7 +80,8 @@ class Replay {
   Recording& recording() const { return recording_; }
   const HeapHistory& heap() const { return *recording_.facts().heap; }
   const SiteTable& sites() const { return sites_; }
-  /// By UseId. `read` adds those that the excerpt lacks, so its reader may not look at them.
+  /// By UseId. `read_whole_run` appends to them on another thread, so its reader must not call
+  /// this.
   std::span<const UseKey> uses() const { return uses_.keys; }
 
  private:

@@ -1,6 +1,8 @@
 // Makes a site of each distinct chain of calls at once, and of each global when a step meets it.
 #include "analysis/replay/sites.h"
 
+#include "program/symbols/module_symbols.h"
+
 namespace refprof {
 
 SiteTable::SiteTable(const RunFacts& facts, Namer& namer) : facts_(facts), namer_(namer) {
@@ -24,18 +26,21 @@ SiteTable::SiteTable(const RunFacts& facts, Namer& namer) : facts_(facts), namer
 }
 
 SiteTable::Range SiteTable::range_around(ObjectId object) {
-  // Memory without a name has no known bounds, so it is taken a page at a time.
+  // Memory without a name has no known bounds, so it is taken a page at a time, unless a variable
+  // shares the page.
   constexpr uint64_t kPageBytes = 4096;
   const OriginId index = namer_.origin_of(object);
-  const SiteId site =
-      site_of_origin_.try_emplace(index, static_cast<SiteId>(entries_.size())).first->second;
-  if (site == entries_.size()) entries_.push_back({index});
+  const SiteId site = find_or_append(site_of_origin_, index, entries_, Entry{index});
   const Origin& origin = namer_.catalog().origins[index];
   const uint64_t address = facts_.objects.place_of(object).address;
   if (origin.allocated_bytes != 0) {
     return {site, object - (address - origin.pc.offset), origin.allocated_bytes, 0};
   }
-  return {site, object - address % kPageBytes, kPageBytes, address - address % kPageBytes};
+  const uint64_t page = address - address % kPageBytes;
+  if (origin.kind == RegionKind::module &&
+      namer_.symbols_of(origin.pc.module).has_variable_in(page, page + kPageBytes))
+    return {site, object, 1, address};
+  return {site, object - (address - page), kPageBytes, page};
 }
 
 }  // namespace refprof

@@ -13,7 +13,7 @@ namespace {
 constexpr uint64_t kReachBytes = 1024;
 constexpr int kHistoryIndexBits = 14;
 /// Heap ids come in runs that need not be full. The targets leave out the unused end of each.
-constexpr size_t kIdsInRun = 1024;
+constexpr size_t kIdsInRun = ObjectNames::kBatchIds;
 
 }  // namespace
 
@@ -62,7 +62,7 @@ void StepMaker::flush() {
 
 [[gnu::always_inline]] inline void StepMaker::add_step(uint32_t thread, const Reference& reference,
                                                        Target& target) {
-  // Only now is the last step complete, as the pointer that it loaded has had its turn.
+  // A full batch is handed over only now, because a pointer entry may still mark its last step.
   if (filled_ == room_.size()) flush();
   const PcId pc = pc_of(reference.element);
   if (pc >= last_uses_.size()) [[unlikely]]
@@ -76,8 +76,10 @@ void StepMaker::flush() {
     site = last.range.site;
     offset = last.range.offset + (object - last.range.first);
   }
-  if (last.use == kNoUse || last.site != site) [[unlikely]]
-    last.use = use_of(pc, last.site = site);
+  if (last.use == kNoUse || last.site != site) [[unlikely]] {
+    last.use = find_or_append(uses_.ids, {pc, site}, uses_.keys, UseKey{pc, site});
+    last.site = site;
+  }
 
   ++time_;
   uint32_t distance = 0;
@@ -100,13 +102,6 @@ void StepMaker::flush() {
                       is_surprise(pc),
                       reference.was_cached,
                       false};
-}
-
-UseId StepMaker::use_of(PcId pc, SiteId site) {
-  const auto [entry, is_new] =
-      uses_.ids.try_emplace({pc, site}, static_cast<UseId>(uses_.keys.size()));
-  if (is_new) uses_.keys.push_back({pc, site});
-  return entry->second;
 }
 
 inline StepMaker::Loaded* StepMaker::nearest_pointer(uint64_t address) {
@@ -135,7 +130,8 @@ inline void StepMaker::add_pointer(const Reference& pointer, Target& target) {
   }
 }
 
-/// Foretells an instruction from the last 16, if those have been seen, and else from the last one.
+/// A simple branch predictor: it guesses the next instruction from the last 16, or if those are
+/// new, from the last one.
 inline bool StepMaker::is_surprise(PcId pc) {
   const uint64_t hashed = history_ * kGoldenRatio;
   uint64_t& by_history = next_by_history_[hashed >> (64 - kHistoryIndexBits)];

@@ -54,7 +54,6 @@ class StepMaker {
   void add_pointer(const Reference& pointer, Target& target);
   Loaded* nearest_pointer(uint64_t address);
   bool is_surprise(PcId pc);
-  UseId use_of(PcId pc, SiteId site);
 
   SiteTable& sites_;
   UseTable& uses_;
@@ -63,7 +62,7 @@ class StepMaker {
   LargeVector<Step> steps_{Step::kMaxProducerDistance + kBatchSteps};
   std::span<Step> room_{&steps_[Step::kMaxProducerDistance], kBatchSteps};
   size_t filled_ = 0;
-  /// Late enough that no step is near the time 0.
+  /// It starts high, so that the time 0, which means "never loaded", is too old for a producer.
   uint64_t time_ = Step::kMaxProducerDistance;
 
   /// The first is for all that lies outside the heap.

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "analysis/machine/shapes.h"
-#include "analysis/profile/arena_use.h"
-#include "analysis/profile/profile.h"
+#include "features/show/run_notes.h"
 #include "program/types/type_layout.h"
 
 namespace refprof {
@@ -52,6 +51,8 @@ struct Traversal {
   int64_t stride_bytes = 0;
   /// Indices of the profile's signatures whose streams run through it, hottest first.
   std::vector<uint32_t> signatures;
+  /// What those streams say of its order: see StreamsThrough::order.
+  std::optional<double> order;
 
   uint64_t visits = 0;
   uint64_t walks = 0;
@@ -130,7 +131,7 @@ struct Finding {
   bool tune_suffices = false;
 };
 
-/// What one instruction did to the objects of one origin. Together these are all the references.
+/// What one instruction did to the objects of one site. Together these are all the references.
 struct Use {
   PcId pc{};
   OriginId origin{};
@@ -143,10 +144,7 @@ struct Use {
 struct Advice {
   /// That of the first input. All PCs, origins and signatures refer to it.
   Profile profile;
-  std::vector<std::string> inputs;
-  /// For each input.
-  std::vector<Run> runs;
-  std::vector<ArenaUse> arenas;
+  std::vector<InputRun> inputs;
   HierarchyShape machine;
   /// The time of the run's references, and the part of it that a perfect cache would save.
   double run_ns = 0;

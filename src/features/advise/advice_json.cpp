@@ -105,7 +105,7 @@ std::string advice_as_json(const Advice& advice, size_t top) {
                     {"traversals", list(advice.traversals, traversal_to_json)},
                     {"sites", list(advice.sites, site_to_json)},
                     {"notes", advice_notes(advice)},
-                    {"inputs", advice.inputs},
+                    {"inputs", mapped(advice.inputs, &InputRun::name)},
                     {"references", advice.profile.references()},
                     {"run_ns", advice.run_ns},
                     {"stall_ns", advice.stall_ns},

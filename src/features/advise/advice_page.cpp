@@ -65,7 +65,7 @@ std::string advice_as_html(const Advice& advice, size_t top) {
   };
   const auto site = [&](const Site& it) { return site_for_page(advice, it); };
   const Json data{{"stall_percent", percent(advice.stall_ns, advice.run_ns)},
-                  {"line_bytes", line_bytes(advice)},
+                  {"line_bytes", advice.machine.levels[0].line_bytes},
                   {"verdict", advice_verdict(advice)},
                   {"finding_count", advice.findings.size()},
                   {"findings", json_list(top_of(advice.findings, top), ranked)},

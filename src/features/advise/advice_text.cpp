@@ -86,7 +86,7 @@ void add_unadvised(std::string& text, const Advice& advice) {
 
 std::string advice_heading(const Advice& advice, const SourceText& source) {
   std::string text;
-  const std::vector<std::string> endings = ending_sentences(advice.inputs, advice.runs);
+  const std::vector<std::string> endings = ending_sentences(advice.inputs);
   for (const std::string& ending : endings) add_line(text, "{}", ending);
   add_line(text, "{}; stalls are {:.0f}% of their modelled time. {}",
            counted(advice.profile.references(), "reference"),

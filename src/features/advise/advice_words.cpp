@@ -73,7 +73,7 @@ std::string field_evidence(const Advice& advice, const Traversal& traversal) {
   return fmt::format(
       "At each {}-byte node it uses {}{} cache line{}, and {} of each line's {} bytes.",
       site.layout.size_bytes, fields, lines, lines == "1" ? "" : "s",
-      roughly(traversal.bytes_used_per_line), line_bytes(advice));
+      roughly(traversal.bytes_used_per_line), kModelLineBytes);
 }
 
 std::string order_evidence(const Traversal& traversal) {
@@ -128,9 +128,7 @@ std::string site_place(const Advice& advice, const Site& site) {
 }
 
 std::vector<std::string> field_names(const Site& site, std::span<const uint32_t> fields) {
-  std::vector<std::string> names;
-  for (const uint32_t field : fields) names.push_back(site.layout.fields[field].name);
-  return names;
+  return mapped(fields, [&](uint32_t field) { return site.layout.fields[field].name; });
 }
 
 std::string_view instance_noun(const Traversal& traversal) {
@@ -199,7 +197,7 @@ std::string finding_inputs(const Advice& advice, const Finding& finding) {
   for (size_t input = 0; input < count; ++input) {
     const std::optional<double>& gain = finding.run_gain_by_input[input];
     gains.push_back(
-        fmt::format("{} on {}", gain ? times(*gain) : "not called for", advice.inputs[input]));
+        fmt::format("{} on {}", gain ? times(*gain) : "not called for", advice.inputs[input].name));
   }
   return fmt::format("It {} on all {} inputs: {}.",
                      finding.holds_on_all ? "holds" : "does not hold", count,
@@ -219,14 +217,15 @@ std::vector<SourceMark> source_marks(const Advice& advice, const Traversal& trav
 }
 
 std::vector<std::string> advice_notes(const Advice& advice) {
-  std::vector<std::string> notes = replay_notes(advice.inputs, advice.runs, advice.arenas);
+  std::vector<std::string> notes = replay_notes(advice.inputs);
   notes.insert(notes.end(), advice.notes.begin(), advice.notes.end());
   return notes;
 }
 
 std::string advice_verdict(const Advice& advice) {
   if (!advice.findings.empty()) return counted(advice.findings.size(), "finding") + ".";
-  return advice.profile.references() > 0 && std::ranges::all_of(advice.runs, &Run::is_flawless)
+  return advice.profile.references() > 0 &&
+                 std::ranges::all_of(advice.inputs, &InputRun::is_flawless)
              ? "No change is worth making."
              : "What was recorded gives no finding.";
 }

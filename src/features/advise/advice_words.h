@@ -13,8 +13,6 @@ std::string loop_place(const Advice& advice, const Traversal& traversal);
 /// The allocation's place, or the variable's name.
 std::string site_place(const Advice& advice, const Site& site);
 
-/// The cache line of the machine that the advice is for.
-inline uint64_t line_bytes(const Advice& advice) { return advice.machine.levels[0].line_bytes; }
 std::vector<std::string> field_names(const Site& site, std::span<const uint32_t> fields);
 /// "list" if the traversal follows one link field, and else "structure".
 std::string_view instance_noun(const Traversal& traversal);

@@ -4,10 +4,8 @@
 #include <map>
 
 #include "analysis/profile/compatibility.h"
-#include "analysis/profile/profiling.h"
-#include "features/advise/ranking.h"
-#include "features/advise/trials.h"
-#include "features/advise/tunable.h"
+#include "analysis/profile/profile_builder.h"
+#include "features/advise/survey.h"
 
 namespace refprof {
 
@@ -19,17 +17,6 @@ constexpr uint64_t kLeastReferences = 1000;
 /// A field is a link, or is hot, if it is used so at one in this many visits.
 constexpr uint64_t kLinkFieldOneIn = 50;
 constexpr uint64_t kHotFieldOneIn = 10;
-
-std::vector<uint32_t> signatures_through(const TraversalCode& code, std::span<const UseKey> uses,
-                                         const Profile& profile) {
-  std::vector<uint32_t> indices = code.loop.signatures;
-  std::erase_if(indices, [&](uint32_t index) {
-    return std::ranges::none_of(code.members, [&](UseId use) {
-      return std::ranges::count(profile.signatures[index].pcs, uses[use].pc) > 0;
-    });
-  });
-  return indices;
-}
 
 /// The fields that the uses touch at least `least` times, most used first.
 std::vector<uint32_t> busy_fields(const Site& site, std::span<const UseId> ids,
@@ -49,9 +36,7 @@ std::vector<uint32_t> busy_fields(const Site& site, std::span<const UseId> ids,
 class Adviser {
  public:
   Adviser(Profile profile, Recording& recording, const AdviceOptions& options)
-      : advice_{.inputs = {recording.name()},
-                .runs = profile.runs,
-                .arenas = {arena_use_of(profile)},
+      : advice_{.inputs = {{recording.name(), profile.runs.front(), arena_use_of(profile)}},
                 .machine = options.machine},
         options_(options),
         replay_(recording) {
@@ -62,6 +47,7 @@ class Adviser {
     time_uses();
     choose_traversals();
     read_whole_run();
+    for (const TypeOverride& given : options_.types) given.require_site(advice_.profile.catalog);
     list_fields();
     list_uses();
     rank_findings(try_changes(replay_, advice_, survey_), advice_);
@@ -95,8 +81,9 @@ class Adviser {
     for (size_t use = 1; use < survey_.uses.size(); ++use) {
       site_stall_ns[replay_.uses()[use].site] += survey_.uses[use].stall_ns();
     }
+    const Loops loops = loops_of(advice_.profile, replay_.uses(), survey_.uses);
     std::vector<SiteId> shown;
-    for (TraversalCode& code : find_traversal_code(advice_.profile, replay_.uses(), survey_.uses)) {
+    for (TraversalCode& code : find_traversal_code(catalog, loops, replay_.uses(), survey_.uses)) {
       if (survey_.code.size() == kMaxTraversals || !is_worth_showing(code)) continue;
       if (std::ranges::count(shown, code.site) == 0) shown.push_back(code.site);
       survey_.code.push_back(std::move(code));
@@ -110,12 +97,16 @@ class Adviser {
     }
     for (const TraversalCode& code : survey_.code) {
       const UseCounts& lead = survey_.uses[code.members.front()];
+      const auto [signatures, order] =
+          streams_through(advice_.profile, loops.all[code.loop],
+                          mapped(code.members, [&](UseId use) { return replay_.uses()[use].pc; }));
       advice_.traversals.push_back(
           {.kind = code.kind,
            .site = site_indices_[code.site],
            .pc = place_of(code),
            .stride_bytes = code.kind == WalkKind::stride ? lead.stride_bytes : 0,
-           .signatures = signatures_through(code, replay_.uses(), advice_.profile),
+           .signatures = signatures,
+           .order = order,
            .stall_share = code.stall_ns / advice_.stall_ns});
     }
   }
@@ -220,7 +211,7 @@ Advice advise(std::span<const std::shared_ptr<Source>> sources, const AnalysisOp
     Recording recording(source, replayed, progress);
     Profile profile = profile_of(recording, analysis);
     if (!inputs.empty()) {
-      require_one_build(inputs[0].inputs.front(), inputs[0].profile.catalog.modules,
+      require_one_build(inputs[0].inputs.front().name, inputs[0].profile.catalog.modules,
                         recording.name(), profile.catalog.modules);
     }
     inputs.push_back(Adviser(std::move(profile), recording, options).run());

@@ -1,5 +1,5 @@
 // Packs the chosen fields by their alignment, and puts the others after them or in a cold part.
-#include "features/advise/field_moves.h"
+#include "features/advise/survey.h"
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 // Drops a change that gains little or that a simpler one matches, and matches changes across
 // inputs.
-#include "features/advise/ranking.h"
+#include "features/advise/survey.h"
 
 #include <fmt/core.h>
 
@@ -87,10 +87,7 @@ Advice across_inputs(std::vector<Advice> inputs) {
       for (Finding& finding : *list) add_input(first, finding, input);
     }
     if (&input == &first) continue;
-    const std::string& name = input.inputs.front();
-    first.inputs.push_back(name);
-    first.runs.push_back(input.runs.front());
-    first.arenas.push_back(input.arenas.front());
+    const std::string& name = first.inputs.emplace_back(input.inputs.front()).name;
     for (const std::string& note : input.notes)
       first.notes.push_back(fmt::format("{}: {}", name, note));
     const auto is_shared = [&](const Finding& own) {

@@ -64,13 +64,11 @@ std::vector<Field> observed_fields(const Site& site, std::span<UseCounts* const>
       }
     }
   }
-  std::vector<Field> fields;
-  fields.reserve(end_by_start.size());
-  for (const auto& [start, end] : end_by_start) {
-    fields.push_back(
-        {fmt::format("+{:#x}", start), "", start, end - start, std::gcd(uint64_t{8}, end - start)});
-  }
-  return fields;
+  return mapped(end_by_start, [](const ByteRange& range) {
+    const uint64_t size = range.second - range.first;
+    return Field{fmt::format("+{:#x}", range.first), "", range.first, size,
+                 std::gcd(uint64_t{8}, size)};
+  });
 }
 
 }  // namespace
@@ -80,6 +78,13 @@ bool TypeOverride::names(const Catalog& catalog, const Origin& origin) const {
   return site == origin.place.function || place.ends_with('/' + site) ||
          site == fmt::format("{}+{:#x}", catalog.modules[origin.pc.module].file_name(),
                              origin.pc.offset);
+}
+
+void TypeOverride::require_site(const Catalog& catalog) const {
+  if (std::ranges::any_of(catalog.origins, [&](const Origin& it) { return names(catalog, it); }))
+    return;
+  fail("--type {}={}: the run has no such allocation site or global; name it as FILE:LINE", site,
+       type);
 }
 
 std::vector<uint32_t> fields_under(const Site& site, const UseCounts& use) {
@@ -110,15 +115,8 @@ void add_field_references(Site& site, const UseCounts& use) {
 SiteDescriber::SiteDescriber(const Catalog& catalog, Replay& replay, std::span<UseCounts> uses,
                              std::span<const TypeOverride> overrides)
     : catalog_(catalog), replay_(replay), uses_(uses), types_(catalog) {
-  for (const TypeOverride& given : overrides) {
-    if (std::ranges::none_of(catalog.origins,
-                             [&](const Origin& origin) { return given.names(catalog, origin); })) {
-      throw FileError(fmt::format(
-          "--type {}={}: the run has no such allocation site or global; name it as FILE:LINE",
-          given.site, given.type));
-    }
+  for (const TypeOverride& given : overrides)
     overrides_.emplace_back(given, types_.named(given.type));
-  }
 }
 
 FoundType SiteDescriber::find_type(const Origin& origin, const HeapEvidence& evidence) {

@@ -13,6 +13,8 @@ struct TypeOverride {
   std::string type;
 
   bool names(const Catalog& catalog, const Origin& origin) const;
+  /// Fails unless it names one of the origins.
+  void require_site(const Catalog& catalog) const;
 };
 
 /// The index of the one field that a use keeps to, if it does.

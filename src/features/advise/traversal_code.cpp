@@ -16,17 +16,6 @@ bool is_share(uint64_t part, uint64_t whole, double share) {
   return static_cast<double>(part) >= share * static_cast<double>(whole);
 }
 
-Loops loops_of(const Profile& profile, std::span<const UseKey> keys,
-               std::span<const UseCounts> uses) {
-  std::vector<Succession> successions;
-  for (size_t use = 1; use < uses.size(); ++use) {
-    for (const auto& [next, count] : uses[use].successors.entries()) {
-      successions.push_back({keys[use].pc, keys[next].pc, count});
-    }
-  }
-  return find_loops(profile, successions);
-}
-
 /// Whether a search among its producers, and theirs, comes back to it.
 bool feeds_itself(UseId link, std::span<const UseCounts> uses) {
   constexpr size_t kMaxSearched = 256;
@@ -93,15 +82,26 @@ void absorb_into_chains(std::vector<TraversalCode>& codes, std::span<const UseCo
 
 }  // namespace
 
-std::vector<TraversalCode> find_traversal_code(const Profile& profile, std::span<const UseKey> keys,
+Loops loops_of(const Profile& profile, std::span<const UseKey> keys,
+               std::span<const UseCounts> uses) {
+  std::vector<Succession> successions;
+  for (size_t use = 1; use < uses.size(); ++use) {
+    for (const auto& [next, count] : uses[use].successors.entries()) {
+      successions.push_back({keys[use].pc, keys[next].pc, count});
+    }
+  }
+  return find_loops(profile, successions);
+}
+
+std::vector<TraversalCode> find_traversal_code(const Catalog& catalog, const Loops& loops,
+                                               std::span<const UseKey> keys,
                                                std::span<const UseCounts> uses) {
-  const Loops loops = loops_of(profile, keys, uses);
   std::map<std::pair<LoopId, std::string_view>, std::vector<UseId>> bodies;
   std::map<std::pair<LoopId, SiteId>, std::map<std::string_view, TraversalCode>> by_loop_and_site;
   for (const UseId use : ids_below<UseId>(uses.size())) {
     if (use == kNoUse) continue;
     const auto [pc, site] = keys[use];
-    const std::string_view function = function_of(profile.catalog, pc);
+    const std::string_view function = function_of(catalog, pc);
     bodies[{loops.of_instruction[pc], function}].push_back(use);
     TraversalCode& code = by_loop_and_site[{loops.of_instruction[pc], site}][function];
     code.site = site;
@@ -114,7 +114,7 @@ std::vector<TraversalCode> find_traversal_code(const Profile& profile, std::span
     std::vector<TraversalCode> codes;
     for (auto& [function, code] : by_function) {
       code.body = bodies[{key.first, function}];
-      code.loop = loops.all[key.first];
+      code.loop = key.first;
       settle(codes.emplace_back(std::move(code)), uses);
     }
     absorb_into_chains(codes, uses);

@@ -17,12 +17,16 @@ struct TraversalCode {
   /// The members, and all else that their function does in the same loop.
   std::vector<UseId> body;
   double stall_ns = 0;
-  /// With the hot streams that tell in which order it visits its nodes.
-  Loop loop;
+  LoopId loop{};
 };
 
-/// The longest stall comes first. `keys` and `uses` are by UseId.
-std::vector<TraversalCode> find_traversal_code(const Profile& profile, std::span<const UseKey> keys,
+/// `keys` and `uses` are by UseId.
+Loops loops_of(const Profile& profile, std::span<const UseKey> keys,
+               std::span<const UseCounts> uses);
+
+/// The longest stall comes first.
+std::vector<TraversalCode> find_traversal_code(const Catalog& catalog, const Loops& loops,
+                                               std::span<const UseKey> keys,
                                                std::span<const UseCounts> uses);
 
 }  // namespace refprof

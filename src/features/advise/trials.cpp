@@ -1,11 +1,9 @@
 // Lists the changes that the evidence calls for, and works out each one's gains from its timing.
-#include "features/advise/trials.h"
 
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "features/advise/field_moves.h"
-#include "features/advise/variants.h"
+#include "features/advise/survey.h"
 
 namespace refprof {
 
@@ -16,13 +14,14 @@ constexpr size_t kMaxTriedTraversals = 4;
 constexpr double kLeastTriedShare = 0.03;
 constexpr uint32_t kPrefetchDistance = 8;
 constexpr double kStableOrder = 0.9;
-/// See Loop::order. It is lower than a traversal's stability, as streams have ragged ends.
+/// Lower than kStableOrder, because the last stream of a walk may be followed by any other walk.
 constexpr double kForetoldOrder = 0.6;
 constexpr double kSameOrder = 0.99;
 constexpr double kRepeated = 1.5;
 constexpr double kInterleaved = 0.2;
 
-/// The hot fields of the site's traversals that repeat or weigh, those that stall most first.
+/// The hot fields of the site's worst traversal, and then of those that repeat and stall at least a
+/// twentieth as much.
 std::vector<uint32_t> hot_fields_of(uint32_t site, const Advice& advice) {
   const auto first = std::ranges::find(advice.traversals, site, &Traversal::site);
   const std::vector<Field>& all = advice.sites[site].layout.fields;
@@ -73,20 +72,18 @@ std::vector<Placement> placements(const Traversal& traversal,
   return options;
 }
 
-/// Whether each walk takes its nodes in the order of the walk before. The hot streams of its loop
-/// tell that. They name objects and not elements, so an array is judged by its own stability.
-bool repeats_its_order(const Traversal& traversal, const Site& site, const Loop& loop) {
-  const std::optional<double> order = site.is_array ? std::nullopt : loop.order();
-  return traversal.repetitions() >= kRepeated &&
-         (order ? *order >= kForetoldOrder : traversal.stability >= kStableOrder);
+/// Whether each walk takes its nodes in the order of the walk before. Stability looks one node
+/// ahead, and the hot streams look further. They name whole objects, so they cannot judge an array.
+bool repeats_its_order(const Traversal& traversal, const Site& site) {
+  return traversal.repetitions() >= kRepeated && traversal.stability >= kStableOrder &&
+         (site.is_array || traversal.order.value_or(1) >= kForetoldOrder);
 }
 
 /// Prefetching needs to know a node long before its turn. The very next node comes too late.
 bool can_look_ahead(const Traversal& traversal, const Site& site, const TraversalCode& code,
                     const Survey& survey) {
   if (traversal.length() < 4 * kPrefetchDistance) return false;
-  if (traversal.kind == WalkKind::stride || repeats_its_order(traversal, site, code.loop))
-    return true;
+  if (traversal.kind == WalkKind::stride || repeats_its_order(traversal, site)) return true;
   const auto producers = survey.uses[code.members.front()].producers.entries();
   return traversal.kind == WalkKind::indexed && !producers.empty() &&
          survey.uses[producers.front().first].is_regular();

@@ -1,6 +1,6 @@
 // A finding is tunable if it only places nodes, the pool library would see their allocations, and,
 // for a pool by instance, a register at each allocation tells the instances apart.
-#include "features/advise/tunable.h"
+#include "features/advise/survey.h"
 
 #include "analysis/replay/owners.h"
 #include "program/code/preloading.h"

@@ -50,7 +50,7 @@ struct UseCounts {
   int64_t last_move = 0;
 
   uint64_t count() const { return offsets.count; }
-  /// A use in the shadow of a miss takes less time than with a perfect cache, but saves none.
+  /// A use that overlaps another's miss can seem faster than with a perfect cache, hence the 0.
   double stall_ns() const { return std::max(0.0, ns - perfect_ns); }
   bool is_regular() const { return moves > 0 && 5 * regular_moves >= 4 * moves; }
 };

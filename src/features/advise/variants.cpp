@@ -1,7 +1,6 @@
 // Builds the three parts of a variant: its fields, its heap and its prefetch instructions.
-#include "features/advise/variants.h"
 
-#include "features/advise/field_moves.h"
+#include "features/advise/survey.h"
 #include "features/advise/visits.h"
 
 namespace refprof {

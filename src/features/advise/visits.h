@@ -36,7 +36,10 @@ class VisitFinder {
                             ? node != recent_nodes_[0] && (step.is_first_use || step.use == entry_)
                             : std::ranges::count(recent_nodes_, node) == 0;
     if (!is_new) return {};
-    const bool came_by_link = step.is_first_use && roles_[step.producer().use] == Role::link;
+    // The whole run can have uses that the excerpt, and so `roles_`, lacks.
+    const UseId producer = step.producer().use;
+    const bool came_by_link =
+        step.is_first_use && producer < roles_.size() && roles_[producer] == Role::link;
     const Visit visit{step.offset - within, starts_walk(node, came_by_link, time), came_by_link};
     if (visit.starts_walk) {
       first_node_ = node;

@@ -1,5 +1,5 @@
 // Follows each traversal from node to node, and keeps for each node which ones came after it.
-#include "features/advise/walks.h"
+#include "features/advise/survey.h"
 
 #include <bit>
 #include <deque>
@@ -12,10 +12,6 @@ namespace refprof {
 
 namespace {
 
-double ratio(uint64_t part, uint64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
 /// Numbers a traversal's nodes from 1, in the order in which it meets them.
 enum NodeId : uint32_t { kNoNode = 0 };
 
@@ -25,8 +21,8 @@ class WalkCounter {
               size_t blocks)
       : kind_(code.kind), site_(site), finder_(code, site, uses), first_nodes_(blocks) {}
 
-  /// Asks the host for the node of a coming step's block, and for the id of a later one's.
-  void expect(BlockId coming, BlockId later) const {
+  /// Loads this counter's own tables early, for the blocks of two steps that will come.
+  void load_ahead(BlockId coming, BlockId later) const {
     load_early(&nodes_[first_nodes_[coming]]);
     load_early(&first_nodes_[later]);
   }
@@ -72,7 +68,7 @@ class WalkCounter {
  private:
   struct alignas(32) Node {
     /// A tree's iterator passes a node on its way down and on its way up, so the next node is kept
-    /// for each of a few nodes before this one. Beyond those, a new way in is a new order.
+    /// for up to three previous nodes. Coming from a fourth counts as a change of order.
     struct Way {
       NodeId before;
       NodeId next;
@@ -187,11 +183,11 @@ void measure_walks(Replay& replay, Advice& advice, Survey& survey, const StepRea
       WalkCounter* counter = counter_of_use[steps[at].use];
       if (counter == nullptr) continue;
       if (at + 2 * kAhead < steps.size())
-        counter->expect(steps[at + kAhead].block, steps[at + 2 * kAhead].block);
+        counter->load_ahead(steps[at + kAhead].block, steps[at + 2 * kAhead].block);
       counter->add(steps[at], time);
     }
   };
-  replay.read("following traversals", follow);
+  replay.read_whole_run("following traversals", follow);
   for (WalkCounter& counter : counters) {
     survey.visited.push_back(counter.finish(advice.traversals[survey.visited.size()]));
   }

@@ -7,8 +7,8 @@
 #include <mutex>
 #include <set>
 
+#include "analysis/profile/profile_builder.h"
 #include "analysis/profile/profile_file.h"
-#include "analysis/profile/profiling.h"
 #include "base/error.h"
 #include "features/output/output.h"
 #include "features/output/terminal.h"

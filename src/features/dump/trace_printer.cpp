@@ -27,7 +27,7 @@ class TracePrinter final : public ReferenceSink {
 
   void on_allocation(uint32_t thread, const HeapBlock& block) override {
     live_[block.object] = {block.start, ++allocations_};
-    const uint32_t context = facts_.objects.place_of(block.object).owner;
+    const uint32_t context = facts_.objects.place_of(block.object).context_or_module;
     const std::vector<PcId>& calls = facts_.objects.contexts()[context].calls;
     print('A', block.start, block.size_bytes,
           calls.empty() ? std::nullopt : std::optional(calls.front()), thread, block.object);
@@ -45,7 +45,7 @@ class TracePrinter final : public ReferenceSink {
       return fmt::format("heap {:#x} #{}", block->second.start, block->second.counter);
     }
     if (place.kind == RegionKind::module) {
-      return "global " + describe(facts_.code.modules(), {place.owner, place.address});
+      return "global " + describe(facts_.code.modules(), {place.context_or_module, place.address});
     }
     return place.kind == RegionKind::stack ? "stack" : "other";
   }

@@ -53,10 +53,9 @@ std::vector<std::string> describe_node(const Profile& profile, const FlowNode& n
     lines.resize(kDrawnLines);
     lines.back() = fmt::format("{:6} and {} more lines", "", hidden);
   }
-  lines.insert(lines.begin(),
-               fmt::format("#{}  {:.1f}% of references, length {}, {} times", index + 1,
-                           percent(node.heat, static_cast<double>(profile.references())),
-                           node.signature->pcs.size(), grouped(node.count())));
+  lines.insert(lines.begin(), fmt::format("#{}  {:.1f}% of references, length {}, {} times",
+                                          index + 1, percent(node.heat, profile.references()),
+                                          node.signature->pcs.size(), grouped(node.count())));
   if (node.stream != nullptr) {
     lines.push_back("  from " + describe(profile.catalog, node.stream->objects.front()));
   }
@@ -65,9 +64,9 @@ std::vector<std::string> describe_node(const Profile& profile, const FlowNode& n
 
 std::vector<std::string> overview_label(const Profile& profile, size_t index) {
   const Signature& signature = profile.signatures[index];
-  std::vector<std::string> lines{fmt::format(
-      "#{}  {:.1f}%, length {}", index + 1,
-      percent(signature.heat, static_cast<double>(profile.references())), signature.pcs.size())};
+  std::vector<std::string> lines{fmt::format("#{}  {:.1f}%, length {}", index + 1,
+                                             percent(signature.heat, profile.references()),
+                                             signature.pcs.size())};
   for (const PcId pc : signature.pcs) {
     Frame frame = user_frame(profile.catalog, pc);
     if (frame.function.size() > kFlowNameBytes && frame.line != 0) frame.function.clear();

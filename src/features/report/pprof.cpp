@@ -72,9 +72,7 @@ class PprofWriter {
   };
 
   int64_t intern(std::string_view text) {
-    const auto [entry, is_new] = string_ids_.try_emplace(std::string(text), strings_.size());
-    if (is_new) strings_.emplace_back(text);
-    return entry->second;
+    return find_or_append(string_ids_, std::string(text), strings_, std::string(text));
   }
 
   /// A ValueType and a Label both start with two strings.

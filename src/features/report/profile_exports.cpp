@@ -17,11 +17,8 @@ std::string profile_as_csv(const Profile& profile, size_t top) {
     const std::string site = signature.touches.empty()
                                  ? ""
                                  : describe(catalog, catalog.origins[signature.touches[0].origin]);
-    std::vector<std::string> pcs;
-    pcs.reserve(signature.pcs.size());
-    for (const PcId pc : signature.pcs) {
-      pcs.push_back(describe(catalog, catalog.instructions[pc].pc, {}));
-    }
+    const auto pcs = mapped(
+        signature.pcs, [&](PcId pc) { return describe(catalog, catalog.instructions[pc].pc, {}); });
     text += fmt::format("{},{},{:.6g},{},{},{},{},{}\n", ++rank, signature.heat,
                         percent(signature.heat, total), signature.pcs.size(), signature.streams,
                         frame_as_csv(user_frame(catalog, signature.pcs.front())),

@@ -23,11 +23,7 @@ void add_page_signatures(Json& data, const Profile& profile, size_t top, SourceT
   const Catalog& catalog = profile.catalog;
   absl::flat_hash_map<PcId, size_t> indices;
   std::vector<PcId> used;
-  const auto index_of = [&](PcId pc) {
-    const auto [entry, is_new] = indices.try_emplace(pc, used.size());
-    if (is_new) used.push_back(pc);
-    return entry->second;
-  };
+  const auto index_of = [&](PcId pc) { return find_or_append(indices, pc, used, pc); };
   const auto pair_of = [](const Touch& it) { return Json{it.origin, amount(it.heat)}; };
   data["signatures"] = json_list(top_of(profile.signatures, top), [&](const Signature& it) {
     return Json{amount(it.heat), it.streams, json_list(it.pcs, index_of),
@@ -45,10 +41,7 @@ void add_page_signatures(Json& data, const Profile& profile, size_t top, SourceT
 }
 
 Json page_origins(const Profile& profile) {
-  std::vector<double> heat(profile.catalog.origins.size());
-  for (const Signature& signature : profile.signatures) {
-    for (const Touch& touch : signature.touches) heat[touch.origin] += touch.heat;
-  }
+  const std::vector<double> heat = profile.heat_by_origin();
   Json origins = Json::array();
   for (const Origin& origin : profile.catalog.origins) {
     origins.push_back({{"name", describe(profile.catalog, origin)},

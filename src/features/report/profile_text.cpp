@@ -58,7 +58,7 @@ void add_threads(std::string& text, const Profile& profile, size_t top) {
   for (const ThreadSummary& it : std::span(threads).first(shown)) {
     const auto own = static_cast<double>(it.references);
     table.add({std::to_string(it.thread), grouped(own), percent_text(percent(own, all)),
-               percent_text(percent(static_cast<double>(it.hot_heat), own)),
+               percent_text(percent(it.hot_heat, own)),
                it.hot_heat > 0 ? fmt::format("#{}", it.hottest_signature + 1) : ""});
     rest -= own;
   }
@@ -100,9 +100,8 @@ void add_signature(std::string& text, const Profile& profile, size_t index) {
   }
   text += '\n';
   add_line(text, "#{}  {:.1f}% of references: heat {}, {} of length {}{}", index + 1,
-           percent(signature.heat, static_cast<double>(profile.references())),
-           grouped(signature.heat), counted(signature.streams, "stream"), signature.pcs.size(),
-           spread);
+           percent(signature.heat, profile.references()), grouped(signature.heat),
+           counted(signature.streams, "stream"), signature.pcs.size(), spread);
   add_body(text, profile, signature);
 }
 
@@ -145,7 +144,7 @@ std::string profile_as_text(const Profile& profile, size_t top) {
   if (shown < profile.signatures.size()) {
     text += '\n';
     add_line(text, "{:.1f}% of references: heat {}, in {} (--top N shows more)",
-             percent(rest, static_cast<double>(profile.references())), grouped(rest),
+             percent(rest, profile.references()), grouped(rest),
              counted(profile.signatures.size() - shown, "other signature"));
   }
   return text;
@@ -162,7 +161,7 @@ std::string thread_as_text(const Profile& profile, uint64_t thread, size_t top) 
   for (const auto& [index, heat] : top_of(signatures, top)) {
     text += '\n';
     add_line(text, "#{}  {:.1f}% of the thread's references: heat {}", index + 1,
-             percent(static_cast<double>(heat), all), grouped(heat));
+             percent(heat, all), grouped(heat));
     add_body(text, profile, profile.signatures[index]);
   }
   return text;

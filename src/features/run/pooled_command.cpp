@@ -11,7 +11,6 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/programs.h"
-#include "features/run/plan_file.h"
 #include "features/run/wrappers.h"
 #include "program/symbols/elf_file.h"
 
@@ -26,13 +25,6 @@ std::string variable_or_empty(const char* name) {
 }
 
 /// The array for `exec`: pointers into the words, and then a null.
-std::vector<char*> as_argv(const std::vector<std::string>& words) {
-  std::vector<char*> argv(words.size() + 1);
-  std::ranges::transform(words, argv.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
-  return argv;
-}
-
 /// LD_PRELOAD splits at spaces and colons, expands `$`, and has no quoting.
 bool fits_in_preload(const std::string& path) {
   return path.starts_with('/') && path.find_first_of(" :$") == std::string::npos;

@@ -22,15 +22,6 @@ namespace {
 
 constexpr size_t kCopyBytes = 1 << 16;
 
-uint64_t hash_file(File& file) {
-  file.rewind();
-  uint64_t hash = 0;
-  for (std::string block; !(block = file.read(kCopyBytes)).empty();) {
-    hash = hash_bytes(block, hash);
-  }
-  return hash;
-}
-
 /// Hashes standard error. The allocator's warnings are set aside, as they are not the program's.
 void digest_errors(File& file, TimedRun& run) {
   file.rewind();
@@ -118,7 +109,7 @@ TimedRun time_run(Command command, const ReplayedInput& input) {
                .cpu_seconds = as_seconds(usage.ru_utime) + as_seconds(usage.ru_stime),
                .peak_bytes = static_cast<uint64_t>(usage.ru_maxrss) * 1024,
                .status = ExitStatus::from_wait(status),
-               .out_hash = hash_file(out)};
+               .out_hash = out.hash()};
   digest_errors(err, run);
   return run;
 }

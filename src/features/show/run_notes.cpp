@@ -46,14 +46,13 @@ std::optional<std::string> ending_of(const Run& run) {
 
 }  // namespace
 
-std::vector<std::string> ending_sentences(std::span<const std::string> inputs,
-                                          std::span<const Run> runs) {
+std::vector<std::string> ending_sentences(std::span<const InputRun> inputs) {
   std::vector<std::string> sentences;
   for (const bool crashes : {true, false}) {
-    for (size_t index = 0; index < runs.size(); ++index) {
-      const std::optional<std::string> ending = ending_of(runs[index]);
-      if (!ending || runs[index].crashed() != crashes) continue;
-      sentences.push_back(fmt::format("The run of {} {}.", inputs[index], *ending));
+    for (const auto& [name, run, arena] : inputs) {
+      const std::optional<std::string> ending = ending_of(run);
+      if (!ending || run.crashed() != crashes) continue;
+      sentences.push_back(fmt::format("The run of {} {}.", name, *ending));
     }
   }
   return sentences;
@@ -80,7 +79,7 @@ std::vector<std::string> run_notes(const Run& run) {
         "the memory limit of {} MiB was reached {}, and the coldest sequences were shed: at most "
         "{} of heat is lost, {:.1f}% of the references; --memory-limit raises it",
         shed.limit_bytes >> 20, counted(shed.times, "time"), grouped(shed.lost_heat_bound),
-        percent(static_cast<double>(shed.lost_heat_bound), static_cast<double>(references))));
+        percent(shed.lost_heat_bound, references)));
   }
   notes.insert(notes.end(), run.warnings.begin(), run.warnings.end());
   return notes;
@@ -94,19 +93,15 @@ void add_run_notes(std::vector<std::string>& notes, const std::vector<Run>& runs
   }
 }
 
-std::vector<std::string> replay_notes(std::span<const std::string> inputs,
-                                      const std::vector<Run>& runs,
-                                      std::span<const ArenaUse> arenas) {
-  std::vector<std::string> notes = ending_sentences(inputs, runs);
-  for (Run run : runs) {
+std::vector<std::string> replay_notes(std::span<const InputRun> inputs) {
+  std::vector<std::string> notes = ending_sentences(inputs);
+  for (Run& run : mapped(inputs, &InputRun::run)) {
     // The ending sentences have already said how the run ended.
     run.truncated &= !run.status.succeeded();
     run.status = {};
     add_run_notes(notes, {run});
   }
-  for (size_t index = 0; index < arenas.size(); ++index) {
-    add_arena_note(notes, runs[index], arenas[index]);
-  }
+  for (const InputRun& input : inputs) add_arena_note(notes, input.run, input.arena);
   return notes;
 }
 

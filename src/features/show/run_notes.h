@@ -19,13 +19,20 @@ void add_run_notes(std::vector<std::string>& notes, const std::vector<Run>& runs
 /// Appends, unless `notes` has it, a note that many references are to objects that were not seen.
 void add_arena_note(std::vector<std::string>& notes, const Run& run, const ArenaUse& use);
 
-/// All notes for a command that replays runs: the ending sentences, then those on runs and arenas.
-std::vector<std::string> replay_notes(std::span<const std::string> inputs,
-                                      const std::vector<Run>& runs,
-                                      std::span<const ArenaUse> arenas);
+/// One of the runs that `advise` or `tune` learns from.
+struct InputRun {
+  std::string name;
+  Run run;
+  ArenaUse arena;
 
-/// A sentence for each run that failed or is truncated, crashes first. `inputs` names the runs.
-std::vector<std::string> ending_sentences(std::span<const std::string> inputs,
-                                          std::span<const Run> runs);
+  bool crashed() const { return run.crashed(); }
+  bool is_flawless() const { return run.is_flawless(); }
+};
+
+/// A sentence for each run that failed or is truncated, crashes first.
+std::vector<std::string> ending_sentences(std::span<const InputRun> inputs);
+
+/// The ending sentences, and then the notes on runs and arenas.
+std::vector<std::string> replay_notes(std::span<const InputRun> inputs);
 
 }  // namespace refprof

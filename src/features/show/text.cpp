@@ -42,8 +42,6 @@ std::string byte_size(uint64_t bytes) {
   return fmt::format("{:.4g} {}", amount, kUnits[unit]);
 }
 
-double percent(double part, double whole) { return whole == 0 ? 0 : 100 * part / whole; }
-
 std::string percent_text(double percentage) { return fmt::format("{:.1f}%", percentage); }
 
 std::string times(double gain) {

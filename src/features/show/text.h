@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/numbers.h"
+
 namespace refprof {
 
 /// The first `top` items, or all of them if there are fewer.
@@ -36,10 +38,7 @@ std::string counted(uint64_t count, std::string_view noun);
 /// "512 B", "1.5 MiB".
 std::string byte_size(uint64_t bytes);
 /// 100 * part / whole, or 0 if the whole is 0.
-double percent(double part, double whole);
-inline double percent(uint64_t part, uint64_t whole) {
-  return percent(static_cast<double>(part), static_cast<double>(whole));
-}
+double percent(auto part, auto whole) { return ratio(100 * static_cast<double>(part), whole); }
 /// "12.5%".
 std::string percent_text(double percentage);
 /// "1.25x", "5.3x", "15x".

@@ -3,7 +3,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <span>
 #include <vector>
 
 #include "analysis/profile/profile.h"

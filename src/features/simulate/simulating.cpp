@@ -2,7 +2,7 @@
 #include "features/simulate/simulating.h"
 
 #include "analysis/profile/merge.h"
-#include "analysis/profile/profiling.h"
+#include "analysis/profile/profile_builder.h"
 #include "base/error.h"
 #include "features/simulate/simulator.h"
 

@@ -9,6 +9,7 @@
 #include "analysis/machine/miss_counter.h"
 #include "analysis/profile/arena_use.h"
 #include "analysis/profile/profile.h"
+#include "base/numbers.h"
 #include "features/simulate/prefetch_arrays.h"
 #include "features/simulate/tally.h"
 
@@ -56,19 +57,14 @@ struct PrefetcherResult {
 
   /// The formulas are in docs/simulate.md. Each is a fraction.
   double relative_misses(const PrefetcherResult& base) const {
-    return base.counts.misses == 0 ? 1 : share(counts.misses, base.counts.misses);
+    return base.counts.misses == 0 ? 1 : ratio(counts.misses, base.counts.misses);
   }
   double coverage(const PrefetcherResult& base) const { return 1 - relative_misses(base); }
-  double accuracy() const { return share(counts.useful, counts.issued); }
-  double late_share() const { return share(counts.late, counts.useful); }
+  double accuracy() const { return ratio(counts.useful, counts.issued); }
+  double late_share() const { return ratio(counts.late, counts.useful); }
   double extra_traffic(const PrefetcherResult& base) const {
     if (base.counts.missed_lines == 0) return 0;
-    return share(counts.missed_lines + counts.issued, base.counts.missed_lines) - 1;
-  }
-
- private:
-  static double share(uint64_t part, uint64_t whole) {
-    return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+    return ratio(counts.missed_lines + counts.issued, base.counts.missed_lines) - 1;
   }
 };
 
@@ -93,7 +89,7 @@ struct MissPlaces {
   /// An instruction stands for its source line, or for itself if it has none.
   std::vector<Attributed<PcId>> lines;
   /// Indices of the catalog's origins.
-  std::vector<Attributed<uint32_t>> origins;
+  std::vector<Attributed<OriginId>> origins;
   ArenaUse arena;
 };
 

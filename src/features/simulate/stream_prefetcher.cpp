@@ -28,7 +28,7 @@ void StreamPrefetcher::switch_to(uint32_t thread) {
   std::erase_if(open_.candidates, [&](uint32_t index) { return index >= count; });
 }
 
-/// A start with several arrays says too little to break off a stream for.
+/// A stream is broken off only for a start that has exactly one array, and a confident one.
 bool StreamPrefetcher::is_known_start(PcId pc, uint64_t address) {
   const PrefetchArrays::Start* start = arrays_.find(pc, address);
   return start != nullptr && start->arrays.size() == 1 && start->arrays.front().confidence > 0;

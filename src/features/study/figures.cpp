@@ -25,9 +25,7 @@ Overlaps mean_of(const std::vector<Overlaps>& all) {
 }
 
 std::vector<Overlaps> of_each_pair(const std::vector<InputPair>& pairs) {
-  std::vector<Overlaps> overlaps(pairs.size());
-  std::ranges::transform(pairs, overlaps.begin(), &InputPair::overlaps);
-  return overlaps;
+  return mapped(pairs, &InputPair::overlaps);
 }
 
 LengthFigures compare_pairs(uint32_t length, const std::vector<NamedProfile>& profiles) {

@@ -17,15 +17,9 @@ namespace refprof {
 namespace {
 
 uint64_t digest_of_file(const std::filesystem::path& path) {
-  constexpr size_t kBlockBytes = 1 << 16;
   std::error_code ignored;
   if (!is_regular_file(path, ignored) || access(path.c_str(), R_OK) != 0) return 0;
-  File file = File::open(path);
-  uint64_t digest = 1;
-  for (std::string block; !(block = file.read(kBlockBytes)).empty();) {
-    digest = hash_bytes(block, digest);
-  }
-  return digest;
+  return File::open(path).hash();
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <set>
 
 #include "base/amount.h"
 #include "base/file.h"
@@ -37,19 +36,11 @@ Keys run_keys_and(Keys keys) {
 }
 
 template <typename Enum>
-Enum choose(const TomlValue& value, Enum first, Enum second) {
-  const std::string name = absl::AsciiStrToLower(value.text());
-  if (name != name_of(first) && name != name_of(second)) {
-    value.reject(fmt::format("'{}' is neither {} nor {}", name, name_of(first), name_of(second)));
-  }
-  return name == name_of(first) ? first : second;
-}
-
-TraceFormat read_trace_format(const TomlValue& value) {
+Enum choose(const TomlValue& value, const std::vector<Enum>& choices) {
   std::string names;
-  for (const TraceFormat format : all_trace_formats()) {
-    if (absl::AsciiStrToLower(value.text()) == name_of(format)) return format;
-    names += fmt::format(" {}", name_of(format));
+  for (const Enum choice : choices) {
+    if (absl::AsciiStrToLower(value.text()) == name_of(choice)) return choice;
+    names += fmt::format(" {}", name_of(choice));
   }
   value.reject(fmt::format("'{}' is none of:{}", value.text(), names));
 }
@@ -58,12 +49,6 @@ std::vector<TomlValue> at_least_one(const TomlValue& list) {
   std::vector<TomlValue> items = list.items();
   if (items.empty()) list.reject("the list is empty");
   return items;
-}
-
-template <typename T>
-void sort_distinct(std::vector<T>& items) {
-  const std::set<T> distinct(items.begin(), items.end());
-  items.assign(distinct.begin(), distinct.end());
 }
 
 uint32_t read_length(const TomlValue& value) {
@@ -84,7 +69,7 @@ StudyOptions read_options(const TomlSection& top, const std::vector<Engine>& eng
   if (const TomlValue* list = top.find("engines")) {
     grid.engines.clear();
     for (const TomlValue& item : at_least_one(*list)) {
-      grid.engines.push_back(choose(item, Engine::anchored, Engine::sequitur));
+      grid.engines.push_back(choose<Engine>(item, {Engine::anchored, Engine::sequitur}));
     }
   }
   if (!engines.empty()) grid.engines = engines;
@@ -102,8 +87,8 @@ StudyOptions read_options(const TomlSection& top, const std::vector<Engine>& eng
     options.cache = it->blame([&] { return parse_hierarchy(shape); }).levels.front();
   }
   grid.lengths.push_back(options.focus_length);
-  sort_distinct(grid.lengths);
-  sort_distinct(grid.engines);
+  grid.lengths = sorted_distinct(grid.lengths);
+  grid.engines = sorted_distinct(grid.engines);
   if (const TomlValue* culprit = length_culprit(top)) {
     culprit->blame([&] { validate(grid.options(grid.engines.front(), grid.lengths.front())); });
   }
@@ -148,7 +133,7 @@ class InputReader {
       }
       workload.trace = path_of(*trace, home_);
       if (const TomlValue* it = find("input_format")) {
-        workload.input_format = read_trace_format(*it);
+        workload.input_format = choose(*it, all_trace_formats());
       }
     } else if (const TomlValue* command = source.find("command")) {
       read_run(*command, input);
@@ -235,7 +220,7 @@ class InputReader {
     if (const TomlValue* it = find("limit")) references.limit = it->count(1, UINT64_MAX);
     if (const TomlValue* it = find("keep_stack")) references.keep_stack = it->flag();
     if (const TomlValue* it = find("granularity")) {
-      references.granularity = choose(*it, Granularity::object, Granularity::line);
+      references.granularity = choose<Granularity>(*it, {Granularity::object, Granularity::line});
     }
   }
 

@@ -79,11 +79,7 @@ std::string summary_table(const Json& summary, Engine engine) {
                                                     {"expected", "expected", 2},
                                                     {"best_input", "best input", 0},
                                                     {"smallest_set", "smallest set", 0}}};
-  const auto cells_of = [&](const auto& cell_of) {
-    std::vector<std::string> cells(kColumns.size());
-    std::ranges::transform(kColumns, cells.begin(), cell_of);
-    return cells;
-  };
+  const auto cells_of = [&](const auto& cell_of) { return mapped(kColumns, cell_of); };
   Table table("<>>>>>>>>><<", cells_of([](const Column& column) { return column.heading; }));
   for (Json row : summary) {
     if (row["engine"].get<std::string>() != name_of(engine)) continue;

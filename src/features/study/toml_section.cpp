@@ -44,9 +44,7 @@ uint64_t TomlValue::count(uint64_t least, uint64_t most) const {
 
 std::vector<TomlValue> TomlValue::items() const {
   if (!is_list()) return {*this};
-  std::vector<TomlValue> values;
-  for (const toml::node& item : *node_->as_array()) values.emplace_back(item, key_);
-  return values;
+  return mapped(*node_->as_array(), [&](const toml::node& item) { return TomlValue(item, key_); });
 }
 
 std::vector<TomlValue> TomlValue::entries() const {

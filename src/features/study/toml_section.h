@@ -4,7 +4,6 @@
 #include <toml++/toml.h>
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -18,13 +18,6 @@ struct Checkable {
   std::vector<PlanCall> calls;
 };
 
-uint32_t module_index(std::vector<PlanModule>& modules, const Module& module) {
-  const size_t index =
-      std::ranges::find(modules, module.identity, &PlanModule::identity) - modules.begin();
-  if (index == modules.size()) modules.push_back({module.path, module.identity});
-  return static_cast<uint32_t>(index);
-}
-
 std::vector<PlanCall> checkable_calls(const AllocationContext& context, const CodeMap& code,
                                       std::vector<PlanModule>& modules) {
   std::vector<PlanCall> calls;
@@ -35,8 +28,9 @@ std::vector<PlanCall> checkable_calls(const AllocationContext& context, const Co
     const uint64_t stack_offset = calls.empty() ? 0 : context.stack_offsets[calls.size()];
     if (module.identity.empty() || module.is_dynamic_loader()) break;
     if (stack_offset > pools::kMaxStackOffset) break;
-    calls.push_back(
-        {module_index(modules, module), pc.offset + 1, static_cast<uint32_t>(stack_offset)});
+    const uint32_t index =
+        index_or_append(modules, {module.path, module.identity}, &PlanModule::identity);
+    calls.push_back({index, pc.offset + 1, static_cast<uint32_t>(stack_offset)});
   }
   return calls;
 }
@@ -81,8 +75,8 @@ void gather(const std::vector<const Checkable*>& contexts, size_t depth,
 }  // namespace
 
 CallGroups group_calls(std::span<const RunFacts* const> runs) {
-  CallGroups result;
-  module_index(result.modules, program_of(runs.front()->code.modules()));
+  const Module& program = program_of(runs.front()->code.modules());
+  CallGroups result{.modules = {{program.path, program.identity}}};
   std::vector<Checkable> contexts;
   PrivateCalls private_calls;
   for (size_t run = 0; run < runs.size(); ++run) {
@@ -98,9 +92,7 @@ CallGroups group_calls(std::span<const RunFacts* const> runs) {
                           checkable_calls(own[context], runs[run]->code, result.modules)});
     }
   }
-  std::vector<const Checkable*> all;
-  all.reserve(contexts.size());
-  for (const Checkable& context : contexts) all.push_back(&context);
+  const auto all = mapped(contexts, [](const Checkable& context) { return &context; });
   std::vector<Gathered> gathered;
   if (!all.empty()) gather(all, 0, gathered);
 

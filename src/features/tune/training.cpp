@@ -1,8 +1,9 @@
 // Makes the one pass over each run, and stops at one that cannot be learned from.
-#include "features/tune/training.h"
+#include "features/tune/tuner.h"
 
 #include "analysis/profile/compatibility.h"
 #include "analysis/profile/profile_builder.h"
+#include "features/show/run_notes.h"
 
 namespace refprof {
 
@@ -20,25 +21,37 @@ struct OriginTally final : ReferenceSink {
 
 }  // namespace
 
-TunedRuns tune_sources(std::span<const std::shared_ptr<Source>> sources,
-                       const ReferenceOptions& references, const TuneOptions& options,
-                       Progress& progress) {
-  TunedRuns result;
+Tuning tune_sources(std::span<const std::shared_ptr<Source>> sources,
+                    const ReferenceOptions& references, const TuneOptions& options,
+                    Progress& progress) {
+  std::vector<InputRun> inputs;
   std::deque<Recording> runs;
   for (const auto& source : sources) {
     Recording& run = runs.emplace_back(source, for_replays(references, options.machine), progress);
     OriginTally tally(run.facts());
     run.read(tally);
     run.namer().name_code();
-    result.inputs.push_back(run.name());
-    result.runs.push_back(describe_run(run.facts(), run.end()));
-    result.arenas.push_back(arena_use_of(tally.origins, run.namer()));
-    if (result.runs.back().crashed() || !result.runs.back().has_references()) return result;
+    const InputRun& input =
+        inputs.emplace_back(InputRun{run.name(), describe_run(run.facts(), run.end()),
+                                     arena_use_of(tally.origins, run.namer())});
+    if (input.crashed() || !input.run.has_references()) {
+      Tuning refused{.notes = replay_notes(inputs), .is_refused = true};
+      if (!input.crashed()) {
+        refused.notes.insert(
+            refused.notes.begin(),
+            fmt::format("The run of {} gave no references to learn from.", input.name));
+      }
+      return refused;
+    }
     require_one_build(runs.front().name(), runs.front().facts().code.modules(), run.name(),
                       run.facts().code.modules());
   }
-  result.tuning = tune(runs, options);
-  return result;
+  Tuning tuning = tune(runs, options);
+  const std::vector<std::string> notes = replay_notes(inputs);
+  tuning.notes.insert(tuning.notes.begin(), notes.begin(), notes.end());
+  tuning.endings = ending_sentences(inputs);
+  tuning.is_conclusive = std::ranges::all_of(inputs, &InputRun::is_flawless);
+  return tuning;
 }
 
 }  // namespace refprof

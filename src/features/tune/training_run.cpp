@@ -53,11 +53,12 @@ TrainingRun::TrainingRun(Recording& recording, std::vector<GroupId> group_of_con
       group_of_block_{kNoGroup},
       machine_(as_typical_server(machine)),
       shrunk_machine_(shrink_to(machine_, poolable_bytes(recording.facts()))),
+      timed_share_(ratio(recording.facts().allocations, replay_.heap().blocks.size() - 1)),
       group_ns_(groups),
       last_of_group_(groups) {
   for (const HeapHistory::Block& block : std::span(replay_.heap().blocks).subspan(1)) {
     const GroupId group = group_of_block_.emplace_back(group_of_context_[block.context]);
-    if (group != kNoGroup) group_ns_[group] += kNativeCallsNs;
+    if (group != kNoGroup) group_ns_[group] += kNativeCallsNs * timed_share_;
   }
   const Variant base{.machine = shrunk_machine_,
                      .observer = std::bind_front(&TrainingRun::observe, this)};
@@ -141,10 +142,11 @@ void TrainingRun::note_timing(const Design& design, const Timing& timing, const 
   const auto pooled = static_cast<double>(heap.pooled_blocks());
   const double native = static_cast<double>(replay_.heap().blocks.size() - 1) - pooled;
   peaks_[design.pools] = static_cast<double>(heap.peak_bytes());
-  times_[design] = timing.ns + pooled * kPooledCallsNs +
-                   static_cast<double>(heap.owned_blocks()) * kOwnerLookUpNs +
-                   native * (kNativeCallsNs + (pooled > 0 ? kPassThroughNs : 0)) +
-                   peaks_[design.pools] * kPageFaultNsPerByte;
+  times_[design] =
+      timing.ns + timed_share_ * (pooled * kPooledCallsNs +
+                                  static_cast<double>(heap.owned_blocks()) * kOwnerLookUpNs +
+                                  native * (kNativeCallsNs + (pooled > 0 ? kPassThroughNs : 0)) +
+                                  peaks_[design.pools] * kPageFaultNsPerByte);
 }
 
 std::vector<double> TrainingRun::gains_of(std::span<const Design> designs) {
@@ -160,11 +162,9 @@ std::vector<double> TrainingRun::gains_of(std::span<const Design> designs) {
   const std::vector<Timing> timings = replay_.time("trying pools", variants);
   for (size_t at = 0; at < untimed.size(); ++at)
     note_timing(untimed[at], timings[at], *variants[at].heap);
-  std::vector<double> gains;
-  gains.reserve(designs.size());
-  for (const Design& design : designs)
-    gains.push_back(times_[{.at_true_scale = design.at_true_scale}] / times_[design]);
-  return gains;
+  return mapped(designs, [&](const Design& design) {
+    return times_[{.at_true_scale = design.at_true_scale}] / times_[design];
+  });
 }
 
 }  // namespace refprof

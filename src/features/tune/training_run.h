@@ -55,6 +55,8 @@ class TrainingRun {
   std::vector<GroupId> group_of_block_;
   HierarchyShape machine_;
   HierarchyShape shrunk_machine_;
+  /// The share of the allocations that come after `--skip`. The others cost no time.
+  double timed_share_;
   /// What is known of the designs so far, in nanoseconds and in bytes.
   std::map<Design, double> times_;
   std::map<std::vector<PoolMembers>, double> peaks_;

@@ -1,5 +1,4 @@
 // Builds the plan that `refprof run` follows from the result of tuning.
-#include "features/tune/tuned_plan.h"
 
 #include <algorithm>
 
@@ -22,12 +21,8 @@ Plan plan_of(const Tuning& tuning) {
       PlanContext& context = pool.contexts.emplace_back(tuned.context);
       context.place = call_place(tuning, tuned);
       // The plan is tied only to the modules that it uses.
-      for (PlanCall& call : context.calls) {
-        const PlanModule& module = tuning.modules[call.module];
-        call.module =
-            static_cast<uint32_t>(std::ranges::find(plan.modules, module) - plan.modules.begin());
-        if (call.module == plan.modules.size()) plan.modules.push_back(module);
-      }
+      for (PlanCall& call : context.calls)
+        call.module = index_or_append(plan.modules, tuning.modules[call.module]);
     }
   }
   return plan;

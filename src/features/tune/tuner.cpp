@@ -68,9 +68,7 @@ class Tuner {
  public:
   Tuner(std::deque<Recording>& recordings, const TuneOptions& options)
       : recordings_(recordings), options_(options) {
-    std::vector<const RunFacts*> facts;
-    for (const Recording& recording : recordings) facts.push_back(&recording.facts());
-    calls_ = group_calls(facts);
+    calls_ = group_calls(mapped(recordings, [](const Recording& it) { return &it.facts(); }));
   }
 
   Tuning run() {
@@ -169,7 +167,7 @@ class Tuner {
   }
 
   /// Each design is measured against the run without pools, at the same scale.
-  std::vector<Gains> replay(const std::vector<Design>& designs) {
+  std::vector<Gains> gains_of(const std::vector<Design>& designs) {
     std::vector<Gains> gains(designs.size(), {1, HUGE_VAL});
     for (TrainingRun& run : runs_) {
       const std::vector<double> in_run = run.gains_of(designs);
@@ -190,10 +188,8 @@ class Tuner {
   }
 
   void try_alone() {
-    std::vector<Design> designs;
-    designs.reserve(candidates_.size());
-    for (const PoolCandidate& candidate : candidates_) designs.push_back(design_of({&candidate}));
-    const std::vector<Gains> gains = replay(designs);
+    const std::vector<Gains> gains =
+        gains_of(mapped(candidates_, [](const PoolCandidate& it) { return design_of({&it}); }));
     for (size_t at = 0; at < gains.size(); ++at) candidates_[at].gains = gains[at];
   }
 
@@ -231,8 +227,7 @@ class Tuner {
     for (const PoolCandidate& it : candidates_) {
       if (it.members.size() == 1 && !it.members.front().hint) others.push_back(&it);
     }
-    Selection minor;
-    for (const PoolCandidate& it : minor_) minor.push_back(&it);
+    const Selection minor = mapped(minor_, [](const PoolCandidate& it) { return &it; });
     const Selection separate = promising(false);
     std::vector<Selection> plans{extended({}, separate)};
     plans.push_back(extended(plans.back(), minor));
@@ -242,10 +237,8 @@ class Tuner {
     for (const PoolCandidate* it : shared) {
       plans.push_back(extended(extended(extended(extended({}, {it}), shared), separate), minor));
     }
-    std::vector<Design> designs;
-    designs.reserve(plans.size());
-    for (const Selection& plan : plans) designs.push_back(design_of(plan));
-    const std::vector<Gains> gains = replay(designs);
+    const std::vector<Gains> gains =
+        gains_of(mapped(plans, [](const Selection& it) { return design_of(it); }));
     Selection best;
     double best_gain = 1;
     for (size_t at = 0; at < plans.size(); ++at) {
@@ -260,7 +253,7 @@ class Tuner {
   /// Whether the plan gains enough and harms no input as it is. If so, `tuning` gets its figures.
   bool confirm(const Selection& chosen, Tuning& tuning) {
     if (chosen.empty()) return false;
-    const std::vector<Gains> gains = replay({design_of(chosen, true), design_of(chosen)});
+    const std::vector<Gains> gains = gains_of({design_of(chosen, true), design_of(chosen)});
     const Gains& at_true_scale = gains[0];
     const Gains& when_larger = gains[1];
     if (when_larger.mean < kLeastPlanGain || at_true_scale.worst < kToleratedGain) return false;
@@ -279,10 +272,7 @@ class Tuner {
     Namer& namer = recordings_[group.run].namer();
     Origin origin = namer.catalog().origins[namer.origin_of_context(group.context)];
     origin.allocations = group.allocations;
-    const Module& module = namer.catalog().modules[origin.pc.module];
-    origin.pc.module =
-        static_cast<uint32_t>(std::ranges::find(catalog.modules, module) - catalog.modules.begin());
-    if (origin.pc.module == catalog.modules.size()) catalog.modules.push_back(module);
+    origin.pc.module = index_or_append(catalog.modules, namer.catalog().modules[origin.pc.module]);
     return {{group.calls, member.hint},
             origin,
             group.least_bytes,

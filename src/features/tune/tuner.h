@@ -1,4 +1,5 @@
-// Searches for the pools that make some training runs fastest within a budget of memory.
+// The `tune` feature: it searches for the pools that make some training runs fastest within a
+// budget of memory. `tune_sources` is the entry point.
 #pragma once
 
 #include <deque>
@@ -14,6 +15,11 @@ struct TuneOptions {
   /// How much the heap's peak may grow.
   double memory_percent = kDefaultMemoryPercent;
 };
+
+/// Reads the sources, which are runs of one program, and tunes for them.
+Tuning tune_sources(std::span<const std::shared_ptr<Source>> sources,
+                    const ReferenceOptions& references, const TuneOptions& options,
+                    Progress& progress);
 
 /// Chooses pools for runs of one build. Each has been read with `for_replays`.
 Tuning tune(std::deque<Recording>& recordings, const TuneOptions& options);

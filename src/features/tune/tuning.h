@@ -65,6 +65,8 @@ struct Tuning {
   std::vector<std::string> endings;
   /// All runs were flawless, so an empty plan means that there is nothing to gain.
   bool is_conclusive = true;
+  /// A run crashed or has no references, so there is no plan. The first note says which.
+  bool is_refused = false;
 };
 
 }  // namespace refprof

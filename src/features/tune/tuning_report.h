@@ -1,4 +1,4 @@
-// The result of `refprof tune` as text and JSON, and the sentences that its plan quotes.
+// The result of `refprof tune` as text, as JSON and as a plan.
 #pragma once
 
 #include <string>
@@ -16,5 +16,8 @@ std::vector<std::string> pool_reasons(const Tuning& tuning, const TunedPool& poo
 std::string refusal_reason(const Tuning& tuning, const Refusal& refusal);
 /// The user's call that allocates, as in "make  list.cpp:5".
 std::string call_place(const Tuning& tuning, const TunedContext& tuned);
+
+/// The tuning's pools, each with its reasons as comments for whoever reads the plan.
+Plan plan_of(const Tuning& tuning);
 
 }  // namespace refprof

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "input/foreign/drmemtrace.h"
 #include "input/foreign/formats.h"
 #include "input/trace/native.h"
@@ -26,6 +27,10 @@ class StoredTrace final : public Source {
   bool can_repeat() const override {
     std::error_code ignored;
     return path_ != "-" && !is_other(path_, ignored);
+  }
+  std::filesystem::file_time_type last_change() const override {
+    std::error_code ignored;
+    return last_write_time(path_, ignored);
   }
 
   TraceEnd play(const TraceDetail& /*detail*/, EventSink& sink) override {
@@ -52,11 +57,7 @@ class StoredTrace final : public Source {
 
 std::string_view name_of(TraceFormat format) { return row_of(format).name; }
 
-std::vector<TraceFormat> all_trace_formats() {
-  std::vector<TraceFormat> formats(kFormats.size());
-  std::ranges::transform(kFormats, formats.begin(), &FormatRow::format);
-  return formats;
-}
+std::vector<TraceFormat> all_trace_formats() { return mapped(kFormats, &FormatRow::format); }
 
 std::shared_ptr<Source> stored_trace(const std::filesystem::path& path, TraceFormat format) {
   return std::make_shared<StoredTrace>(path, format);

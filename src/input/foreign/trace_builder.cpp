@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
+
 namespace refprof {
 
 namespace {

@@ -2,10 +2,10 @@
 #include "input/record/chunk_decoder.h"
 
 #include <array>
-#include <filesystem>
 
 #include "abi/ring_format.h"
 #include "base/bytes.h"
+#include "base/lists.h"
 #include "program/symbols/elf_image.h"
 
 namespace refprof {
@@ -147,10 +147,7 @@ void ChunkDecoder::set_on(bool is_on) {
 }
 
 void ChunkDecoder::load_module(uint64_t code_start, uint64_t bias, const std::string& path) {
-  // Opening a pipe or a device could block.
-  std::error_code ignored;
-  const std::optional<ElfImage> image =
-      std::filesystem::is_regular_file(path, ignored) ? read_elf_image(path) : std::nullopt;
+  const std::optional<ElfImage> image = read_elf_image(path);
   if (!image) {
     unreadable_modules_.push_back(path);
     return;

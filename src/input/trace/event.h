@@ -60,7 +60,7 @@ inline constexpr uint64_t kMaxAccessBytes = 1 << 16;
 }
 
 [[noreturn, gnu::cold]] inline void refuse_point(uint32_t point) {
-  fail("an access names site {}, which is not defined", point);
+  fail("an access names access point {}, which is not defined", point);
 }
 
 /// Defines the next call stack; they are numbered from 0, and defined before use.

@@ -79,7 +79,9 @@ class ChunkUnpacker {
     for (const Event& event : chunk.events) {
       definitions_ += weight_of(event);
       if (definitions_ > (1 << 19) + 8 * file_bytes) {
-        fail("the trace defines more sites, call stacks and modules than the limit for its size");
+        fail(
+            "the trace defines more access points, call stacks and modules than the limit for its "
+            "size");
       }
       const auto* point = std::get_if<AccessPoint>(&event);
       if (point != nullptr) codec_.define_point(keeps_values_ || point->kind != AccessKind::value);

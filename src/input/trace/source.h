@@ -1,6 +1,7 @@
 // Where a trace comes from. A recorder or a trace reader joins refprof by implementing Source.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "input/trace/event.h"
@@ -27,6 +28,8 @@ class Source {
   virtual bool is_live() const = 0;
   /// It can be played again, and then gives the same events. A program or a pipe cannot.
   virtual bool can_repeat() const = 0;
+  /// When a stored trace was last written.
+  virtual std::filesystem::file_time_type last_change() const { return {}; }
   /// Delivers the whole trace on the calling thread.
   virtual TraceEnd play(const TraceDetail& detail, EventSink& sink) = 0;
 };

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string_view>
 
 #include "program/code/x86_decoder.h"

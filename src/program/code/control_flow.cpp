@@ -49,7 +49,7 @@ bool is_noreturn_import(std::string_view name) {
 
 }  // namespace
 
-size_t FlowGraph::block_at(uint64_t address) const {
+size_t BlockGraph::block_at(uint64_t address) const {
   const auto after = std::ranges::upper_bound(blocks, address, {}, &BasicBlock::start);
   REFPROF_ASSERT(after != blocks.begin());
   return after - blocks.begin() - 1;
@@ -159,7 +159,7 @@ bool ControlFlow::never_returns(const x86::Operation& call) {
                          is_noreturn_import(callees_.name_of_callee(call));
 }
 
-FlowGraph ControlFlow::graph_of(const Symbol& function) {
+BlockGraph ControlFlow::graph_of(const Symbol& function) {
   const std::vector<const Symbol*> parts = parts_of(function);
   const auto is_inside = [&](uint64_t at) {
     return parts[0]->holds(at) || parts.back()->holds(at);
@@ -171,7 +171,7 @@ FlowGraph ControlFlow::graph_of(const Symbol& function) {
       starts.insert(transfer.targets.begin(), transfer.targets.end());
     }
   }
-  FlowGraph graph;
+  BlockGraph graph;
   for (const uint64_t start : starts) {
     if (!is_inside(start)) continue;
     const bool is_first = start == parts[0]->start || start == parts.back()->start;

@@ -19,7 +19,7 @@ struct BasicBlock {
   bool is_padding = false;
 };
 
-struct FlowGraph {
+struct BlockGraph {
   /// By address. A call ends a block too.
   std::vector<BasicBlock> blocks;
   size_t entry = 0;
@@ -37,7 +37,7 @@ class ControlFlow {
   /// Found by its symbol, or else by its entry in .eh_frame. Null if it has neither.
   const Symbol* function_at(uint64_t address) const;
   /// Covers both parts of a function that gcc has split into `f` and `f.cold`, given either.
-  FlowGraph graph_of(const Symbol& function);
+  BlockGraph graph_of(const Symbol& function);
 
  private:
   /// An instruction that ends a block, with the targets that it jumps to.

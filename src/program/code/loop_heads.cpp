@@ -12,7 +12,7 @@ namespace {
 class DepthFirstTree {
  public:
   /// Blocks that the entry does not reach, such as exception handlers, become further roots.
-  explicit DepthFirstTree(const FlowGraph& graph) : descendants_(graph.blocks.size()) {
+  explicit DepthFirstTree(const BlockGraph& graph) : descendants_(graph.blocks.size()) {
     search_from(graph.entry, graph);
     for (size_t block = 0; block < graph.blocks.size(); ++block) {
       if (is_reached(block) || graph.blocks[block].is_padding) continue;
@@ -33,7 +33,7 @@ class DepthFirstTree {
  private:
   bool is_reached(size_t block) const { return descendants_[block].first != 0; }
 
-  void search_from(size_t root, const FlowGraph& graph) {
+  void search_from(size_t root, const BlockGraph& graph) {
     for (std::vector<std::pair<size_t, bool>> pending{{root, false}}; !pending.empty();) {
       const auto [block, is_finished] = pending.back();
       pending.pop_back();
@@ -51,7 +51,7 @@ class DepthFirstTree {
 };
 
 /// For each block, the start of its innermost loop's header.
-std::vector<std::optional<uint64_t>> heads_of_blocks(FlowGraph& graph) {
+std::vector<std::optional<uint64_t>> heads_of_blocks(BlockGraph& graph) {
   // Jumps with unknown targets are taken to reach the blocks that nothing else does.
   if (graph.dispatcher)
     graph.blocks[*graph.dispatcher].successors = DepthFirstTree(graph).other_roots;
@@ -93,7 +93,7 @@ std::vector<std::optional<Pc>> innermost_loop_heads(const Catalog& catalog,
     for (const size_t at : positions) by_function[flow.function_at(pc_at(at).offset)].push_back(at);
     by_function.erase(nullptr);
     for (const auto& [function, members] : by_function) {
-      FlowGraph graph = flow.graph_of(*function);
+      BlockGraph graph = flow.graph_of(*function);
       const std::vector<std::optional<uint64_t>> heads = heads_of_blocks(graph);
       for (const size_t at : members) {
         if (const auto head = heads[graph.block_at(pc_at(at).offset)]) result[at] = {module, *head};

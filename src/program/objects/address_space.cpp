@@ -26,7 +26,7 @@ bool encloses(const Region& outer, const Region& inner, bool have_one_source) {
 
 AddressSpace::AddressSpace() : regions_(1), links_(1) {}
 
-void AddressSpace::expect(std::span<const Access> accesses) const {
+void AddressSpace::load_ahead(std::span<const Access> accesses) const {
   // The tables of a smaller heap stay in the host's caches.
   constexpr size_t kLeastRegions = 1 << 15;
   if (regions_.size() < kLeastRegions) return;

@@ -55,7 +55,7 @@ class AddressSpace {
   Finder finder() const { return {shadow_.near(), regions_.begin()}; }
 
   /// Asks the host for what `find` will read, so that a large heap's misses overlap.
-  void expect(std::span<const Access> accesses) const;
+  void load_ahead(std::span<const Access> accesses) const;
 
   /// An address in no region gives a region of kind `none`, whose object ids are the addresses.
   const Region& find(uint64_t address) const { return regions_[shadow_.find(address)]; }

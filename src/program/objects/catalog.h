@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/lists.h"
 #include "program/objects/address_space.h"
 #include "program/objects/code_map.h"
 #include "program/symbols/frame.h"
@@ -63,10 +64,7 @@ struct Catalog {
   }
   std::vector<Module> exported_modules() const {
     if (!has_plain_events()) return modules;
-    std::vector<Module> exported;
-    exported.reserve(events.size());
-    for (const std::string& event : events) exported.push_back({event, kEventIdentity + event});
-    return exported;
+    return mapped(events, [](const std::string& it) { return Module{it, kEventIdentity + it}; });
   }
 };
 

@@ -1,4 +1,4 @@
-// Fills one window after the other, and drops the one of least priority when there are too many.
+// Fills one slice after the other, and drops the one of least priority when there are too many.
 #include "program/objects/excerpt.h"
 
 #include "base/numbers.h"
@@ -7,10 +7,10 @@ namespace refprof {
 
 namespace {
 
-constexpr size_t kMaxWindows = 48;
-constexpr size_t kWindowReferences = 80 << 10;
+constexpr size_t kMaxSlices = 48;
+constexpr size_t kSliceReferences = 80 << 10;
 constexpr uint64_t kCacheLineBytes = 64;
-/// What a line that is new to its window costs, in hits of the first cache.
+/// What a line that is new to its slice costs, in hits of the first cache.
 constexpr uint64_t kCachedCost = 8;
 constexpr uint64_t kMissCost = 32;
 
@@ -21,8 +21,8 @@ Excerpt::Excerpt(uint64_t cache_bytes)
 
 void Excerpt::add(uint32_t thread, std::span<const Reference> references) {
   while (!references.empty()) {
-    if (filling_.references.empty()) filling_.references.extend(kWindowReferences);
-    const auto part = references.first(std::min(references.size(), kWindowReferences - filled_));
+    if (filling_.references.empty()) filling_.references.extend(kSliceReferences);
+    const auto part = references.first(std::min(references.size(), kSliceReferences - filled_));
     references = references.subspan(part.size());
     const std::span copies(&filling_.references[filled_], part.size());
     std::ranges::copy(part, copies.begin());
@@ -30,49 +30,48 @@ void Excerpt::add(uint32_t thread, std::span<const Reference> references) {
     auto& stretches = filling_.stretches;
     if (stretches.empty() || stretches.back().first != thread) stretches.emplace_back(thread, 0);
     stretches.back().second = filled_ += part.size();
-    if (filled_ == kWindowReferences) close_window();
+    if (filled_ == kSliceReferences) close_slice();
   }
 }
 
 uint64_t Excerpt::look_up(std::span<Reference> references) {
-  const auto window = static_cast<uint16_t>(closed_);
+  const auto slice = static_cast<uint16_t>(closed_);
   const std::span lines(lines_);
   uint64_t cost = references.size();
   for (Reference& reference : references) {
-    // A pointer is no access, so all of them count as one line.
+    // Pointer entries touch no memory. Sending them all to line 0 avoids a branch.
     const uint64_t hash =
         scrambled(reference.address / kCacheLineBytes * uint64_t{!reference.is_pointer});
-    const CachedLine now{static_cast<uint16_t>(hash >> 16), window};
+    const CachedLine now{static_cast<uint16_t>(hash >> 16), slice};
     const CachedLine before = std::exchange(lines[(hash >> 32) * lines.size() >> 32], now);
     const bool is_hit = before.tag == now.tag;
-    reference.was_cached = is_hit & (before.window != window);
+    reference.was_cached = is_hit & (before.slice != slice);
     cost += kMissCost * uint64_t{!is_hit} + kCachedCost * uint64_t{reference.was_cached};
   }
   return cost;
 }
 
-void Excerpt::close_window() {
+void Excerpt::close_slice() {
   filling_.number = closed_++;
-  // Multiples of the golden ratio serve as random numbers that spread the windows evenly.
+  // Multiples of the golden ratio serve as random numbers that spread the slices evenly.
   filling_.priority = filling_.cost / (static_cast<double>(closed_ * kGoldenRatio) * 0x1p-64);
   filled_ = 0;
-  if (kept_.size() < kMaxWindows) return kept_.push_back(std::exchange(filling_, {}));
-  Window& least = *std::ranges::min_element(kept_, {}, &Window::priority);
+  if (kept_.size() < kMaxSlices) return kept_.push_back(std::exchange(filling_, {}));
+  Slice& least = *std::ranges::min_element(kept_, {}, &Slice::priority);
   if (least.priority < filling_.priority) std::swap(least, filling_);
   threshold_ = std::max(threshold_, filling_.priority);
   filling_ = {.references = std::move(filling_.references)};
 }
 
-std::vector<Excerpt::Window> Excerpt::take() {
-  if (filled_ > 0) close_window();
-  for (Window& window : kept_) window.weight = std::max(1.0, threshold_ / window.cost);
-  std::ranges::sort(kept_, {}, &Window::number);
+std::vector<Excerpt::Slice> Excerpt::take() {
+  if (filled_ > 0) close_slice();
+  for (Slice& slice : kept_) slice.weight = std::max(1.0, threshold_ / slice.cost);
+  std::ranges::sort(kept_, {}, &Slice::number);
   return std::move(kept_);
 }
 
 double Excerpt::share() const {
-  return closed_ <= kMaxWindows ? 1
-                                : static_cast<double>(kMaxWindows) / static_cast<double>(closed_);
+  return closed_ <= kMaxSlices ? 1 : static_cast<double>(kMaxSlices) / static_cast<double>(closed_);
 }
 
 }  // namespace refprof

@@ -1,4 +1,4 @@
-// Keeps a bounded part of a run in memory: all of a short run, and windows from all over a long
+// Keeps a bounded part of a run in memory: all of a short run, and slices from all over a long
 // one.
 #pragma once
 
@@ -9,14 +9,14 @@
 
 namespace refprof {
 
-/// It cuts the run into windows, and keeps each with a chance that grows with its cache misses, so
+/// It cuts the run into slices, and keeps each with a chance that grows with its cache misses, so
 /// that a short but slow phase is not missed. This is priority sampling (Duffield, Lund and
 /// Thorup).
 class Excerpt {
  public:
-  struct Window {
+  struct Slice {
     uint64_t number = 0;
-    /// How many windows of the run it stands for.
+    /// How many slices of the run it stands for.
     double weight = 1;
     /// With the loaded pointers.
     LargeVector<Reference> references;
@@ -30,8 +30,8 @@ class Excerpt {
   explicit Excerpt(uint64_t cache_bytes);
 
   void add(uint32_t thread, std::span<const Reference> references);
-  /// Hands over the windows, in the order of the run.
-  std::vector<Window> take();
+  /// Hands over the slices, in the order of the run.
+  std::vector<Slice> take();
   /// The share of the run that is kept.
   double share() const;
   uint64_t cache_bytes() const { return cache_bytes_; }
@@ -39,23 +39,23 @@ class Excerpt {
  private:
   struct CachedLine {
     uint16_t tag;
-    /// The low bits of the number of the window that used it last.
-    uint16_t window;
+    /// The low bits of the number of the slice that used it last.
+    uint16_t slice;
   };
 
   /// Sets their `was_cached`, and returns their cost.
   uint64_t look_up(std::span<Reference> references);
-  void close_window();
+  void close_slice();
 
   uint64_t cache_bytes_;
-  Window filling_;
+  Slice filling_;
   size_t filled_ = 0;
-  std::vector<Window> kept_;
+  std::vector<Slice> kept_;
   uint64_t closed_ = 0;
-  /// The highest priority of a window that was dropped.
+  /// The highest priority of a slice that was dropped.
   double threshold_ = 0;
-  /// A hashed, direct-mapped cache of half that size. Its hits fade as the data grows, much as
-  /// those of a last level that other cores share.
+  /// A rough, direct-mapped cache that estimates the misses of each slice. It has half the size of
+  /// the last cache, which other cores share.
   std::vector<CachedLine> lines_;
 };
 

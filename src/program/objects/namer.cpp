@@ -74,14 +74,14 @@ OriginId Namer::intern(const Origin& origin) {
 }
 
 OriginId Namer::origin_of(ObjectId object) {
-  object = facts_.objects.owner_of(object);
+  object = facts_.objects.object_behind(object);
   if (ObjectNames::is_heap(object)) return origin_of_context_[facts_.objects.context_of(object)];
   const auto seen = origin_of_global_.find(object);
   if (seen != origin_of_global_.end()) return seen->second;
   const ObjectPlace place = facts_.objects.place_of(object);
   if (place.kind != RegionKind::module) return intern({place.kind});
-  Origin origin{RegionKind::module, {place.owner, 0}};
-  if (const auto variable = symbols_[place.owner].get()->variable_at(place.address)) {
+  Origin origin{RegionKind::module, {place.context_or_module, 0}};
+  if (const auto variable = symbols_[place.context_or_module].get()->variable_at(place.address)) {
     origin.pc.offset = variable->offset;
     origin.place.function = variable->name;
     origin.allocated_bytes = variable->size_bytes;

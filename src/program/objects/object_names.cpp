@@ -47,10 +47,12 @@ ObjectId ObjectNames::name_allocation(const Allocation& block) {
 ObjectId ObjectNames::name_area(const ObjectPlace& first, uint64_t size_bytes) {
   // The shadow map rounds a region out to whole granules, so ids are kept free on both sides.
   constexpr uint64_t kMargin = 8;
-  const auto [known, added] = area_ids_.try_emplace(
-      {first.kind, first.owner, first.address, size_bytes}, kAreaIds + area_bytes_ + kMargin);
+  const auto [known, added] =
+      area_ids_.try_emplace({first.kind, first.context_or_module, first.address, size_bytes},
+                            kAreaIds + area_bytes_ + kMargin);
   if (added) {
-    areas_[known->second - kMargin] = {first.kind, first.owner, first.address - kMargin};
+    areas_[known->second - kMargin] = {first.kind, first.context_or_module,
+                                       first.address - kMargin};
     area_bytes_ += std::min(size_bytes, kQuarter) + 2 * kMargin;
     check_room(area_bytes_, "bytes of distinct stacks and modules");
   }
@@ -67,9 +69,9 @@ ObjectId ObjectNames::name_address(uint64_t address) {
   return kFarIds + known->second * kFarPageBytes + address % kFarPageBytes;
 }
 
-ObjectId ObjectNames::name_line(uint64_t address, ObjectId owner) {
+ObjectId ObjectNames::name_line(uint64_t address, ObjectId object) {
   const ObjectId line = name_address(address - address % kLineBytes);
-  line_owners_.try_emplace(line, owner);
+  first_object_of_line_.try_emplace(line, object);
   return line;
 }
 
@@ -77,7 +79,7 @@ ObjectPlace ObjectNames::place_of(ObjectId object) const {
   if (is_heap(object)) return {RegionKind::heap, context_of(object)};
   if (object >= kAreaIds) {
     const auto& [first_id, first] = *areas_.lower_bound(object);
-    return {first.kind, first.owner, first.address + (object - first_id)};
+    return {first.kind, first.context_or_module, first.address + (object - first_id)};
   }
   if (object < kFarIds) return {.address = object};
   return {.address = far_pages_[(object - kFarIds) / kFarPageBytes] * kFarPageBytes +
@@ -89,7 +91,7 @@ size_t ObjectNames::memory_bytes() const {
   // A hash table is held one and a half times while it grows.
   constexpr size_t kSlotBytes = 26;
   return contexts_.size() * kContextBytes + context_of_batch_.capacity() * sizeof(ContextId) +
-         (far_page_ids_.capacity() + line_owners_.capacity()) * kSlotBytes;
+         (far_page_ids_.capacity() + first_object_of_line_.capacity()) * kSlotBytes;
 }
 
 void ObjectNames::find_heap_objects(absl::flat_hash_map<ObjectId, HeapObject>& objects) {

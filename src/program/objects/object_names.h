@@ -34,7 +34,7 @@ struct AllocationContext {
 struct ObjectPlace {
   RegionKind kind = RegionKind::none;
   /// The context of a heap object, or the module of a global.
-  uint32_t owner = 0;
+  uint32_t context_or_module = 0;
   /// The offset of a global; the address of anything else that is not on the heap.
   uint64_t address = 0;
 };
@@ -47,20 +47,22 @@ struct HeapObject {
 
 class ObjectNames {
  public:
+  static constexpr ObjectId kBatchIds = 1024;
+
   void add_context(AllocationContext context);
   ObjectId name_allocation(const Allocation& block);
   /// The id of the first byte of a stack or module; `first` is the place of that byte.
   ObjectId name_area(const ObjectPlace& first, uint64_t size_bytes);
   /// The id of an address in no region. Below ShadowMap::kNearLimit, it is the address itself.
   ObjectId name_address(uint64_t address);
-  /// The id of the cache line at `address`, where `owner` lies.
-  ObjectId name_line(uint64_t address, ObjectId owner);
+  /// The id of the cache line at `address`, where `object` lies.
+  ObjectId name_line(uint64_t address, ObjectId object);
 
   /// For a line, the object that was first touched in it; else the object itself.
-  ObjectId owner_of(ObjectId object) const {
-    if (line_owners_.empty()) return object;
-    const auto line = line_owners_.find(object);
-    return line == line_owners_.end() ? object : line->second;
+  ObjectId object_behind(ObjectId object) const {
+    if (first_object_of_line_.empty()) return object;
+    const auto line = first_object_of_line_.find(object);
+    return line == first_object_of_line_.end() ? object : line->second;
   }
   static bool is_heap(ObjectId object) { return object >= kHeapIds; }
   /// Whether the object lies in no heap block, stack or module.
@@ -72,7 +74,7 @@ class ObjectNames {
   }
   /// Maps many objects of one origin to one id, so that a table of counts by object stays small.
   ObjectId stand_in_for(ObjectId object) const {
-    object = owner_of(object);
+    object = object_behind(object);
     if (is_heap(object)) return object - object % kBatchIds;
     return object >= kAreaIds ? object : kFarIds - 1;
   }
@@ -92,7 +94,6 @@ class ObjectNames {
   static constexpr ObjectId kFarIds = kQuarter;
   static constexpr ObjectId kAreaIds = 2 * kQuarter;
   static constexpr ObjectId kHeapIds = 3 * kQuarter;
-  static constexpr ObjectId kBatchIds = 1024;
 
   static void check_room(uint64_t used_ids, const char* what);
 
@@ -112,7 +113,7 @@ class ObjectNames {
 
   absl::flat_hash_map<uint64_t, uint64_t> far_page_ids_;
   std::vector<uint64_t> far_pages_;
-  absl::flat_hash_map<ObjectId, ObjectId> line_owners_;
+  absl::flat_hash_map<ObjectId, ObjectId> first_object_of_line_;
 };
 
 }  // namespace refprof

@@ -116,7 +116,7 @@ class Pass final : public EventSink {
 
 }  // namespace
 
-void Recording::read(ReferenceSink& sink) {
+void Recording::read(ReferenceSink& sink, const char* activity) {
   REFPROF_ASSERT(!is_read_ && (options_.copy == nullptr || !options_.is_replayed));
   if (options_.keeps_heap_history) facts_.heap.emplace();
   std::shared_ptr<TemporaryTrace> temporary;
@@ -130,24 +130,27 @@ void Recording::read(ReferenceSink& sink) {
   REFPROF_ASSERT(!keeps_excerpt || sink.needs_only_elements());
   ExcerptTap tap(excerpt_, sink);
   end_ = Pass(*source_, options_, facts_, keeps_excerpt ? tap : sink, progress_)
-             .play(source_->is_live() ? "recording" : "reading", copy ? &*copy : nullptr);
+             .play(source_->is_live() ? "recording" : activity, copy ? &*copy : nullptr);
   if (options_.copy != nullptr) {
     namer_.name_code();
     end_.sources = stamp_sources(namer_.catalog());
   }
   if (copy) copy->finish(end_);
-  if (temporary) source_ = temporary;
+  if (temporary) {
+    source_ = temporary;
+    last_change_ = {};
+  }
   is_read_ = true;
 }
 
-void Recording::replay(ReferenceSink& sink, const char* activity) {
-  REFPROF_ASSERT(is_read_ && source_->can_repeat());
-  RunFacts same_facts;
-  Pass(*source_, options_, same_facts, sink, progress_).play(activity, nullptr);
+void Recording::replay(ReferenceSink& sink, const char* activity) const {
+  again(references())->read(sink, activity);
 }
 
 std::unique_ptr<Recording> Recording::again(const ReferenceOptions& references) const {
   REFPROF_ASSERT(is_read_ && source_->can_repeat());
+  if (source_->last_change() != last_change_)
+    fail("{}: it has changed since it was first read; wait until it is complete", name());
   return std::make_unique<Recording>(source_, RecordingOptions{references}, progress_);
 }
 

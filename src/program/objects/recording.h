@@ -25,8 +25,8 @@ struct RecordingOptions {
   bool keeps_registers = false;
   /// See RunFacts::heap.
   bool keeps_heap_history = false;
-  /// Unless it is 0, the first pass keeps an Excerpt for such a cache; its sink must need only
-  /// elements.
+  /// The size of the last cache to keep an Excerpt for; 0 keeps none. `read` then needs a sink that
+  /// takes only elements.
   uint64_t excerpt_cache_bytes = 0;
   /// More passes will follow, so a source that cannot repeat is copied to a temporary file.
   bool is_replayed = false;
@@ -44,11 +44,11 @@ class Recording {
   Recording(const Recording&) = delete;
 
   /// The first pass. The facts grow as it goes, and always explain the references given so far.
-  void read(ReferenceSink& sink);
+  void read(ReferenceSink& sink, const char* activity = "reading");
   /// A further pass, which gives the same references with the same ids. `activity` is for the
   /// progress line.
-  void replay(ReferenceSink& sink, const char* activity);
-  /// The same run, not yet read, for a sink that needs other options or facts that still grow.
+  void replay(ReferenceSink& sink, const char* activity) const;
+  /// A new, unread Recording of the same run: for other options, or to watch the facts grow.
   std::unique_ptr<Recording> again(const ReferenceOptions& references) const;
 
   std::string name() const { return source_->name(); }
@@ -62,6 +62,7 @@ class Recording {
 
  private:
   std::shared_ptr<Source> source_;
+  std::filesystem::file_time_type last_change_ = source_->last_change();
   RecordingOptions options_;
   Progress& progress_;
   RunFacts facts_;

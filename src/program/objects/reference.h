@@ -43,7 +43,7 @@ struct Reference {
   /// If set, this is no reference: `address` is the value that the previous load read, and the
   /// object is the one that this value points into.
   bool is_pointer = false;
-  /// Only in an Excerpt: the run before its window had left its line in the last cache.
+  /// Only in an Excerpt: the run before its slice had left its line in the last cache.
   bool was_cached = false;
 };
 

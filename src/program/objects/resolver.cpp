@@ -2,6 +2,7 @@
 #include "program/objects/resolver.h"
 
 #include "base/error.h"
+#include "base/lists.h"
 
 namespace refprof {
 
@@ -117,7 +118,7 @@ size_t Resolver::resolve(std::span<const Access> accesses) {
     return options_.keep_stack ? resolve_each<true>(accesses, put)
                                : resolve_each<false>(accesses, put);
   };
-  space_.expect(accesses);
+  space_.load_ahead(accesses);
   uint32_t tally = 0;
   if (elements_.empty()) {
     tally = resolve_into([out = &references_[batch_size_]](size_t at, const Point& point,
@@ -181,9 +182,7 @@ void Resolver::handle(const AccessPoint& point) {
 }
 
 void Resolver::handle(const CallStack& stack) {
-  std::vector<PcId> calls;
-  calls.reserve(stack.calls.size());
-  for (const uint64_t call : stack.calls) calls.push_back(facts_.code.intern(call));
+  auto calls = mapped(stack.calls, [&](uint64_t call) { return facts_.code.intern(call); });
   facts_.objects.add_context({std::move(calls), stack.stack_offsets});
 }
 

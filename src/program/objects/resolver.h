@@ -21,7 +21,7 @@ struct RunFacts {
   std::vector<std::string> command;
   CodeMap code;
   ObjectNames objects;
-  /// It is kept only if it is there before the trace begins.
+  /// It is filled only if the caller creates it before the trace is read.
   std::optional<HeapHistory> heap;
   /// The number of allocations in the window.
   uint64_t allocations = 0;

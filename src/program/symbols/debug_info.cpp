@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "base/lists.h"
 #include "program/symbols/debug_files.h"
 #include "program/symbols/split_dwarf.h"
 
@@ -108,9 +109,7 @@ std::vector<const ElfFile*> DebugInfo::elf_files() const {
 }
 
 std::vector<Die> DebugInfo::roots() {
-  std::vector<Die> all;
-  all.reserve(units_.size());
-  for (DebugUnit& unit : units_) all.push_back(completed(unit).root);
+  std::vector<Die> all = mapped(units_, [&](DebugUnit& unit) { return completed(unit).root; });
   all.insert(all.end(), split_type_units_.begin(), split_type_units_.end());
   return all;
 }

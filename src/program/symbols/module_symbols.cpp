@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "program/symbols/common_blocks.h"
 #include "program/symbols/debug_info.h"
 #include "program/symbols/die_names.h"
@@ -83,9 +84,7 @@ std::vector<InlineChain> ModuleSymbols::locate(std::span<const uint64_t> offsets
   for (auto& [unit, positions] : positions_by_unit) {
     const auto offset_at = [&](size_t position) { return offsets[position]; };
     std::ranges::sort(positions, {}, offset_at);
-    std::vector<uint64_t> sorted(positions.size());
-    std::ranges::transform(positions, sorted.begin(), offset_at);
-    auto found = inline_chains(*unit, sorted, tables_->die_names);
+    auto found = inline_chains(*unit, mapped(positions, offset_at), tables_->die_names);
     for (size_t i = 0; i < found.size(); ++i) chains[positions[i]] = std::move(found[i]);
   }
   for (size_t i = 0; i < chains.size(); ++i) tables_->name_real_function(chains[i], offsets[i]);
@@ -97,13 +96,17 @@ size_t ModuleSymbols::memory_bytes() const {
 }
 
 std::optional<Variable> ModuleSymbols::variable_at(uint64_t offset) {
-  const Symbol* symbol = tables_ ? tables_->symbols.variable_at(offset) : nullptr;
+  const Symbol* symbol = tables_ ? tables_->symbols.variables().find(offset) : nullptr;
   if (!symbol) return std::nullopt;
   if (may_be_common_block(*symbol)) {
     if (!tables_->common_blocks) tables_->common_blocks.emplace(tables_->info);
     if (auto part = tables_->common_blocks->variable_at(*symbol, offset)) return part;
   }
   return Variable{tables_->name_of(*symbol), symbol->start, symbol->end - symbol->start};
+}
+
+bool ModuleSymbols::has_variable_in(uint64_t start, uint64_t end) const {
+  return tables_ && tables_->symbols.variables().overlaps(start, end);
 }
 
 }  // namespace refprof

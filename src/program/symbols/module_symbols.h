@@ -35,6 +35,7 @@ class ModuleSymbols {
   std::vector<InlineChain> locate(std::span<const uint64_t> offsets);
   /// The variable that holds the offset.
   std::optional<Variable> variable_at(uint64_t offset);
+  bool has_variable_in(uint64_t start, uint64_t end) const;
 
   /// An estimate of the memory that the tables take, without the mapped files.
   size_t memory_bytes() const;

@@ -30,6 +30,11 @@ class RangeIndex {
     return nullptr;
   }
 
+  bool overlaps(uint64_t start, uint64_t end) const {
+    const auto count = std::ranges::lower_bound(ranges_, end, {}, &Range::start) - ranges_.begin();
+    return count > 0 && furthest_end_[count - 1] > start;
+  }
+
  private:
   std::vector<Range> ranges_;
   std::vector<uint64_t> furthest_end_;  // Among the ranges up to each one.

@@ -27,7 +27,7 @@ class SymbolTable {
   explicit SymbolTable(const std::vector<const ElfFile*>& files);
 
   const Symbol* function_at(uint64_t offset) const { return functions_.find(offset); }
-  const Symbol* variable_at(uint64_t offset) const { return variables_.find(offset); }
+  const RangeIndex<Symbol>& variables() const { return variables_; }
 
  private:
   RangeIndex<Symbol> functions_;

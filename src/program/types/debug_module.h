@@ -5,8 +5,6 @@
 #include <absl/container/node_hash_map.h>
 
 #include <map>
-#include <memory>
-#include <span>
 #include <string>
 #include <vector>
 

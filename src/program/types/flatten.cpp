@@ -219,9 +219,7 @@ class Flattener {
     const uint64_t start = end_of(leaves);
     const uint64_t size = types_.size_of(record);
     constexpr size_t kMaxBases = 8;
-    std::vector<Leaves> parts;
-    parts.reserve(bases.size());
-    for (const Die& base : bases) parts.push_back(of_base(base, prefix, depth + 1));
+    auto parts = mapped(bases, [&](const Die& base) { return of_base(base, prefix, depth + 1); });
     std::vector<Leaves> outcomes;
     for (uint32_t choices = 0; bases.size() <= kMaxBases && choices >> bases.size() == 0;
          ++choices) {

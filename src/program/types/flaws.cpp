@@ -1,5 +1,5 @@
 // Searches the members and elements of a type for the first size, offset or bound that is unknown.
-#include "program/types/flaws.h"
+#include "program/types/type_system.h"
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 // Runs forwards through the code after a call of the allocator, and keeps track of the registers
 // and stack slots that hold the new address.
-#include "program/types/result_tracer.h"
+#include "program/types/sighting.h"
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>

@@ -1,4 +1,5 @@
-// One piece of evidence that a part of a site's objects has a certain type.
+// A sighting is one piece of evidence that a part of a site's objects has a certain type. This says
+// how sightings are found at an allocation, and how a type is chosen from them.
 #pragma once
 
 #include <string>
@@ -35,5 +36,13 @@ struct Sighting {
   /// The bytes that allocator wrappers had skipped before they returned the address.
   int64_t skipped_bytes = 0;
 };
+
+/// The types that a program gives to a new block, found by following its address.
+/// `calls` go from the call of the allocator outwards.
+std::vector<Sighting> sight_at_allocation(TypeSystem& types, std::span<const PcId> calls);
+
+/// Gives the one type that fits, or says why there is none.
+/// The evidence must leave out the uses by the C library, which copies without regard to fields.
+FoundType judge(TypeSystem& types, const HeapEvidence& evidence, std::vector<Sighting> sightings);
 
 }  // namespace refprof

@@ -10,12 +10,11 @@
 #include "program/types/address_tracer.h"
 #include "program/types/allocating_frames.h"
 #include "program/types/flatten.h"
-#include "program/types/flaws.h"
 #include "program/types/missing_info.h"
-#include "program/types/result_tracer.h"
 #include "program/types/rust.h"
+#include "program/types/sighting.h"
 #include "program/types/spelling.h"
-#include "program/types/verdict.h"
+#include "program/types/type_system.h"
 
 namespace refprof {
 namespace {

@@ -4,7 +4,6 @@
 #include <absl/container/node_hash_map.h>
 
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -111,5 +110,8 @@ class TypeSystem {
   absl::node_hash_map<const void*, std::vector<Member>> members_;
   absl::flat_hash_map<const void*, Die> definitions_;
 };
+
+/// Why the type cannot be laid out, to follow its name: "is only declared". Empty if it can.
+std::string flaw_of(TypeSystem& types, Die type);
 
 }  // namespace refprof

@@ -1,5 +1,5 @@
 // Tests each candidate against the objects' sizes and accesses, and then against the others.
-#include "program/types/verdict.h"
+#include "program/types/sighting.h"
 
 #include <absl/strings/str_join.h>
 
@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "program/types/flatten.h"
-#include "program/types/flaws.h"
 #include "program/types/spelling.h"
+#include "program/types/type_system.h"
 
 namespace refprof {
 namespace {
@@ -87,9 +87,7 @@ class Judge {
                                    best.front()->flat.layout.name, best.back()->flat.layout.name,
                                    best.back()->objection)};
     }
-    std::vector<std::string> names;
-    names.reserve(best.size());
-    for (const Candidate* candidate : best) names.push_back(candidate->flat.layout.name);
+    const auto names = mapped(best, [](const Candidate* it) { return it->flat.layout.name; });
     return {.basis = "the objects are used as several types: " + list(names, ", ")};
   }
 
@@ -274,11 +272,8 @@ class Judge {
   }
 
   FoundType refuse_all() const {
-    std::vector<std::string> reasons;
-    reasons.reserve(candidates_.size());
-    for (const Candidate& candidate : candidates_) {
-      reasons.push_back(candidate.flat.layout.name + " " + candidate.objection);
-    }
+    const auto reasons = mapped(
+        candidates_, [](const Candidate& it) { return it.flat.layout.name + " " + it.objection; });
     const std::string sizes =
         evidence_.least_bytes == evidence_.most_bytes
             ? std::to_string(evidence_.most_bytes)
