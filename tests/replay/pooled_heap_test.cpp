@@ -46,9 +46,10 @@ TEST(PooledHeap, MovesTheSmallBlocksThatAreAskedForAndNoTwoLiveOnesOverlap) {
       const auto [at, is_new] = live.emplace(start, block);
       RC_ASSERT(at->second == block);
       const auto next = std::next(at);
-      RC_ASSERT(next == live.end() || start + size_of(block) <= next->first);
-      RC_ASSERT(at == live.begin() ||
-                std::prev(at)->first + size_of(std::prev(at)->second) <= start);
+      if (next != live.end()) RC_ASSERT(start + size_of(block) <= next->first);
+      if (at != live.begin()) {
+        RC_ASSERT(std::prev(at)->first + size_of(std::prev(at)->second) <= start);
+      }
       if (!is_new) live.erase(at);
     }
   }));
