@@ -67,10 +67,9 @@ MissPlaces Attribution::finish(const Profile& profile, std::span<const Tally> by
   std::vector<std::pair<ObjectId, Tally>> objects(by_object_.begin(), by_object_.end());
   std::ranges::sort(objects, {}, &std::pair<ObjectId, Tally>::first);
   for (const auto& [object, tally] : objects) {
-    const uint32_t origin = namer_.origin_of(object);
-    while (places.origins.size() <= origin) {
-      places.origins.push_back({static_cast<uint32_t>(places.origins.size())});
-    }
+    const OriginId origin = namer_.origin_of(object);
+    while (places.origins.size() <= origin)
+      places.origins.push_back({next_id<OriginId>(places.origins)});
     places.origins[origin].tally += tally;
   }
 

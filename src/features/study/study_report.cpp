@@ -80,7 +80,7 @@ std::string summary_table(const Json& summary, Engine engine) {
                                                     {"best_input", "best input", 0},
                                                     {"smallest_set", "smallest set", 0}}};
   const auto cells_of = [&](const auto& cell_of) { return mapped(kColumns, cell_of); };
-  Table table("<>>>>>>>>><<", cells_of([](const Column& column) { return column.heading; }));
+  Table table("<>>>>>>>>><<", cells_of([](const Column& column) { return std::string(column.heading); }));
   for (Json row : summary) {
     if (row["engine"].get<std::string>() != name_of(engine)) continue;
     Json& set = row["smallest_set"];
