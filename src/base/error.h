@@ -39,9 +39,9 @@ template <typename... Args>
 
 /// Does `work()`, and puts `place()`, such as "a.csv: line 7", before its errors that name no file.
 template <typename Place, typename Work>
-void with_place(const Place& place, const Work& work) {
+auto with_place(const Place& place, const Work& work) {
   try {
-    work();
+    return work();
   } catch (const FileError&) {
     throw;
   } catch (const Error& error) {

@@ -31,11 +31,7 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Enum& value,
 /// Returns `parse(text)`, and names the flag if that fails.
 template <typename Parse>
 auto parse_flag(const std::string& flag, const std::string& text, Parse parse) {
-  try {
-    return parse(text);
-  } catch (const Error& error) {
-    fail("{} {}: {}", flag, text, error.what());
-  }
+  return with_place([&] { return flag + " " + text; }, [&] { return parse(text); });
 }
 
 /// An option that sets `value` to `parse(text)`.

@@ -50,12 +50,9 @@ class Report final : public Subcommand {
       fail("--thread is for text and JSON; for {}, record or analyze with --thread",
            result_.format);
     }
-    try {
-      return result_.format == "json" ? thread_as_json(profile, thread_, result_.top())
-                                      : thread_as_text(profile, thread_, result_.top());
-    } catch (const Error& error) {
-      fail("{}: {}", profile_, error.what());
-    }
+    const auto format = result_.format == "json" ? thread_as_json : thread_as_text;
+    return with_place([&] { return profile_; },
+                      [&] { return format(profile, thread_, result_.top()); });
   }
 
   std::string profile_;

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "features/run/plan_file.h"
-#include "program/symbols/elf_image.h"
+#include "program/symbols/elf_file.h"
 #include "support/workspace.h"
 
 namespace refprof {

@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "program/symbols/elf_image.h"
+#include "program/symbols/elf_file.h"
 #include "support/temporary_folder.h"
 
 namespace refprof {

@@ -1,5 +1,4 @@
-// The machine's meter for `simulate`: it counts misses, and follows each prefetched line to its
-// fate.
+// The machine's meter for `simulate`: it counts misses, and what becomes of each prefetched line.
 #pragma once
 
 #include "analysis/machine/machine.h"

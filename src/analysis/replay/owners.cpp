@@ -1,5 +1,4 @@
-// Tries each hint in the pool allocator, and sees how close it puts blocks that are visited in a
-// row.
+// Tries each hint in the pool allocator, to see how close it puts blocks that are visited in turn.
 #include "analysis/replay/owners.h"
 
 #include "base/parallel.h"

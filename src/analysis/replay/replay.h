@@ -68,8 +68,7 @@ class Replay {
 
   /// Estimates each variant's time for the whole run, from the excerpt.
   std::vector<Timing> time(const char* activity, const std::vector<Variant>& variants) const;
-  /// A pass over the whole run, for a recording that `is_replayed`. The reader runs on another
-  /// thread.
+  /// A further pass, for a recording that `is_replayed`. The reader runs on another thread.
   void read_whole_run(const char* activity, const StepReader& reader);
   /// From now on, offsets in the site's blocks count from the end of a header of that size.
   void leave_out_header(SiteId site, uint64_t bytes);
@@ -80,8 +79,7 @@ class Replay {
   Recording& recording() const { return recording_; }
   const HeapHistory& heap() const { return *recording_.facts().heap; }
   const SiteTable& sites() const { return sites_; }
-  /// By UseId. `read_whole_run` appends to them on another thread, so its reader must not call
-  /// this.
+  /// By UseId. They grow during `read_whole_run`, so its reader must not call this.
   std::span<const UseKey> uses() const { return uses_.keys; }
 
  private:

@@ -1,5 +1,4 @@
-// Takes a site's layout from its type where that is known, and else from the bytes that are
-// accessed.
+// Takes a site's layout from its type if that is known, and else from the accessed bytes.
 #include "features/advise/site_layouts.h"
 
 #include <map>

@@ -4,14 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "abi/obstacles.h"
 #include "abi/settings.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/programs.h"
-#include "features/run/wrappers.h"
 #include "program/symbols/elf_file.h"
 
 namespace refprof {

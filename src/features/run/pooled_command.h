@@ -28,4 +28,8 @@ PooledLaunch prepare_launch(const std::vector<std::string>& program,
 /// Replaces this process by the command, as `exec` does. The command's folder is ignored.
 [[noreturn]] void replace_process(const Command& command);
 
+/// Whether the program may be a wrapper around another, as `env` and `time` are. This is a guess
+/// from its code, which may be wrong either way. True for a script.
+bool can_start_programs(const std::filesystem::path& program);
+
 }  // namespace refprof

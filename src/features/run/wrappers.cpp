@@ -1,5 +1,5 @@
 // Looks for signs of `exec` in the imports, in the names of a Go program and in the machine code.
-#include "features/run/wrappers.h"
+#include "features/run/pooled_command.h"
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,4 @@
-// The `simulate` feature: it counts a run's cache misses with each prefetcher. `simulate` is the
-// entry point.
+// The entry point of `simulate`, which counts a run's cache misses with each prefetcher.
 #pragma once
 
 #include <span>

@@ -7,7 +7,7 @@
 
 #include "features/simulate/prefetch_arrays.h"
 #include "features/simulate/signature_trie.h"
-#include "features/simulate/tally.h"
+#include "features/simulate/simulation.h"
 
 namespace refprof {
 

@@ -1,4 +1,4 @@
-// Prints the tables of study_tables.h in each format.
+// Prints the study's tables in each format.
 #include "features/study/study_report.h"
 
 #include <absl/strings/str_join.h>
@@ -8,7 +8,6 @@
 #include "embedded/kStudyScript.h"
 #include "features/show/html.h"
 #include "features/show/text.h"
-#include "features/study/study_tables.h"
 
 namespace refprof {
 
@@ -80,7 +79,8 @@ std::string summary_table(const Json& summary, Engine engine) {
                                                     {"best_input", "best input", 0},
                                                     {"smallest_set", "smallest set", 0}}};
   const auto cells_of = [&](const auto& cell_of) { return mapped(kColumns, cell_of); };
-  Table table("<>>>>>>>>><<", cells_of([](const Column& column) { return std::string(column.heading); }));
+  Table table("<>>>>>>>>><<",
+              cells_of([](const Column& column) { return std::string(column.heading); }));
   for (Json row : summary) {
     if (row["engine"].get<std::string>() != name_of(engine)) continue;
     Json& set = row["smallest_set"];

@@ -1,5 +1,5 @@
 // Defines the columns and rows of each table.
-#include "features/study/study_tables.h"
+#include "features/study/study_report.h"
 
 #include <absl/strings/str_replace.h>
 

@@ -1,7 +1,5 @@
 // Builds the plan that `refprof run` follows from the result of tuning.
 
-#include <algorithm>
-
 #include "features/run/plan_file.h"
 #include "features/tune/tuning_report.h"
 

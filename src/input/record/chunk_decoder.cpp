@@ -6,7 +6,7 @@
 #include "abi/ring_format.h"
 #include "base/bytes.h"
 #include "base/lists.h"
-#include "program/symbols/elf_image.h"
+#include "program/symbols/elf_file.h"
 
 namespace refprof {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/programs.h"
 #include "input/record/valgrind_run.h"
-#include "program/symbols/elf_image.h"
+#include "program/symbols/elf_file.h"
 
 namespace refprof {
 namespace {

@@ -7,7 +7,6 @@
 #include "abi/block_calls.h"
 #include "abi/obstacles.h"
 #include "program/symbols/elf_file.h"
-#include "program/symbols/elf_image.h"
 
 namespace refprof {
 namespace {

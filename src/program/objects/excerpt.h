@@ -1,5 +1,4 @@
-// Keeps a bounded part of a run in memory: all of a short run, and slices from all over a long
-// one.
+// Keeps part of a run in memory: all of a short run, or slices from all over a long one.
 #pragma once
 
 #include <vector>
@@ -9,9 +8,8 @@
 
 namespace refprof {
 
-/// It cuts the run into slices, and keeps each with a chance that grows with its cache misses, so
-/// that a short but slow phase is not missed. This is priority sampling (Duffield, Lund and
-/// Thorup).
+/// A slice is kept with a chance that grows with its cache misses, so that a short but slow phase
+/// is not missed. This is priority sampling (Duffield, Lund and Thorup).
 class Excerpt {
  public:
   struct Slice {

@@ -5,7 +5,6 @@
 #include <absl/hash/hash.h>
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
 #include <utility>
 
 namespace refprof {

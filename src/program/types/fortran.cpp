@@ -1,5 +1,5 @@
 // Recovers a declaration's attributes and bounds from the DIEs that gfortran writes.
-#include "program/types/fortran.h"
+#include "program/types/spelling.h"
 
 #include <absl/strings/str_join.h>
 #include <fmt/core.h>

@@ -9,7 +9,6 @@
 #include <array>
 
 #include "program/types/arrays.h"
-#include "program/types/fortran.h"
 #include "program/types/rust.h"
 
 namespace refprof {

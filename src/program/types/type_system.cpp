@@ -7,7 +7,7 @@
 #include "program/objects/changed_files.h"
 #include "program/objects/namer.h"
 #include "program/types/arrays.h"
-#include "program/types/fortran.h"
+#include "program/types/spelling.h"
 
 namespace refprof {
 namespace {
