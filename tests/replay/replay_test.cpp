@@ -6,8 +6,10 @@
 
 #include <numeric>
 
+#include "input/foreign/any_trace.h"
 #include "replay/first_pass.h"
 #include "support/errors.h"
+#include "support/temporary_folder.h"
 #include "support/test_trace.h"
 
 namespace refprof {
@@ -134,7 +136,21 @@ TEST_F(Replaying, AddedPrefetchesHideAChainsMissesFromItsObserver) {
 
 TEST_F(Replaying, AReadersErrorEndsThePass) {
   const StepReader failing = [](const Batch& /*batch*/) { fail("the reader gave up"); };
-  EXPECT_THAT([&] { Replay(recording).read("", failing); }, FailsWith("the reader gave up"));
+  EXPECT_THAT([&] { Replay(recording).read_whole_run("", failing); },
+              FailsWith("the reader gave up"));
+}
+
+TEST_F(Replaying, RefusesATraceThatChangedAfterTheFirstPass) {
+  const TemporaryFolder folder;
+  const std::string path = folder / "a.trace";
+  TestTrace::of_program().walk_list(10, 2).save(path);
+  std::filesystem::last_write_time(path,
+                                   std::filesystem::last_write_time(path) - std::chrono::hours(1));
+  Recording stored(stored_trace(path), replayed(), unseen);
+  read_for_replay(stored);
+  TestTrace::of_program().walk_list(5000, 2).save(path);
+  Replay replay(stored);
+  EXPECT_THAT([&] { steps_of(replay); }, FailsWith("a.trace", "has changed"));
 }
 
 }  // namespace
