@@ -94,4 +94,14 @@ OwnerChoice choose_owners(std::span<const VisitEvidence> runs, size_t members) {
   return best;
 }
 
+bool can_reach_closeness(const VisitEvidence& run, double closeness) {
+  const ClosenessGauge gauge(run);
+  std::atomic<bool> is_reached = false;
+  run_in_parallel(1 + pools::kHintNames.size(), [&](size_t turn) {
+    const OwnerHint hint = turn == 0 ? OwnerHint() : static_cast<uint8_t>(turn - 1);
+    if (!is_reached && gauge.closeness({&hint, 1}) >= closeness) is_reached = true;
+  });
+  return is_reached;
+}
+
 }  // namespace refprof

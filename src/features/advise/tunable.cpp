@@ -22,7 +22,7 @@ bool has_known_owners(const Replay& replay, SiteId site, std::vector<VisitedBloc
     if (visited[at - 1].instance != visited[at].instance) continue;
     evidence.pairs.push_back({visited[at - 1].block, visited[at].block, 1});
   }
-  return choose_owners({&evidence, 1}, 1).closeness >= kLeastTunableCloseness;
+  return can_reach_closeness(evidence, kLeastTunableCloseness);
 }
 
 }  // namespace
