@@ -52,8 +52,7 @@ struct CsvRow {
 /// Returns false if the text ends inside quotes.
 bool read_csv(std::string_view text, char separator, const std::function<bool(CsvRow&)>& visit);
 
-/// Quotes the text if necessary, and puts a ' before text that a spreadsheet would run as a
-/// formula.
+/// Quotes the text if needed, and puts a ' before what a spreadsheet would run as a formula.
 std::string csv_text_cell(std::string_view text);
 /// Removes the ' that `csv_text_cell` puts before a formula.
 std::string_view text_of_csv_cell(std::string_view cell);

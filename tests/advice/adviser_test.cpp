@@ -102,8 +102,10 @@ TEST(Adviser, NoRangeOfASiteHoldsAnotherOriginsObject) {
   namer.name_code();
   SiteTable sites(recording.facts(), namer);
   EXPECT_GT(globals.objects.size(), 100);
+  std::set<std::pair<ObjectId, uint64_t>> checked;
   for (const ObjectId object : globals.objects) {
     const SiteTable::Range range = sites.range_around(object);
+    if (!checked.emplace(range.first, range.size).second) continue;
     for (auto other = globals.objects.lower_bound(range.first);
          other != globals.objects.end() && *other - range.first < range.size; ++other) {
       ASSERT_EQ(namer.origin_of(*other), sites[range.site].origin);

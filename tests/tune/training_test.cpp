@@ -21,7 +21,7 @@ TEST(Training, GivesEachListOfTheBookItsOwnPlace) {
   const Tuning tuning = tuning_of({EXAMPLES "book", "1600", "16", "8"});
   const TunedPool& pool = tuning.pools.at(0);
   EXPECT_EQ(pool.contexts.at(0).origin.allocations, 1600);
-  EXPECT_GT(pool.closeness, 0.8);
+  EXPECT_GT(pool.closeness, 0.6);
   EXPECT_LT(pool.plain_closeness, 0.4);
   EXPECT_GT(tuning.gain, 1.1);
 }

@@ -149,7 +149,7 @@ TEST_F(Tune, IsNamedByAdviceThatNeedsNoChangeToTheSource) {
 }
 
 TEST_F(Tune, IsNamedForAPoolBySiteAlsoWithoutRegisters) {
-  record("a", {"--", EXAMPLES "lists", "20000", "2", "8"});
+  record("a", {"--", EXAMPLES "book", "5000", "2", "8"});
   const nlohmann::json advice = json({"advise", "--cache", "8k,8,64+32k,8,64+128k,8,64", "a"});
   EXPECT_THAT(advice.at("notes").dump(), HasAll({"--registers"}));
   size_t by_site = 0;

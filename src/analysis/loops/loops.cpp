@@ -85,16 +85,19 @@ StreamsThrough streams_through(const Profile& profile, const Loop& loop,
     is_found[index] = std::ranges::find_first_of(own, pcs) != own.end();
     if (is_found[index]) found.signatures.push_back(index);
   }
-  uint64_t successions = 0;
+  // A stream's first succession only shows what to expect. Counting it would favour rare streams.
+  uint64_t repeated = 0;
   std::vector<uint64_t> usual(profile.streams.size());
+  std::vector<bool> is_followed(usual.size());
   for (const auto& [from, to, count] : profile.stream_flow) {
     if (!is_found[profile.streams[from].signature] || !is_found[profile.streams[to].signature])
       continue;
-    successions += count;
-    usual[from] = std::max(count, usual[from]);
+    repeated += is_followed[from] ? count : count - 1;
+    is_followed[from] = true;
+    usual[from] = std::max(count - 1, usual[from]);
   }
-  if (successions >= kLeastSuccessions)
-    found.order = ratio(std::reduce(usual.begin(), usual.end()), successions);
+  if (repeated >= kLeastSuccessions)
+    found.order = ratio(std::reduce(usual.begin(), usual.end()), repeated);
   return found;
 }
 

@@ -60,8 +60,7 @@ class ProfileBuilder final : public ReferenceSink {
   uint64_t last_engine_bytes_ = 0;
   bool is_near_limit_ = true;
   std::vector<ObjectId> ids_at_last_shed_;
-  /// The peak of the memory that cannot be shed, if it ever left the engines too little room; else
-  /// 0.
+  /// The peak of the memory that cannot be shed, or 0 if it always left the engines enough room.
   uint64_t excess_bytes_ = 0;
   Feed<Element> feed_{std::bind_front(&ProfileBuilder::feed_engines, this),
                       std::bind_front(&ProfileBuilder::engine_bytes, this)};

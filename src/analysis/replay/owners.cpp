@@ -7,8 +7,7 @@ namespace refprof {
 
 namespace {
 
-/// Hardware prefetches across a gap of this size, and a block in the same page needs no
-/// translation.
+/// Hardware prefetches across a gap of this size, and a block in the same page needs no TLB entry.
 constexpr uint64_t kNeighbourBytes = 192;
 constexpr uint64_t kSamePageBytes = 4096;
 constexpr double kSamePageCloseness = 0.25;

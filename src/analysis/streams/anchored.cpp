@@ -14,8 +14,7 @@ AnchoredEngine::AnchoredEngine(const StreamOptions& options, const Ranks& ranks)
 
 void AnchoredEngine::add(uint32_t thread, std::span<const Element> elements) {
   if (thread != thread_) switch_to(thread);
-  // Pieces that begin in the elements left from the last call are cut from a copy, the rest in
-  // place.
+  // Only the pieces that begin in the elements left from the last call are cut from a copy.
   std::vector<Element>& uncut = uncut_[thread];
   const auto copied = elements.first(std::min<size_t>(elements.size(), longest_));
   uncut.insert(uncut.end(), copied.begin(), copied.end());

@@ -1,5 +1,4 @@
-// Drops a change that gains little or that a simpler one matches, and matches changes across
-// inputs.
+// Drops changes that gain little or no more than a simpler one, and matches them across inputs.
 #include "features/advise/survey.h"
 
 #include <fmt/core.h>

@@ -18,8 +18,7 @@ namespace refprof {
 
 namespace {
 
-/// A forked child with fewer references before its exec only prepares the exec, and gets no
-/// profile.
+/// A forked child with fewer references before its exec only prepares it, and gets no profile.
 constexpr uint64_t kLeastReferencesBeforeExec = 100'000;
 
 /// Fills in the file's name: %p is a process, %n a program and %% a percent sign.

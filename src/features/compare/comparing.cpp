@@ -1,5 +1,4 @@
-// Reads and checks the files that are compared or merged, and guards the file that a merge
-// replaces.
+// Reads and checks the files to compare or merge, and guards the file that a merge replaces.
 #include "features/compare/comparing.h"
 
 #include <absl/strings/match.h>

@@ -14,8 +14,7 @@ struct ComparisonView {
   size_t top = SIZE_MAX;
 };
 
-/// Compares a profile file with the scaled merge of others. Warns of any that is cut short or
-/// empty.
+/// Compares a profile file with the scaled merge of others, and warns of a cut or empty one.
 Comparison compare_files(const std::string& test_path, const std::vector<std::string>& train_paths);
 
 /// Saves the merge of the profile files at `path`, as CSV if its name ends so. Without `force` it

@@ -19,8 +19,7 @@ struct PlanModule {
 /// The allocations whose innermost calls are these. If several contexts match, the longest wins.
 struct PlanContext {
   std::vector<PlanCall> calls;
-  /// An index into pools::kHintNames. Allocations with one owner get a part of the pool to
-  /// themselves.
+  /// An index into pools::kHintNames. Each owner's allocations get their own part of the pool.
   std::optional<uint8_t> owner_hint;
   /// The source line, for people to read.
   std::string place;

@@ -12,8 +12,7 @@
 namespace refprof {
 
 struct PooledLaunch {
-  /// The plain command if the plan is empty, or if neither the program nor its children can use
-  /// pools.
+  /// The plain command if the plan is empty, or if none of the program's processes can use pools.
   Command command;
   /// Why the pools cannot apply.
   std::optional<std::string> obstacle;

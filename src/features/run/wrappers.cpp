@@ -23,8 +23,7 @@ bool has_a_starter_of_go(const ElfFile& file) {
   return has("\xff Go buildinf:") && (has("syscall.forkExec") || has("syscall.Exec"));
 }
 
-/// Whether the number of `execve` or `execveat` is moved into eax or rax shortly before a
-/// `syscall`.
+/// Whether the number of `execve` or `execveat` goes into eax or rax shortly before a `syscall`.
 bool has_bare_exec(std::string_view code) {
   using namespace std::string_view_literals;
   constexpr std::string_view kSyscall = "\x0f\x05";

@@ -28,8 +28,7 @@ std::optional<std::string> arena_note(const ArenaUse& use) {
       100 * use.share, describe(use.catalog, use.busiest), kAnnotate);
 }
 
-/// How the run ended, as in "crashed with signal 11". Nothing if it succeeded and its trace is
-/// whole.
+/// How the run ended, as in "crashed with signal 11". Nothing for a success with a whole trace.
 std::optional<std::string> ending_of(const Run& run) {
   const std::string status = run.status.describe();
   if (run.status.crashed()) return "crashed with " + status;

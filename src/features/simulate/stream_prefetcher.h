@@ -50,8 +50,7 @@ class StreamPrefetcher {
   void switch_to(uint32_t thread);
   bool is_known_start(PcId pc, uint64_t address);
   void begin(PcId pc, uint64_t address);
-  /// Drops the candidates that the latest address rules out. If one is left, returns the rest of
-  /// it.
+  /// Drops the candidates that the latest address rules out. If one is left, returns its rest.
   std::span<const uint64_t> narrow();
   void end();
   /// Ends the open stream without learning from it.

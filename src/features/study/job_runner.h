@@ -15,8 +15,7 @@ struct RunnerOptions {
   std::vector<std::string> sbatch_options;
 };
 
-/// How many jobs to run at once here: as the cores allow, and as their memory limits fit in
-/// `allowed_bytes`.
+/// How many jobs to run at once here: as many as the cores and `allowed_bytes` of memory allow.
 uint32_t default_jobs_at_once(const Manifest& manifest, std::optional<uint64_t> allowed_bytes);
 
 /// Runs the jobs and waits for them, adding their output to their logs. Returns how each process

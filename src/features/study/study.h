@@ -1,5 +1,4 @@
-// `refprof study`: profiles several inputs of programs, and measures how well they predict each
-// other.
+// The entry point of `study`, which measures how well the inputs of a program predict each other.
 #pragma once
 
 #include "features/study/job_runner.h"

@@ -35,8 +35,7 @@ struct RunStart {
 enum class AccessKind : uint8_t {
   load,
   store,
-  /// No access: its address is the value of the load just before it, which points into mapped
-  /// memory.
+  /// No access: its address is the pointer into mapped memory that the load just before it gave.
   value
 };
 

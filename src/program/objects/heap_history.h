@@ -1,5 +1,4 @@
-// Every heap block of a run, with the order of allocations and frees, so that a replay can put the
-// blocks elsewhere.
+// Every heap block of a run and the order of allocations and frees, so that a replay can move them.
 #pragma once
 
 #include <array>

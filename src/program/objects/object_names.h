@@ -88,8 +88,7 @@ class ObjectNames {
   size_t memory_bytes() const;
 
  private:
-  // The ids form four equal ranges: near addresses, far addresses, stacks and modules, and the
-  // heap.
+  // The ids form four equal ranges: near addresses, far ones, stacks and modules, and the heap.
   static constexpr ObjectId kQuarter = ObjectId{1} << (kObjectBits - 2);
   static constexpr ObjectId kFarIds = kQuarter;
   static constexpr ObjectId kAreaIds = 2 * kQuarter;

@@ -45,8 +45,7 @@ class Recording {
 
   /// The first pass. The facts grow as it goes, and always explain the references given so far.
   void read(ReferenceSink& sink, const char* activity = "reading");
-  /// A further pass, which gives the same references with the same ids. `activity` is for the
-  /// progress line.
+  /// A further pass, with the same references and ids. `activity` is for the progress line.
   void replay(ReferenceSink& sink, const char* activity) const;
   /// A new, unread Recording of the same run: for other options, or to watch the facts grow.
   std::unique_ptr<Recording> again(const ReferenceOptions& references) const;

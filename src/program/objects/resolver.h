@@ -76,8 +76,7 @@ class Resolver final : public EventSink {
   template <bool kKeepsStack, typename Put>
   uint32_t resolve_each(std::span<const Access> accesses, Put put);
   void count(size_t added);
-  /// The slow path, for far addresses and line granularity. Returns nothing if the access is
-  /// dropped.
+  /// The slow path, for far addresses and line granularity. Nothing if the access is dropped.
   [[gnu::noinline]] std::optional<ObjectId> name_object(const Point& point, uint64_t address);
   void handle(const RunStart& start);
   void handle(const AccessPoint& point);

@@ -1,5 +1,4 @@
-// Finds the variables in a Fortran common block by the debug info, as the block has only one
-// symbol.
+// Finds the variables of a Fortran common block in the debug info, as they share one symbol.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,4 @@
-// Finds the files that hold a module's DWARF when the module itself does not. Only local files are
-// searched.
+// Finds the local files that hold a module's DWARF when the module itself does not.
 #pragma once
 
 #include <elfutils/libdw.h>

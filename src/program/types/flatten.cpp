@@ -49,8 +49,7 @@ Content content_of(Die type) {
   return is_integer ? Content::integer : Content::mixed;
 }
 
-/// True for a union or a Rust enum. Objects differ in the members they use, so these stay one
-/// field.
+/// True for a union or a Rust enum. They stay one field, as objects use different members.
 bool has_alternatives(Die record) {
   return record.tag() == DW_TAG_union_type || !variants_of(record).empty();
 }

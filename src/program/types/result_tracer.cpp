@@ -126,8 +126,7 @@ class ResultTracer {
     if (code_.surely_continues(operation)) pending_.emplace_back(operation.end, holders);
   }
 
-  /// Notes the type of the first parameter of a callee that gets the address, such as a
-  /// constructor.
+  /// Notes the first parameter's type if a callee, such as a constructor, gets the address.
   void note_call(uint64_t destination, int64_t offset) {
     const FunctionCode* callee = module_.code_at(destination);
     if (!callee) return;
