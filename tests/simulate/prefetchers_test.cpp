@@ -1,3 +1,5 @@
+// The prefetchers of `simulate` on made-up runs, and against a naive model of memory.
+
 #include <random>
 #include <set>
 

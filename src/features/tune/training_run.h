@@ -12,7 +12,7 @@ namespace refprof {
 struct PoolMember {
   GroupId group{};
   OwnerHint hint;
-  auto operator<=>(const PoolMember&) const = default;
+  auto operator<=>(const PoolMember&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 using PoolMembers = std::vector<PoolMember>;
 
@@ -21,7 +21,7 @@ struct Design {
   std::vector<PoolMembers> pools;
   /// To be timed with the caches as they are, and not as they are for a larger input.
   bool at_true_scale = false;
-  auto operator<=>(const Design&) const = default;
+  auto operator<=>(const Design&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// A training input is usually small enough to fit the caches that a real one overflows, so the

@@ -82,8 +82,8 @@ TraceFormat format_of(const UnpackedInput& input) {
 TraceFormat text_trace_format(std::string_view start) {
   for (const std::string_view line : first_text_lines(start)) {
     // A header may name its other columns anything, so CSV, which is last, is asked first.
-    for (auto row = kFormats.rbegin(); row != kFormats.rend(); ++row) {
-      if (row->has_line != nullptr && row->has_line(line)) return row->format;
+    for (size_t row = kFormats.size(); row-- > 0;) {
+      if (kFormats[row].has_line && kFormats[row].has_line(line)) return kFormats[row].format;
     }
   }
   return TraceFormat::automatic;

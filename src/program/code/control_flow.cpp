@@ -73,7 +73,7 @@ const std::vector<ControlFlow::Transfer>& ControlFlow::transfers_in(const Symbol
   if (!is_new) return transfers;
   std::array<int64_t, x86::kRegisters> constants{};
   x86::Address table;
-  std::map<int64_t, size_t> first_user_of_table;
+  std::map<int64_t, size_t, std::greater<>> first_user_of_table;
   bool follows_epilogue = false;
   for (const x86::Operation& operation :
        x86::decode_range(callees_.file(), function.start, function.end)) {
@@ -99,9 +99,9 @@ const std::vector<ControlFlow::Transfer>& ControlFlow::transfers_in(const Symbol
   }
   // The code does not always show a table's size, but a table ends before the next one.
   uint64_t end = UINT64_MAX;
-  for (auto user = first_user_of_table.rbegin(); user != first_user_of_table.rend(); ++user) {
-    if (user->first > 0) read_jump_table(transfers[user->second], function, end);
-    end = user->first;
+  for (const auto& [table, user] : first_user_of_table) {
+    if (table > 0) read_jump_table(transfers[user], function, end);
+    end = table;
   }
   return transfers;
 }

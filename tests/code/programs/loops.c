@@ -42,7 +42,7 @@ FUNCTION sequential(void) {
 #define CASE(value, loop) \
   case value:             \
     IN(loop);             \
-    input = value * 3;    \
+    input = (value)*3;    \
     break
 
 // gcc may copy the test of a `while` into a case, which makes two nested loops of one.
