@@ -55,5 +55,28 @@ TEST(PooledHeap, MovesTheSmallBlocksThatAreAskedForAndNoTwoLiveOnesOverlap) {
   }));
 }
 
+TEST(PooledHeap, KeepsSmallOwnersInFewChunksIfWasteIsUnbounded) {
+  constexpr uint32_t kOwners = 100;
+  constexpr uint64_t kBytes = 96;
+  HeapHistory history;
+  for (uint32_t count = 0; count < 60 * kOwners; ++count) {
+    history.events.push_back(next_id<BlockId>(history.blocks));
+    history.blocks.push_back({.size_bytes = kBytes});
+  }
+  const PooledHeap heap(
+      history, history.events,
+      [](BlockId block) {
+        return PoolRequest{0, kBytes, BlockHint(block % kOwners)};
+      },
+      Waste::unbounded);
+  uint32_t jumps = 0;
+  for (const BlockId block : std::span(history.events).subspan(kOwners)) {
+    const auto before = static_cast<BlockId>(block - kOwners);
+    jumps += heap.start_of(block) != heap.start_of(before) + kBytes ? 1 : 0;
+  }
+  // Chunks for 4, 8, 16 and 32 blocks hold all 60.
+  EXPECT_LE(jumps, 3 * kOwners);
+}
+
 }  // namespace
 }  // namespace refprof

@@ -161,8 +161,10 @@ bool ThreadPools::add_chunk(Owner& owner, uint32_t granules) {
   Pool& pool = pools_[owner.pool];
   const uint32_t least = std::max(std::bit_ceil(kHeaderGranules + kLeastBlocksInChunk * granules),
                                   &owner == &pool.common ? kFirstCommonChunkGranules : 0);
-  const uint32_t size = std::clamp<uint32_t>(std::bit_floor(owner.held_granules / kGrowthOneIn),
-                                             least, kSlabBytes / kPoolAlignment);
+  const uint64_t held = owner.held_granules;
+  const auto size = static_cast<uint32_t>(
+      std::clamp<uint64_t>(std::bit_floor(doubles_chunks_ ? 2 * held : held / kGrowthOneIn), least,
+                           kSlabBytes / kPoolAlignment));
   if (!add_chunk_of_size(owner, granules, std::countr_zero(size * kPoolAlignment))) return false;
   heap_->notice_growth();
   return true;

@@ -20,6 +20,12 @@ class ThreadPools {
   /// What any pool may waste, so that its first owners can start.
   static constexpr size_t kAllowanceBytes = 1 << 19;
   void set_allowance(size_t bytes) { allowance_granules_ = bytes / kPoolAlignment; }
+  /// Makes these pools like those that a programmer writes: any waste is allowed, and each of an
+  /// owner's chunks is twice as large as the one before.
+  void lift_bounds() {
+    set_allowance(kMaxArenaBytes);
+    doubles_chunks_ = true;
+  }
 
   /// Both allocating functions take 1 to kMaxPooledBytes, and return null if the arena is full.
   void* allocate(uint32_t pool, size_t bytes) {
@@ -170,6 +176,7 @@ class ThreadPools {
   std::atomic<bool> is_busy_;
   /// While it is set, the pools are used only under the heap's lock.
   std::atomic<bool> is_idle_;
+  bool doubles_chunks_;
   PoolHeap* heap_;
   uint64_t allowance_granules_;
   /// The size of all chunks that are listed as roomy. Only the pools' user writes it.

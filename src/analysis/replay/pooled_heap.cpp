@@ -32,7 +32,8 @@ PooledHeap::PooledHeap(const HeapHistory& history, std::span<const BlockId> even
   const absl::Cleanup close = [&] { heap.close(); };
   pools::ThreadPools* thread = heap.open(pools::kMaxArenaBytes) ? heap.attach_thread() : nullptr;
   if (thread == nullptr) fail("there is no memory to replay the pools");
-  thread->set_allowance(waste == Waste::bounded ? allowance_for(history) : pools::kMaxArenaBytes);
+  thread->set_allowance(allowance_for(history));
+  if (waste == Waste::unbounded) thread->lift_bounds();
   char* const arena = heap.start();
   const auto pooled = [&](BlockId block) {
     return arena + granules_[block] * pools::kPoolAlignment;

@@ -22,7 +22,7 @@ struct PoolRequest {
 };
 
 /// `bounded`: once much is wasted, small owners share chunks, as in `refprof run`. `unbounded`:
-/// they never do, as in pools that a programmer writes.
+/// they never do and chunks double in size, as in pools that a programmer writes.
 enum class Waste : uint8_t { bounded, unbounded };
 
 class PooledHeap {

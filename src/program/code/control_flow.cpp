@@ -99,9 +99,9 @@ const std::vector<ControlFlow::Transfer>& ControlFlow::transfers_in(const Symbol
   }
   // The code does not always show a table's size, but a table ends before the next one.
   uint64_t end = UINT64_MAX;
-  for (const auto& [table, user] : first_user_of_table) {
-    if (table > 0) read_jump_table(transfers[user], function, end);
-    end = table;
+  for (const auto& [start, user] : first_user_of_table) {
+    if (start > 0) read_jump_table(transfers[user], function, end);
+    end = start;
   }
   return transfers;
 }
