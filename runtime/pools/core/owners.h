@@ -25,7 +25,7 @@ struct Chunk {
   uint16_t used;
   uint16_t freed;
 
-  uint32_t granules() const { return (1U << bits) / kPoolAlignment; }
+  uint32_t granules() const { return (1U << bits) / uint32_t{kPoolAlignment}; }
   /// Waiting for this much makes the search for gaps cheap for each block.
   bool is_worth_searching() const { return freed >= granules() / 8 || freed >= used; }
 };
