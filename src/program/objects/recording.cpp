@@ -84,9 +84,15 @@ class Pass final : public EventSink {
     progress_.done.store(accesses_ += accesses.size(), std::memory_order_relaxed);
   }
   void on_event(const Event& event) override {
-    if (const auto* block = std::get_if<Allocation>(&event)) count(*block);
+    const auto* block = std::get_if<Allocation>(&event);
+    if (block != nullptr) count(*block);
     resolver_.on_event(event);
-    if (copy_ != nullptr) copy_->on_event(event);
+    if (copy_ == nullptr) return;
+    if (block == nullptr || options_.copy != nullptr) return copy_->on_event(event);
+    // Later passes need no registers, which would be most of a temporary copy's events.
+    Allocation plain = *block;
+    plain.hints = {};
+    copy_->on_event(plain);
   }
   bool needs_values() const override { return copy_ != nullptr || resolver_.needs_values(); }
   bool satisfied() const override { return options_.copy == nullptr && resolver_.satisfied(); }
