@@ -66,8 +66,8 @@ Process::Process(const Command& command) {
   if (!command.folder.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
   }
-  std::vector<std::string> arguments = command.arguments;
-  std::vector<std::string> environment = environment_with(command.environment);
+  const std::vector<std::string>& arguments = command.arguments;
+  const std::vector<std::string> environment = environment_with(command.environment);
   errno = posix_spawnp(&id_, arguments.at(0).c_str(), &actions, nullptr, as_argv(arguments).data(),
                        as_argv(environment).data());
   if (errno != 0) fail_with_errno("{}: cannot run", arguments[0]);

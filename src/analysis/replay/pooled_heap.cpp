@@ -32,8 +32,11 @@ PooledHeap::PooledHeap(const HeapHistory& history, std::span<const BlockId> even
   const absl::Cleanup close = [&] { heap.close(); };
   pools::ThreadPools* thread = heap.open(pools::kMaxArenaBytes) ? heap.attach_thread() : nullptr;
   if (thread == nullptr) fail("there is no memory to replay the pools");
-  thread->set_allowance(allowance_for(history));
-  if (waste == Waste::unbounded) thread->lift_bounds();
+  if (waste == Waste::unbounded) {
+    thread->lift_bounds();
+  } else {
+    thread->set_allowance(allowance_for(history));
+  }
   char* const arena = heap.start();
   const auto pooled = [&](BlockId block) {
     return arena + granules_[block] * pools::kPoolAlignment;

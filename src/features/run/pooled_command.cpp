@@ -21,7 +21,6 @@ std::string variable_or_empty(const char* name) {
   return value != nullptr ? value : "";
 }
 
-/// The array for `exec`: pointers into the words, and then a null.
 /// LD_PRELOAD splits at spaces and colons, expands `$`, and has no quoting.
 bool fits_in_preload(const std::string& path) {
   return path.starts_with('/') && path.find_first_of(" :$") == std::string::npos;

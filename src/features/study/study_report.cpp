@@ -78,14 +78,14 @@ std::string summary_table(const Json& summary, Engine engine) {
                                                     {"expected", "expected", 2},
                                                     {"best_input", "best input", 0},
                                                     {"smallest_set", "smallest set", 0}}};
-  const auto cells_of = [&](const auto& cell_of) { return mapped(kColumns, cell_of); };
   Table table("<>>>>>>>>><<",
-              cells_of([](const Column& column) { return std::string(column.heading); }));
+              mapped(kColumns, [](const Column& column) { return std::string(column.heading); }));
   for (Json row : summary) {
     if (row["engine"].get<std::string>() != name_of(engine)) continue;
     Json& set = row["smallest_set"];
     if (set.size() == row["inputs"]) set = fmt::format("all {}", set.size());
-    table.add(cells_of([&](const Column& it) { return summary_cell(row[it.key], it.digits); }));
+    table.add(
+        mapped(kColumns, [&](const Column& it) { return summary_cell(row[it.key], it.digits); }));
   }
   return table.text();
 }
