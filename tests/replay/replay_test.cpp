@@ -134,6 +134,24 @@ TEST_F(Replaying, AddedPrefetchesHideAChainsMissesFromItsObserver) {
   EXPECT_NEAR(timings[1].ns, to_ns(observed), 0.01);
 }
 
+TEST_F(Replaying, StepsFindTheirBlocksWhetherAContextAllocatesOneOrThousands) {
+  TestTrace trace = TestTrace::of_program();
+  for (uint64_t node = 0; node < kNodes; ++node)
+    trace.allocate(address_of(node), kNodeBytes, TestTrace::kCode + (node % 4 == 1 ? node : 0));
+  std::vector<uint64_t> blocks;
+  for (uint64_t visit = 0; visit < kNodes; ++visit) {
+    trace.load(TestTrace::kCode + 16, address_of(node_at(visit)));
+    blocks.push_back(node_at(visit) + 1);
+  }
+  Recording mixed(trace.source(), replayed(), unseen);
+  read_for_replay(mixed);
+  Replay replay(mixed);
+  EXPECT_EQ(mapped(steps_of(replay), [](const Step& it) { return uint64_t{it.block}; }), blocks);
+  size_t room = 0;
+  for (const auto& batch : replay.heap().blocks_of_batch) room += batch.capacity();
+  EXPECT_LT(room, 4 * kNodes);
+}
+
 TEST_F(Replaying, AReadersErrorEndsThePass) {
   const StepReader failing = [](const Batch& /*batch*/) { fail("the reader gave up"); };
   EXPECT_THAT([&] { Replay(recording).read_whole_run("", failing); },

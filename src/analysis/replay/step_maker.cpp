@@ -12,8 +12,6 @@ namespace {
 /// one to this much after the place that it points to.
 constexpr uint64_t kReachBytes = 1024;
 constexpr int kHistoryIndexBits = 14;
-/// Heap ids come in runs that need not be full. The targets leave out the unused end of each.
-constexpr size_t kIdsInRun = ObjectNames::kBatchIds;
 
 }  // namespace
 
@@ -22,23 +20,22 @@ StepMaker::StepMaker(const HeapHistory& heap, SiteTable& sites, UseTable& uses, 
       uses_(uses),
       reader_(std::move(reader)),
       next_by_history_(1 << kHistoryIndexBits) {
-  for (size_t index = 0; index < heap.block_of_object.size(); ++index) {
-    if (index % kIdsInRun == 0) first_targets_.push_back(static_cast<uint32_t>(targets_.size()));
-    const BlockId block = heap.block_of_object[index];
-    if (block == kNoBlock) continue;
-    REFPROF_ASSERT(targets_.size() == first_targets_.back() + index % kIdsInRun);
-    const auto& [start, size_bytes, context] = heap.blocks[block];
-    const SiteId site = sites.sites_of_contexts()[context];
-    targets_.push_back(
-        {start + sites[site].header_bytes, {}, block, site & INT32_MAX, size_bytes <= kReachBytes});
+  for (const auto& batch : heap.blocks_of_batch) {
+    first_targets_.push_back(static_cast<uint32_t>(targets_.size()));
+    for (const BlockId block : batch) {
+      const auto& [start, size_bytes, context] = heap.blocks[block];
+      const SiteId site = sites.sites_of_contexts()[context];
+      const bool is_small = size_bytes <= kReachBytes;
+      targets_.push_back({start + sites[site].header_bytes, {}, block, site & INT32_MAX, is_small});
+    }
   }
 }
 
 inline StepMaker::Target& StepMaker::target_of(const Reference& reference) {
   const ObjectId object = object_of(reference.element);
   if (!ObjectNames::is_heap(object)) return targets_[0];
-  const uint64_t index = ObjectNames::heap_index(object);
-  return targets_[first_targets_[index / kIdsInRun] + index % kIdsInRun];
+  const auto [batch, index] = ObjectNames::place_in_batch(object);
+  return targets_[first_targets_[batch] + index];
 }
 
 void StepMaker::add(uint32_t thread, std::span<const Reference> references) {

@@ -67,7 +67,7 @@ class StepMaker {
 
   /// The first is for all that lies outside the heap.
   LargeVector<Target> targets_{1};
-  /// Where each run of kIdsInRun heap ids begins among the targets.
+  /// Where each batch of heap ids begins among the targets.
   std::vector<uint32_t> first_targets_;
   /// The latest few pointers into anything but a small block, and their values.
   std::array<Loaded, 4> other_pointers_{};

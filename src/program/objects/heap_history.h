@@ -1,6 +1,8 @@
 // Every heap block of a run and the order of allocations and frees, so that a replay can move them.
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <array>
 
 #include "abi/contract.h"
@@ -45,21 +47,24 @@ struct HeapHistory {
   LargeVector<BlockId> events;
   /// By the index of pools::kHintNames, and then by BlockId; empty if the trace has none.
   std::array<LargeVector<BlockHint>, pools::kHintNames.size()> hints;
-  /// By ObjectNames::heap_index.
-  LargeVector<BlockId> block_of_object;
+  /// The blocks of each batch of object ids. A recursion can leave one block in every batch.
+  std::vector<absl::InlinedVector<BlockId, 4>> blocks_of_batch;
 
   bool has_hints() const { return !hints.front().empty(); }
   BlockId block_of(ObjectId heap_object) const {
-    return block_of_object[ObjectNames::heap_index(heap_object)];
+    const auto [batch, index] = ObjectNames::place_in_batch(heap_object);
+    return blocks_of_batch[batch][index];
   }
 
   /// Adds a block, and then the `words` that were at hand when it was allocated.
   void add(ObjectId object, const Block& block, std::span<const uint64_t> words,
            const AddressSpace& space) {
     const auto id = static_cast<BlockId>(blocks.size());
-    const uint64_t index = ObjectNames::heap_index(object);
-    if (index >= block_of_object.size()) block_of_object.extend(index + 1 - block_of_object.size());
-    events.push_back(block_of_object[index] = id);
+    const auto [batch, index] = ObjectNames::place_in_batch(object);
+    if (batch == blocks_of_batch.size()) blocks_of_batch.emplace_back();
+    REFPROF_ASSERT(index == blocks_of_batch.at(batch).size());
+    blocks_of_batch[batch].push_back(id);
+    events.push_back(id);
     blocks.push_back(block);
     for (size_t hint = 0; hint < std::min(words.size(), hints.size()); ++hint) {
       const Region& region = space.find(words[hint]);

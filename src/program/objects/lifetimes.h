@@ -18,21 +18,20 @@ class Lifetimes {
 
   void set_live(ObjectId object) {
     if (!ObjectNames::is_heap(object)) return;
-    const uint64_t index = ObjectNames::heap_index(object);
-    if (index / kGroup >= bits_of_group_.size()) bits_of_group_.resize(index / kGroup + 1);
-    uint32_t& bits = bits_of_group_[index / kGroup];
+    const auto [batch, index] = ObjectNames::place_in_batch(object);
+    if (batch >= bits_of_batch_.size()) bits_of_batch_.resize(batch + 1);
+    uint32_t& bits = bits_of_batch_[batch];
     if (bits == 0) {
       bits = static_cast<uint32_t>(bits_.size());
       bits_.emplace_back();
     }
-    bits_[bits][index % kGroup] = true;
+    bits_[bits][index] = true;
   }
 
   bool is_live(ObjectId object) const {
     if (!ObjectNames::is_heap(object)) return true;
-    const uint64_t index = ObjectNames::heap_index(object);
-    return index / kGroup < bits_of_group_.size() &&
-           bits_[bits_of_group_[index / kGroup]][index % kGroup];
+    const auto [batch, index] = ObjectNames::place_in_batch(object);
+    return batch < bits_of_batch_.size() && bits_[bits_of_batch_[batch]][index];
   }
 
   bool can_recur(std::span<const Element> elements) const {
@@ -46,14 +45,11 @@ class Lifetimes {
   }
 
  private:
-  static constexpr size_t kGroup = 1024;
-
   const ObjectNames& names_;
   std::vector<ObjectId> earlier_ids_;
-  /// Indexes `bits_` for each kGroup ids. Groups without a live object share entry 0, which is
-  /// empty.
-  std::vector<uint32_t> bits_of_group_;
-  std::vector<std::bitset<kGroup>> bits_{1};
+  /// Indexes `bits_` for each batch of ids. Those without a live object share the empty entry 0.
+  std::vector<uint32_t> bits_of_batch_;
+  std::vector<std::bitset<ObjectNames::kBatchIds>> bits_{1};
 };
 
 }  // namespace refprof

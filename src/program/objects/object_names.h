@@ -67,10 +67,12 @@ class ObjectNames {
   static bool is_heap(ObjectId object) { return object >= kHeapIds; }
   /// Whether the object lies in no heap block, stack or module.
   static bool is_plain_address(ObjectId object) { return object < kAreaIds; }
-  /// A small, nearly dense number for indexing tables.
-  static uint64_t heap_index(ObjectId heap_object) { return heap_object - kHeapIds; }
+  /// The number of its batch, and its place in that batch. Both count from 0 without gaps.
+  static std::pair<size_t, size_t> place_in_batch(ObjectId heap_object) {
+    return {(heap_object - kHeapIds) / kBatchIds, heap_object % kBatchIds};
+  }
   ContextId context_of(ObjectId heap_object) const {
-    return context_of_batch_[(heap_object - kHeapIds) / kBatchIds];
+    return context_of_batch_[place_in_batch(heap_object).first];
   }
   /// Maps many objects of one origin to one id, so that a table of counts by object stays small.
   ObjectId stand_in_for(ObjectId object) const {
