@@ -84,13 +84,16 @@ bool PrivateCalls::include(const AllocationContext& context, const CodeMap& code
   // The recorder cannot tell `malloc` from an alias such as `mi_malloc`, but the call's code can.
   const Pc& pc = code.pcs()[context.calls.front()];
   const Module& module = code.modules()[pc.module];
+  const auto [known, is_first] = is_private_.try_emplace({module.identity, pc.offset});
+  if (!is_first) return known->second;
   const auto [entry, is_new] = by_identity_.try_emplace(module.identity);
   std::optional<Callees>& callees = entry->second;
   if (is_new) {
     if (auto file = ElfFile::open_build(module.path, module.identity))
       callees.emplace(*std::move(file));
   }
-  return callees && callees->allocates_past_pools(pc.offset + 1);
+  known->second = callees && callees->allocates_past_pools(pc.offset + 1);
+  return known->second;
 }
 
 }  // namespace refprof

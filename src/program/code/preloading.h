@@ -28,6 +28,8 @@ class PrivateCalls {
 
  private:
   std::map<std::string, std::optional<Callees>> by_identity_;
+  /// By module identity and offset. A recursion has many contexts that end in one call.
+  std::map<std::pair<std::string, uint64_t>, bool> is_private_;
 };
 
 }  // namespace refprof
