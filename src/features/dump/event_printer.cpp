@@ -94,6 +94,8 @@ Json record_of(const ModuleUnload& event) {
 
 Json record_of(const Gap& /*event*/) { return {{"record", "gap"}}; }
 
+Json record_of(const Sample& /*event*/) { return {{"record", "sample"}}; }
+
 /// Hex numbers and single words are printed without quotes, and all else as in JSON.
 std::string value_as_text(const Json& value) {
   const auto* text = value.get_ptr<const std::string*>();

@@ -29,6 +29,8 @@ struct RunStart {
   bool unfiltered = false;
   /// It has access points of the kind `value`.
   bool has_values = false;
+  /// "native" or "valgrind"; empty if the trace does not say.
+  std::string recorder;
   bool operator==(const RunStart&) const = default;
 };
 
@@ -150,11 +152,25 @@ struct ModuleUnload {
 
 /// Accesses were left out here, so no stream may run across.
 struct Gap {
+  /// An estimate of the accesses that ran between two bursts. It is 0 at the edge of a region.
+  uint64_t skipped_accesses = 0;
   bool operator==(const Gap&) const = default;
 };
 
-using Event = std::variant<RunStart, AccessPoint, CallStack, ThreadSwitch, Allocation, Free,
-                           AllocatorCall, StackBegin, StackEnd, ModuleLoad, ModuleUnload, Gap>;
+/// Where some thread was at one moment. It stands either for time or for accesses.
+struct Sample {
+  /// The instruction, and then an address inside each call that led to it.
+  std::vector<uint64_t> calls;
+  /// CPU time in which the program ran natively.
+  uint64_t cpu_ns = 0;
+  /// Accesses that were recorded.
+  uint64_t accesses = 0;
+  bool operator==(const Sample&) const = default;
+};
+
+using Event =
+    std::variant<RunStart, AccessPoint, CallStack, ThreadSwitch, Allocation, Free, AllocatorCall,
+                 StackBegin, StackEnd, ModuleLoad, ModuleUnload, Gap, Sample>;
 
 /// A source file as it was when its program was recorded.
 struct SourceStamp {
@@ -182,6 +198,12 @@ struct TraceEnd {
   bool operator==(const TraceEnd&) const = default;
 };
 
+/// The share of a run's accesses that a sink wants, and how many at a stretch.
+struct BurstPlan {
+  double percent = 100;
+  uint64_t accesses = 1'000'000;
+};
+
 /// Receives a trace. Sources need not check that point, call stack and thread numbers are defined:
 /// a sink that indexes by them does.
 class EventSink {
@@ -191,6 +213,9 @@ class EventSink {
   virtual void on_event(const Event& event) = 0;
   /// If not, the source may leave out the accesses of access points of the kind `value`.
   virtual bool needs_values() const { return true; }
+  /// A source that `can_pause` asks this again and again, and follows it a little later. It ends
+  /// each pause with a Gap, and gives all other events during pauses too.
+  virtual BurstPlan bursts() const { return {}; }
   /// Once this is true the source may stop delivering. A live program still runs to its end.
   virtual bool satisfied() const { return false; }
 };

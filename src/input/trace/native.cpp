@@ -11,7 +11,9 @@ namespace refprof {
 // The stored form: see base/message.h before changing any of these.
 static auto fields(TraceChunk& it) { return std::tie(it.accesses, it.gaps, it.events); }
 static auto fields(CodedAccesses& it) { return std::tie(it.controls, it.points, it.deltas); }
-static auto fields(RunStart& it) { return std::tie(it.command, it.unfiltered, it.has_values); }
+static auto fields(RunStart& it) {
+  return std::tie(it.command, it.unfiltered, it.has_values, it.recorder);
+}
 static auto fields(AccessPoint& it) {
   return std::tie(it.pc, it.size_bytes, it.kind, it.stack_relative);
 }
@@ -29,7 +31,8 @@ static auto fields(ModuleLoad& it) {
   return std::tie(it.path, it.identity, it.start, it.size_bytes, it.bias, it.file_bytes);
 }
 static auto fields(ModuleUnload& it) { return std::tie(it.start); }
-static auto fields(Gap& /*it*/) { return std::tie(); }
+static auto fields(Gap& it) { return std::tie(it.skipped_accesses); }
+static auto fields(Sample& it) { return std::tie(it.calls, it.cpu_ns, it.accesses); }
 static auto fields(TraceEnd& it) {
   return std::tie(it.truncated, it.status.code, it.status.signal, it.warnings, it.sources,
                   it.child_signal, it.has_sanitizer);

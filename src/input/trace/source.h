@@ -28,6 +28,9 @@ class Source {
   virtual bool is_live() const = 0;
   /// It can be played again, and then gives the same events. A program or a pipe cannot.
   virtual bool can_repeat() const = 0;
+  /// It can let its program run natively between bursts: see EventSink::bursts. This is known from
+  /// the first event on.
+  virtual bool can_pause() const { return false; }
   /// When a stored trace was last written.
   virtual std::filesystem::file_time_type last_change() const { return {}; }
   /// Delivers the whole trace on the calling thread.

@@ -90,6 +90,7 @@ class Resolver final : public EventSink {
   void handle(const ModuleLoad& module);
   void handle(const ModuleUnload& module);
   void handle(const Gap& gap);
+  void handle(const Sample& /*sample*/) {}
   /// Ends the block, and returns the regions inside it that are to stay, outer ones first.
   std::vector<Survivor> end_block(const Free& block);
   void restore(const std::vector<Survivor>& survivors);
