@@ -17,6 +17,17 @@ workload_packages=(
 
 pools_benchmark_packages=(jq libjemalloc2 libmimalloc2.0 libxml2-utils lua5.4 time)
 
+# What bench/programs runs, and builds its subjects with.
+program_list_packages=(
+  binutils clang default-jdk-headless g++ gfortran golang-go make musl-tools rustc tcc
+  libglib2.0-0 libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4
+  gawk guile-3.0 lua5.4 luajit nodejs perl-base php-cli python3 ruby
+  brotli busybox-static bzip2 git jq libxml2-utils minisat openssl sqlite3 xz-utils zstd
+)
+
+# redis-tools has the server's binary too. The package redis-server would start it as a service.
+attach_benchmark_packages=(jq redis-tools)
+
 fuzz_packages=(
   clang libclang-rt-dev libgmock-dev libgtest-dev libode-dev librapidcheck-dev
 )
