@@ -5,10 +5,12 @@
 #include <random>
 
 #include "analysis/profile/comparison.h"
+#include "analysis/profile/profile_builder.h"
 #include "analysis/profile/profile_draft.h"
 #include "analysis/resolved.h"
 #include "analysis/streams/anchored.h"
 #include "features/report/profile_report.h"
+#include "support/pausing_source.h"
 #include "support/properties.h"
 
 namespace refprof {
@@ -46,6 +48,28 @@ TEST(Sampling, NamesBlocksThatWereAllocatedBetweenBursts) {
   EXPECT_EQ(sample.facts.unsampled_accesses, 2250);
   EXPECT_EQ(sample.references.front().address, whole.references[500].address);
   for (const Reference& it : sample.references) EXPECT_EQ(it.element, element_at.at(it.address));
+}
+
+TEST(Sampling, IsLeftToASourceThatCanPauseUnlessTheWholeRunIsNeeded) {
+  TestTrace trace;
+  trace.add(RunStart{.command = {"app"}, .recorder = "native"}).walk_list(100, 50);
+  File copy = File::scratch();
+  const ReferenceOptions tenth{.sample_percent = 10, .burst = 50};
+  ReferenceOptions skipping = tenth;
+  skipping.skip = 5000;
+  for (const auto& [options, delivered, references] :
+       {std::tuple(RecordingOptions{tenth}, 1000, 1000),
+        {{.references = tenth, .copy = &copy}, 10'000, 1000},
+        {{skipping}, 10'000, 500}}) {
+    const auto source = std::make_shared<PausingSource>(trace.source());
+    Progress unseen;
+    Recording recording(source, options, unseen);
+    const Profile profile = profile_of(recording, {options.references});
+    EXPECT_EQ(source->delivered, delivered);
+    EXPECT_EQ(profile.references(), references);
+    EXPECT_EQ(profile.runs.front().unsampled_accesses, 9 * references);
+    EXPECT_EQ(profile.recorder(), "native");
+  }
 }
 
 TEST(Sampling, IsNotMovedByAccessesThatAreLeftOut) {

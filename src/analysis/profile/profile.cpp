@@ -39,6 +39,12 @@ uint64_t Profile::threads() const {
   });
 }
 
+std::string Profile::recorder() const {
+  const bool differ =
+      std::ranges::adjacent_find(runs, std::not_equal_to(), &Run::recorder) != runs.end();
+  return differ || runs.empty() ? "" : runs.front().recorder;
+}
+
 bool Profile::truncated() const { return std::ranges::any_of(runs, &Run::truncated); }
 
 bool Profile::sampled() const {

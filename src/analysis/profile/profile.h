@@ -44,6 +44,8 @@ struct Run {
   std::vector<SourceStamp> sources;
   int child_signal = 0;
   bool has_sanitizer = false;
+  /// See RunStart.
+  std::string recorder;
 
   bool crashed() const { return status.crashed() || ExitStatus{.signal = child_signal}.crashed(); }
   /// The program did not succeed, or the end of its trace is missing.
@@ -130,6 +132,8 @@ struct Profile {
   uint64_t allocations() const;
   /// The number of threads that made a reference.
   uint64_t threads() const;
+  /// Empty unless all runs name the same one.
+  std::string recorder() const;
   bool truncated() const;
   bool sampled() const;
   uint64_t lost_heat_bound() const;

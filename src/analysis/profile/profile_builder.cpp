@@ -36,7 +36,8 @@ Run describe_run(const RunFacts& facts, const TraceEnd& end) {
           Shedding(),
           end.sources,
           end.child_signal,
-          end.has_sanitizer};
+          end.has_sanitizer,
+          facts.recorder};
   run.warnings.insert(run.warnings.end(), end.warnings.begin(), end.warnings.end());
   std::ranges::move(notes_on_changed_modules(facts.code), std::back_inserter(run.warnings));
   return run;

@@ -23,7 +23,7 @@ static auto fields(StreamOptions& it) {
 static auto fields(Run& it) {
   return std::tie(it.command, it.status.code, it.status.signal, it.truncated, it.warnings,
                   it.allocations, it.references, it.unsampled_accesses, it.shedding, it.sources,
-                  it.child_signal, it.has_sanitizer);
+                  it.child_signal, it.has_sanitizer, it.recorder);
 }
 static auto fields(Shedding& it) { return std::tie(it.limit_bytes, it.times, it.lost_heat_bound); }
 static auto fields(Catalog& it) { return std::tie(it.modules, it.instructions, it.origins); }

@@ -15,11 +15,12 @@ std::string_view access_name(AccessKind kind) {
 // Each of these takes its event apart, so that a field added there cannot be forgotten here.
 
 Json record_of(const RunStart& event) {
-  const auto& [command, unfiltered, has_values] = event;
+  const auto& [command, unfiltered, has_values, recorder] = event;
   return {{"record", "start"},
           {"command", command},
           {"keeps_stack", unfiltered},
-          {"has_values", has_values}};
+          {"has_values", has_values},
+          {"recorder", text_or_null(recorder)}};
 }
 
 Json record_of(const AccessPoint& event) {
@@ -92,9 +93,18 @@ Json record_of(const ModuleUnload& event) {
   return {{"record", "module_end"}, {"address", hex(start)}};
 }
 
-Json record_of(const Gap& /*event*/) { return {{"record", "gap"}}; }
+Json record_of(const Gap& event) {
+  const auto& [skipped_accesses] = event;
+  return {{"record", "gap"}, {"skipped_accesses", skipped_accesses}};
+}
 
-Json record_of(const Sample& /*event*/) { return {{"record", "sample"}}; }
+Json record_of(const Sample& event) {
+  const auto& [calls, cpu_ns, accesses] = event;
+  return {{"record", "sample"},
+          {"calls", json_list(calls, hex)},
+          {"cpu_ns", cpu_ns},
+          {"accesses", accesses}};
+}
 
 /// Hex numbers and single words are printed without quotes, and all else as in JSON.
 std::string value_as_text(const Json& value) {

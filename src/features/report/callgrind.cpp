@@ -27,7 +27,7 @@ class CallgrindNames {
 std::map<FunctionKey, std::string> names_against_mixing(const Catalog& catalog,
                                                         const Samples& samples) {
   std::map<std::pair<std::string, std::string>, std::set<FunctionKey>> by_file_and_name;
-  for (const Sample& sample : samples.rows) {
+  for (const SampleRow& sample : samples.rows) {
     const InlineChain frames = named_frames(catalog, sample.pc);
     const FunctionKey function(catalog, sample.pc, frames.back());
     by_file_and_name[{frames.front().file, function.name}].insert(function);
@@ -46,7 +46,7 @@ std::string samples_as_callgrind(const Profile& profile, const Samples& samples)
   const Catalog& catalog = profile.catalog;
   std::map<PcId, std::array<int64_t, 2>> by_pc;
   std::array<int64_t, 2> totals{};
-  for (const Sample& sample : samples.rows) {
+  for (const SampleRow& sample : samples.rows) {
     for (size_t measure = 0; measure < totals.size(); ++measure) {
       by_pc[sample.pc][measure] += sample.values[measure];
       totals[measure] += sample.values[measure];

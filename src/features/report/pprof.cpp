@@ -47,7 +47,7 @@ class PprofWriter {
       if (!run.command.empty()) message_.add_int64(kComment, intern(shell_quote(run.command)));
     }
     std::set<PcId> pcs;
-    for (const Sample& sample : samples.rows) {
+    for (const SampleRow& sample : samples.rows) {
       add_sample(sample);
       pcs.insert(sample.pc);
     }
@@ -83,7 +83,7 @@ class PprofWriter {
     pair.add_int64(2, intern(second));
   }
 
-  void add_sample(const Sample& row) {
+  void add_sample(const SampleRow& row) {
     Message sample(message_, kSample);
     sample.add_uint64(1, uint64_t{row.pc} + 1);
     sample.add_packed_int64(2, row.values.begin(), row.values.end());

@@ -59,6 +59,7 @@ Json totals_to_json(const Profile& profile) {
       {"coverage", profile.coverage()},
       {"threshold", profile.threshold},
       {"truncated", profile.truncated()},
+      {"recorder", text_or_null(profile.recorder())},
       {"sampled", profile.sampled()},
       {"lost_heat_bound", profile.lost_heat_bound()},
       {"stream_count", profile.stream_count()},
@@ -83,6 +84,7 @@ std::string profile_as_json(const Profile& profile, size_t top) {
                             {"truncated", run.truncated},
                             {"thread_references", run.references},
                             {"unsampled_accesses", run.unsampled_accesses},
+                            {"recorder", text_or_null(run.recorder)},
                             {"sheds", run.shedding.times}});
   }
   for (const ThreadSummary& it : summarize_threads(profile)) {

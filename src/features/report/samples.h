@@ -35,7 +35,7 @@ class Rounder {
   int64_t rounded_ = 0;
 };
 
-struct Sample {
+struct SampleRow {
   PcId pc{};
   /// The labels "site" and "field". Each is empty if unknown.
   std::string site;
@@ -47,7 +47,7 @@ struct Sample {
 struct Samples {
   /// Viewers show the first measure by default.
   std::array<Measure, 2> measures;
-  std::vector<Sample> rows;
+  std::vector<SampleRow> rows;
 };
 
 /// Counts all references and those in hot streams. Only some of the hot ones have a known origin.

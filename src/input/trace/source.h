@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "input/trace/event.h"
@@ -31,6 +32,8 @@ class Source {
   /// It can let its program run natively between bursts: see EventSink::bursts. This is known from
   /// the first event on.
   virtual bool can_pause() const { return false; }
+  /// How far `play` has come, from 0 to 1, if that is known. Only the sink of `play` may ask.
+  virtual std::optional<double> share_done() const { return {}; }
   /// When a stored trace was last written.
   virtual std::filesystem::file_time_type last_change() const { return {}; }
   /// Delivers the whole trace on the calling thread.

@@ -86,6 +86,9 @@ class Pass final : public EventSink {
   void on_event(const Event& event) override {
     const auto* block = std::get_if<Allocation>(&event);
     if (block != nullptr) count(*block);
+    if (std::holds_alternative<RunStart>(event) && allows_pauses() && source_.can_pause()) {
+      resolver_.stop_sampling();
+    }
     resolver_.on_event(event);
     if (copy_ == nullptr) return;
     if (block == nullptr || options_.copy != nullptr) return copy_->on_event(event);
@@ -96,8 +99,15 @@ class Pass final : public EventSink {
   }
   bool needs_values() const override { return copy_ != nullptr || resolver_.needs_values(); }
   bool satisfied() const override { return options_.copy == nullptr && resolver_.satisfied(); }
+  BurstPlan bursts() const override {
+    const ReferenceOptions& references = options_.references;
+    return allows_pauses() ? BurstPlan{references.sample_percent, references.burst} : BurstPlan();
+  }
 
  private:
+  /// A copy holds the whole run, and `skip` counts every reference.
+  bool allows_pauses() const { return copy_ == nullptr && options_.references.skip == 0; }
+
   void count(const Allocation& block) {
     const AllocationLimit& limits = options_.allocation_limit;
     const uint64_t limit = block.hints.empty() ? limits.plain : limits.with_registers;

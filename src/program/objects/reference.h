@@ -67,6 +67,8 @@ class ReferenceSink {
   virtual void on_checkpoint(const AddressSpace& /*space*/) {}
   /// References were left out here, in all threads.
   virtual void on_gap() {}
+  /// Follows `on_gap` if the source skipped accesses there, so that a new burst begins.
+  virtual void on_pause() {}
 
   /// If true, the sink gets all allocations and frees, even those before the window, in order with
   /// the references. That makes the batches short.

@@ -160,6 +160,7 @@ void Resolver::on_event(const Event& event) {
 
 void Resolver::handle(const RunStart& start) {
   facts_.command = start.command;
+  facts_.recorder = start.recorder;
   facts_.has_pointers = start.has_values;
   if (options_.keep_stack && !start.unfiltered) {
     facts_.warnings.emplace_back(
@@ -266,9 +267,12 @@ void Resolver::handle(const ModuleUnload& module) {
   remove(RegionKind::module, module.start);
 }
 
-void Resolver::handle(const Gap& /*gap*/) {
+void Resolver::handle(const Gap& gap) {
   flush();
   sink_.on_gap();
+  if (gap.skipped_accesses == 0 || options_.skip > 0) return;
+  facts_.unsampled_accesses += gap.skipped_accesses;
+  sink_.on_pause();
 }
 
 void Resolver::add_area(const ObjectPlace& first, uint64_t start, uint64_t size_bytes) {

@@ -19,6 +19,8 @@ namespace refprof {
 /// What is known of a run, apart from its references.
 struct RunFacts {
   std::vector<std::string> command;
+  /// See RunStart.
+  std::string recorder;
   CodeMap code;
   ObjectNames objects;
   /// It is filled only if the caller creates it before the trace is read.
@@ -45,6 +47,8 @@ class Resolver final : public EventSink {
   void on_event(const Event& event) override;
   bool needs_values() const override { return sink_.follows_pointers(); }
   bool satisfied() const override { return options_.limit == 0; }
+  /// Takes every access from here on, because the source makes the bursts.
+  void stop_sampling() { bursts_.reset(); }
   /// Hands over the references that are still held.
   void flush();
 
