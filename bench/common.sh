@@ -1,7 +1,7 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # What the benchmarks of recording share: their refprof, their scratch folder and checks of options.
+# Source this after scripts/lib/setup.sh or bench/workloads.sh.
 
-source "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib/setup.sh"
 export LC_ALL=C
 
 refprof=

@@ -1,6 +1,6 @@
 # Keeps an inverted index of the latest documents in a stream. Most of the work is making and
 # dropping strings, arrays and hashes.
-my ( $document_count, $words_per_document, $window ) = ( shift // 2000, 60, 400 );
+my ( $document_count, $window, $words_per_document ) = ( shift // 2000, shift // 400, 60 );
 my $random_state = 1;
 
 sub random_below {
