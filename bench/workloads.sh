@@ -26,13 +26,13 @@ scalable=(perl sqlite3 xz tachyon abc)
 
 # The numbers that `select_sized` takes.
 declare -A workload_sizes=(
-  [perl/large]="15000 3000" [perl/huge]="110000 22000"
-  [sqlite3/large]=16 [sqlite3/huge]=110
-  [xz/large]=14000 [xz/huge]=90000
-  [hoichess/large]="6 40" [hoichess/huge]="8 16"
-  [tachyon/large]="20000 720" [tachyon/huge]="200000 1600"
-  [abc/large]=52 [abc/huge]=150
-  [nextpnr/large]=18 [nextpnr/huge]=80
+  [perl/large]="22000 4400" [perl/huge]="140000 28000"
+  [sqlite3/large]=18 [sqlite3/huge]=110
+  [xz/large]=18000 [xz/huge]=105000
+  [hoichess/large]="7 24" [hoichess/huge]="8 20"
+  [tachyon/large]="20000 780" [tachyon/huge]="200000 1300"
+  [abc/large]=56 [abc/huge]=130
+  [nextpnr/large]=19 [nextpnr/huge]=74
 )
 
 # Otherwise the interpreters hash differently in every run.

@@ -12,7 +12,7 @@ static _Alignas(16) uint64_t words[kWords];
 
 /// The code finds a value in rax and the words at rbx, and leaves a value in rax.
 #define RUN(code)                \
-  __asm__ volatile(code          \
+  __asm__ volatile("" code       \
                    : "+a"(value) \
                    : "b"(words)  \
                    : "rcx", "rdx", "rsi", "rdi", "r11", "cc", "memory")

@@ -14,16 +14,24 @@ static void clean_up(void* unused) {
   ++cleanups;
 }
 
+static void pause_until_cancelled(void) {
+  for (;;) pause();
+}
+
+static void work_until_cancelled(void) {
+  for (;;) {
+    work(1000);
+    pthread_testcancel();
+  }
+}
+
 static void* live(void* argument) {
   const long number = (long)argument;
   const unsigned long result = work(100000 + number);
   pthread_cleanup_push(clean_up, NULL);
   pthread_barrier_wait(&started);
-  while (number == 0) pause();
-  while (number == 1) {
-    work(1000);
-    pthread_testcancel();
-  }
+  if (number == 0) pause_until_cancelled();
+  if (number == 1) work_until_cancelled();
   pthread_cleanup_pop(0);
   return (void*)result;
 }
