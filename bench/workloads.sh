@@ -27,9 +27,9 @@ scalable=(perl sqlite3 xz tachyon abc)
 # The numbers that `select_sized` takes.
 declare -A workload_sizes=(
   [perl/large]="22000 4400" [perl/huge]="140000 28000"
-  [sqlite3/large]=18 [sqlite3/huge]=110
+  [sqlite3/large]=20 [sqlite3/huge]=110
   [xz/large]=18000 [xz/huge]=105000
-  [hoichess/large]="7 24" [hoichess/huge]="8 20"
+  [hoichess/large]="7 12" [hoichess/huge]="8 20"
   [tachyon/large]="20000 780" [tachyon/huge]="200000 1300"
   [abc/large]=56 [abc/huge]=130
   [nextpnr/large]=19 [nextpnr/huge]=74
