@@ -29,6 +29,13 @@ class PageMapping {
     if (data_ != nullptr) munmap(data_, bytes_);
   }
 
+  /// For a table of which only scattered parts are written, so that huge pages would be wasted.
+  static PageMapping sparse(size_t bytes) {
+    PageMapping mapping(bytes);
+    madvise(mapping.data_, bytes, MADV_NOHUGEPAGE);
+    return mapping;
+  }
+
   /// Keeps the contents without copying them, but their address may change.
   void resize(size_t bytes) {
     void* pages = data_ == nullptr ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE,

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analysis/resolved.h"
+#include "base/lists.h"
 #include "support/errors.h"
 #include "support/properties.h"
 
@@ -34,8 +35,10 @@ class ModelRun {
   void step(uint32_t number) {
     const auto digit = [&](uint32_t base) { return std::exchange(number, number / base) % base; };
     const uint32_t kind = digit(16);
-    // Blocks lie across a page boundary, near and far in the address space.
-    const uint64_t arena = digit(2) == 0 ? TestTrace::kHeap - 256 : 0x7f0000000000 - 256;
+    // Blocks lie across a page boundary, low, high, and at the limit of the direct table.
+    const std::array<uint64_t, 3> boundaries{TestTrace::kHeap, 0x7f0000000000,
+                                             ShadowMap::kNearLimit};
+    const uint64_t arena = boundaries[digit(3)] - 256;
     const uint64_t slot = arena + 128 * digit(4);
     if (kind < 3) return toggle_block(slot, digit(128) + 1);
     if (kind == 3) return toggle_plugin(digit(2), digit(2) == 0 ? "first.so" : "second.so");
@@ -223,6 +226,19 @@ TEST_F(HeapObjects, OnlyAllocationsInTheWindowAreCounted) {
   const Profile profile = trace_.profile({.references = {.skip = 4, .limit = 6}});
   EXPECT_EQ(profile.references(), 6);
   EXPECT_EQ(profile.allocations(), 3);
+}
+
+TEST(Objects, InNoRegionHaveTheSameIdsWhereverTheirMappingLies) {
+  const auto elements_at = [](uint64_t start) {
+    TestTrace trace = TestTrace::of_program();
+    std::mt19937 random(1);
+    for (int step = 0; step < 5000; ++step) {
+      trace.load(TestTrace::kCode, start + random() % (100 << 20));
+    }
+    return mapped(Resolved(trace).references, &Reference::element);
+  };
+  EXPECT_EQ(elements_at(0x7f1234567000), elements_at(0xc000000000));
+  EXPECT_EQ(elements_at(0x7f1234567000), elements_at(uint64_t{1} << 50));
 }
 
 TEST(AddressSpace, RefusesScatteredBlocksThatWouldFillMemory) {

@@ -24,7 +24,10 @@ bool encloses(const Region& outer, const Region& inner, bool have_one_source) {
 
 }  // namespace
 
-AddressSpace::AddressSpace() : regions_(1), links_(1) {}
+AddressSpace::AddressSpace() : regions_(1), links_(1) {
+  // Otherwise a high address in no region would spill into the PC's bits of an Element.
+  regions_[0].is_one_object = -1;
+}
 
 void AddressSpace::load_ahead(std::span<const Access> accesses) const {
   // The tables of a smaller heap stay in the host's caches.

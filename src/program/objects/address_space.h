@@ -49,15 +49,16 @@ class AddressSpace {
     ShadowMap::Near shadow;
     const Region* regions;
 
-    /// The address must be below ShadowMap::kNearLimit.
-    const Region& find(uint64_t address) const { return regions[shadow.find(address)]; }
+    /// The index in `regions`, which is 0 for none. The address must be below
+    /// ShadowMap::kNearLimit.
+    uint32_t find(uint64_t address) const { return shadow.find(address); }
   };
   Finder finder() const { return {shadow_.near(), regions_.begin()}; }
 
   /// Asks the host for what `find` will read, so that a large heap's misses overlap.
   void load_ahead(std::span<const Access> accesses) const;
 
-  /// An address in no region gives a region of kind `none`, whose object ids are the addresses.
+  /// An address in no region gives a region of kind `none`, which knows no object ids.
   const Region& find(uint64_t address) const { return regions_[shadow_.find(address)]; }
 
   /// Also removes regions that hold `start` but not all of the new one: their frees were missed.

@@ -7,7 +7,6 @@ namespace refprof {
 
 namespace {
 
-constexpr uint64_t kFarPageBytes = 4096;
 constexpr uint64_t kLineBytes = 64;
 
 }  // namespace
@@ -59,14 +58,14 @@ ObjectId ObjectNames::name_area(const ObjectPlace& first, uint64_t size_bytes) {
   return known->second;
 }
 
-ObjectId ObjectNames::name_address(uint64_t address) {
-  if (address < ShadowMap::kNearLimit) return address;
-  const auto [known, added] = far_page_ids_.try_emplace(address / kFarPageBytes, far_pages_.size());
+ObjectId ObjectNames::name_page(uint64_t page) {
+  if (page < kOwnIdLimit / kPageBytes) return page * kPageBytes;
+  const auto [known, added] = far_page_ids_.try_emplace(page, far_pages_.size());
   if (added) {
     far_pages_.push_back(known->first);
-    check_room(far_pages_.size() * kFarPageBytes, "bytes of touched pages");
+    check_room(far_pages_.size() * kPageBytes, "bytes of touched pages");
   }
-  return kFarIds + known->second * kFarPageBytes + address % kFarPageBytes;
+  return kFarIds + known->second * kPageBytes;
 }
 
 ObjectId ObjectNames::name_line(uint64_t address, ObjectId object) {
@@ -82,8 +81,8 @@ ObjectPlace ObjectNames::place_of(ObjectId object) const {
     return {first.kind, first.context_or_module, first.address + (object - first_id)};
   }
   if (object < kFarIds) return {.address = object};
-  return {.address = far_pages_[(object - kFarIds) / kFarPageBytes] * kFarPageBytes +
-                     object % kFarPageBytes};
+  return {.address =
+              far_pages_[(object - kFarIds) / kPageBytes] * kPageBytes + object % kPageBytes};
 }
 
 size_t ObjectNames::memory_bytes() const {

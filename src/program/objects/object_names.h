@@ -53,8 +53,14 @@ class ObjectNames {
   ObjectId name_allocation(const Allocation& block);
   /// The id of the first byte of a stack or module; `first` is the place of that byte.
   ObjectId name_area(const ObjectPlace& first, uint64_t size_bytes);
-  /// The id of an address in no region. Below ShadowMap::kNearLimit, it is the address itself.
-  ObjectId name_address(uint64_t address);
+  /// The id of an address in no region. A low address is its own id. The pages of higher ones are
+  /// numbered as they are first touched, so their ids do not depend on where the kernel put them.
+  ObjectId name_address(uint64_t address) {
+    const uint64_t page = address / kPageBytes;
+    RecentPage& recent = recent_pages_[page % kRecentPages];
+    if (recent.page != page) recent = {page, name_page(page)};
+    return recent.first_id + address % kPageBytes;
+  }
   /// The id of the cache line at `address`, where `object` lies.
   ObjectId name_line(uint64_t address, ObjectId object);
 
@@ -96,7 +102,18 @@ class ObjectNames {
   static constexpr ObjectId kAreaIds = 2 * kQuarter;
   static constexpr ObjectId kHeapIds = 3 * kQuarter;
 
+  static constexpr uint64_t kOwnIdLimit = uint64_t{1} << 37;
+  static constexpr uint64_t kPageBytes = 4096;
+  static constexpr size_t kRecentPages = 1 << 13;
+
   static void check_room(uint64_t used_ids, const char* what);
+  /// The id of the page's first byte.
+  [[gnu::noinline]] ObjectId name_page(uint64_t page);
+
+  struct RecentPage {
+    uint64_t page = 0;
+    ObjectId first_id = 0;
+  };
 
   struct Logged {
     ObjectId object;
@@ -112,6 +129,7 @@ class ObjectNames {
   absl::flat_hash_map<std::tuple<RegionKind, uint32_t, uint64_t, uint64_t>, ObjectId> area_ids_;
   uint64_t area_bytes_ = 0;
 
+  std::vector<RecentPage> recent_pages_{kRecentPages};
   absl::flat_hash_map<uint64_t, uint64_t> far_page_ids_;
   std::vector<uint64_t> far_pages_;
   absl::flat_hash_map<ObjectId, ObjectId> first_object_of_line_;

@@ -16,6 +16,9 @@ static_assert(kBatchReferences <= kTallyMask);
 constexpr size_t kAccessesAhead = 256;
 constexpr uint32_t kMaxThreads = 1 << 20;
 
+Element& element_of(Element& element) { return element; }
+Element& element_of(Reference& reference) { return reference.element; }
+
 }  // namespace
 
 Resolver::Resolver(const ReferenceOptions& options, RunFacts& facts, ReferenceSink& sink)
@@ -79,10 +82,17 @@ void Resolver::count(size_t added) {
   }
 }
 
-/// Calls `put(position, point, address, element)` for each access; the next one overwrites one that
-/// is left out. No branch depends on a look-up, so their misses overlap.
-template <bool kKeepsStack, typename Put>
-[[gnu::noinline]] uint32_t Resolver::resolve_each(std::span<const Access> accesses, Put put) {
+/// Writes an Element or a Reference for each access; the next one overwrites one that is left out.
+/// No branch depends on a look-up, so their misses overlap.
+template <bool kKeepsStack, typename Resolved>
+[[gnu::noinline]] uint32_t Resolver::resolve_each(std::span<const Access> accesses, Resolved* out) {
+  // Accesses in no region get their objects in a second loop.
+  struct Unnamed {
+    uint64_t address;
+    Resolved* resolved;
+  };
+  std::array<Unnamed, kBatchReferences> unnamed;
+  Unnamed* unnamed_end = unnamed.data();
   const std::span<const Point> points = points_;
   const AddressSpace::Finder finder = space_.finder();
   const uint64_t plain_limit =
@@ -97,39 +107,44 @@ template <bool kKeepsStack, typename Put>
     const uint64_t address = access.address;
     if (point_number >= points.size()) refuse_point(point_number);
     const Point& point = points[point_number];
+    const uint32_t added = point.tally;
+    Resolved* const resolved = out + (tally & kTallyMask);
     const auto put_object = [&](ObjectId object) {
-      put(tally & kTallyMask, point, address,
-          Element{static_cast<uint64_t>(point.element) | object});
+      const Element element{static_cast<uint64_t>(point.element) | object};
+      if constexpr (std::is_same_v<Resolved, Element>) {
+        *resolved = element;
+      } else {
+        *resolved = {address, element, point.size_bytes, (added & kStore) != 0,
+                     (added & kPointer) != 0};
+      }
     };
     if (address < plain_limit) [[likely]] {
-      const Region& region = finder.find(address);
+      const uint32_t index = finder.find(address);
+      const Region& region = finder.regions[index];
+      tally += kKeepsStack ? added : added & ~int32_t{region.is_stack};
       put_object(region.object_at(address));
-      tally += kKeepsStack ? point.tally : point.tally & ~int32_t{region.is_stack};
+      *unnamed_end = {address, resolved};
+      unnamed_end += static_cast<uint32_t>(index == 0) & added;
     } else if (const std::optional<ObjectId> object = name_object(point, address)) {
       put_object(*object);
-      tally += point.tally;
+      tally += added;
     }
+  }
+  for (const auto& [address, resolved] : std::span(unnamed.data(), unnamed_end)) {
+    Element& element = element_of(*resolved);
+    element = make_element(pc_of(element), facts_.objects.name_address(address));
   }
   return tally;
 }
 
 size_t Resolver::resolve(std::span<const Access> accesses) {
-  const auto resolve_into = [&](auto put) {
-    return options_.keep_stack ? resolve_each<true>(accesses, put)
-                               : resolve_each<false>(accesses, put);
+  const auto resolve_into = [&](auto* out) {
+    return options_.keep_stack ? resolve_each<true>(accesses, out)
+                               : resolve_each<false>(accesses, out);
   };
   space_.load_ahead(accesses);
-  uint32_t tally = 0;
-  if (elements_.empty()) {
-    tally = resolve_into([out = &references_[batch_size_]](size_t at, const Point& point,
-                                                           uint64_t address, Element element) {
-      out[at] = {address, element, point.size_bytes, (point.tally & kStore) != 0,
-                 (point.tally & kPointer) != 0};
-    });
-  } else {
-    tally = resolve_into([out = &elements_[batch_size_]](size_t at, const Point&, uint64_t,
-                                                         Element element) { out[at] = element; });
-  }
+  const uint32_t tally = elements_.empty() ? resolve_into(&references_[batch_size_])
+                                           : resolve_into(&elements_[batch_size_]);
   batch_size_ += tally & kTallyMask;
   batch_stores_ += tally / kStore & kTallyMask;
   return (tally & kTallyMask) - tally / kPointer;

@@ -77,8 +77,8 @@ class Resolver final : public EventSink {
   std::span<const Access> take_sample(std::span<const Access>& accesses, size_t most);
   /// Adds the accesses to the batch, and returns how many references they gave.
   size_t resolve(std::span<const Access> accesses);
-  template <bool kKeepsStack, typename Put>
-  uint32_t resolve_each(std::span<const Access> accesses, Put put);
+  template <bool kKeepsStack, typename Resolved>
+  uint32_t resolve_each(std::span<const Access> accesses, Resolved* out);
   void count(size_t added);
   /// The slow path, for far addresses and line granularity. Nothing if the access is dropped.
   [[gnu::noinline]] std::optional<ObjectId> name_object(const Point& point, uint64_t address);
