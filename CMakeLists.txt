@@ -20,6 +20,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(runtime/abi)
+add_subdirectory(runtime/agent)
 add_subdirectory(runtime/recorder)
 add_subdirectory(runtime/pools)
 add_subdirectory(src)

@@ -3,7 +3,8 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS refprof RUNTIME DESTINATION bin)
-install(TARGETS refprof_recorder refprof_pools DESTINATION libexec/refprof)
+install(TARGETS refprof_agent refprof_supervisor_program refprof_recorder refprof_pools
+        DESTINATION libexec/refprof)
 
 install(TARGETS refprof_api refprof_annotations EXPORT refprof)
 install(DIRECTORY include/refprof TYPE INCLUDE)

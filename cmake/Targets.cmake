@@ -20,10 +20,12 @@ function(refprof_copy_sources copy original)
   set_target_properties(${copy} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# refprof_folder(GROUP/NAME LINK...): the static library refprof_NAME, of all that folder's sources.
+# refprof_folder(GROUP/NAME LINK...): the static library refprof_NAME, of all that folder's sources
+# but a main.cpp.
 function(refprof_folder folder)
   cmake_path(GET folder FILENAME name)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(refprof_${name} STATIC ${sources})
   target_include_directories(refprof_${name} PUBLIC
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)

@@ -8,6 +8,8 @@ refprof_folder(base fmt::fmt absl::flat_hash_map absl::flat_hash_set absl::node_
 refprof_folder(input/trace refprof_base)
 refprof_folder(input/foreign refprof_trace PkgConfig::libarchive PkgConfig::liblz4
                PkgConfig::liblzma ZLIB::ZLIB)
+refprof_folder(input/copy refprof_base refprof_abi absl::inlined_vector Zydis::Zydis)
+refprof_folder(input/supervisor refprof_copy refprof_symbols)
 refprof_folder(input/record refprof_trace refprof_symbols refprof_abi PkgConfig::sodium)
 
 refprof_folder(program/symbols refprof_base PkgConfig::libdw ZLIB::ZLIB ${IBERTY_LIBRARY})
@@ -37,7 +39,14 @@ refprof_folder(features/study refprof_simulate refprof_output refprof_record tom
 add_subdirectory(api)
 add_subdirectory(cli)
 
-add_dependencies(refprof_record refprof_recorder)
+add_executable(refprof_supervisor_program input/supervisor/main.cpp)
+target_link_libraries(refprof_supervisor_program PRIVATE refprof_supervisor)
+target_compile_options(refprof_supervisor_program PRIVATE ${REFPROF_WARNINGS})
+set_target_properties(refprof_supervisor_program PROPERTIES
+  OUTPUT_NAME supervisor RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/refprof)
+
+add_dependencies(refprof_record refprof_agent refprof_supervisor_program refprof_recorder)
+target_include_directories(refprof_record SYSTEM PRIVATE ${valgrind_INCLUDE_DIRS})
 add_dependencies(refprof_run refprof_pools)
 target_compile_definitions(refprof_foreign PRIVATE ZLIB_CONST)
 target_compile_definitions(refprof_report PRIVATE ZLIB_CONST)

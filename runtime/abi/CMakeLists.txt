@@ -1,6 +1,6 @@
 # All that refprof and the code inside a recorded or pooled program agree on. It needs only the C
 # library, and includes nothing from outside this folder.
-add_library(refprof_abi STATIC plan_parser.cpp)
+add_library(refprof_abi STATIC plan_parser.cpp allocator_names.c)
 refprof_compile_as_one(refprof_abi)
 target_include_directories(refprof_abi PUBLIC ${PROJECT_SOURCE_DIR}/runtime)
 target_compile_options(refprof_abi PRIVATE ${REFPROF_WARNINGS})

@@ -74,12 +74,17 @@ enum Sanitizer {
 };
 
 enum RingFlag {
+  kRingRanAnnotation = 1,
   kRingFinished = 2,
   kRingInExec = 4,
   kRingForked = 8,
   kRingFoundAllocator = 16,
   kRingExecIsFollowed = 32,
   kRingIsForkedChild = 64,
+  kRingSkippedCode = 0x1000000,
+  kRingSkippedThreads = 0x2000000,
+  kRingNeverNative = 0x4000000,
+  kRingWasReleased = 0x8000000,
   /// For each RegionRole, shifted by it.
   kRingFoundFunction = 0x100,
   kRingEnteredFunction = 0x1000,

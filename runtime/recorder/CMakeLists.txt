@@ -11,7 +11,8 @@ set(CMAKE_EXE_LINKER_FLAGS "")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 
 add_executable(refprof_recorder
-  allocator.c allocator_names.c allocator_symbols.c annotations.c blocks.c call_stacks.c
+  ${PROJECT_SOURCE_DIR}/runtime/abi/allocator_names.c
+  allocator.c allocator_symbols.c annotations.c blocks.c call_stacks.c
   core_overrides.c handshake.c heaps.c instrument.c mappings.c modules.c pool_objects.c processes.c
   regions.c ring.c stacks.c symbols.c threads.c tool.c)
 set_target_properties(refprof_recorder PROPERTIES

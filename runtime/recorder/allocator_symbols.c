@@ -5,10 +5,7 @@
 #include "ring.h"
 #include "symbols.h"
 
-/// By Sanitizer. The run-time library of AddressSanitizer has the last two as well.
-static const HChar* const kSanitizerFunctions[kSanitizerCount] = {
-    "__asan_init", "__tsan_init", "__msan_init", "__lsan_do_leak_check",
-    "__ubsan_handle_add_overflow"};
+static const HChar* const kSanitizerFunctions[kSanitizerCount] = {REFPROF_SANITIZER_FUNCTIONS};
 
 typedef struct {
   VgHashNode node;

@@ -2,7 +2,8 @@
 // Where the allocator's functions begin, and whether a sanitizer has taken the allocator's place.
 #pragma once
 
-#include "allocator_names.h"
+#include "abi/allocator_names.h"
+#include "core.h"
 
 void allocator_symbols_add(const DebugInfo* module);
 void allocator_symbols_remove(Addr start, SizeT size_bytes);

@@ -5,6 +5,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -71,6 +72,25 @@ Process::Process(const Command& command) {
   errno = posix_spawnp(&id_, arguments.at(0).c_str(), &actions, nullptr, as_argv(arguments).data(),
                        as_argv(environment).data());
   if (errno != 0) fail_with_errno("{}: cannot run", arguments[0]);
+}
+
+Process::Process(const Command& command, const std::string& file,
+                 const std::function<void()>& prepare) {
+  const std::vector<std::string> environment = environment_with(command.environment);
+  const std::vector<char*> argv = as_argv(command.arguments);
+  const std::vector<char*> envp = as_argv(environment);
+  id_ = fork();
+  if (id_ < 0) fail_with_errno("{}: cannot run", command.arguments.at(0));
+  if (id_ > 0) return;
+  for (int signal = 1; signal < SIGRTMIN; ++signal) {
+    if (std::signal(signal, SIG_DFL) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  prepare();
+  for (const auto& [target, source] : command.descriptors)
+    source == target ? fcntl(target, F_SETFD, 0) : dup2(source, target);
+  if (command.folder.empty() || chdir(command.folder.c_str()) == 0)
+    execvpe(file.c_str(), argv.data(), envp.data());
+  _exit(127);
 }
 
 ExitStatus Process::wait() {

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -42,6 +43,9 @@ struct ExitStatus {
 class Process {
  public:
   explicit Process(const Command& command);
+  /// Runs `file` for the command. The child first calls `prepare`, which must be async-signal-safe.
+  /// If the exec fails, its status is 127.
+  Process(const Command& command, const std::string& file, const std::function<void()>& prepare);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process() { wait(); }

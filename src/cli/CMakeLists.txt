@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(refprof ${sources})
 target_link_libraries(refprof PRIVATE refprof_advise refprof_capture refprof_compare refprof_dump
-                      refprof_study refprof_tune CLI11::CLI11)
+                      refprof_study refprof_tune CLI11::CLI11 absl::time)
 target_compile_definitions(refprof PRIVATE REFPROF_VERSION="${PROJECT_VERSION}")
 # Compiling the option parser takes long. But the linker takes this unit's copies of the standard
 # templates for the whole program, so it needs some optimisation.

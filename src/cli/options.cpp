@@ -1,6 +1,8 @@
 // Declares the shared options, with their help texts and checks.
 #include "cli/options.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/time/time.h>
 #include <unistd.h>
 
 #include "base/amount.h"
@@ -10,6 +12,17 @@ namespace refprof {
 namespace {
 
 uint64_t parse_count(const std::string& text) { return parse_amount(text, 1000); }
+
+/// A number without a unit is of seconds.
+std::chrono::milliseconds parse_duration(const std::string& text) {
+  absl::Duration time;
+  const std::string lower = absl::AsciiStrToLower(text);
+  if ((!absl::ParseDuration(lower, &time) && !absl::ParseDuration(lower + "s", &time)) ||
+      time < absl::Milliseconds(1) || time > absl::Hours(24 * 365)) {
+    fail("it is not a time from 1ms to a year, such as 500ms, 10s, 2m or 1h");
+  }
+  return absl::ToChronoMilliseconds(time);
+}
 
 std::string refuse_zero(const std::string& amount) {
   return amount.find_first_of("123456789") == std::string::npos ? "give 1 or more" : "";
@@ -130,7 +143,31 @@ void add_force_option(CLI::App& app, bool& force) {
   app.add_flag("--force", force, "Let the output replace an input, or a file of another kind");
 }
 
-void add_region_options(CLI::App& app, RegionOptions& regions) {
+void add_recording_options(CLI::App& app, RecordOptions& options) {
+  const std::string group = "Recording";
+  add_choice(app, "--recorder", options.recorder, kRecorders,
+             "auto is the native one, if it can take the program")
+      ->group(group);
+  const auto attachment = [&options]() -> Attachment& {
+    return options.attachment ? *options.attachment : options.attachment.emplace();
+  };
+  CLI::Option* process = app.add_option_function<pid_t>(
+                                "--pid", [attachment](pid_t id) { attachment().process = id; },
+                                "Attach to this running process, and leave it running")
+                             ->check(CLI::PositiveNumber.description(""))
+                             ->type_name("PID")
+                             ->group(group);
+  app.add_option_function<std::string>(
+         "--duration",
+         [attachment](const std::string& text) {
+           attachment().duration = parse_flag("--duration", text, parse_duration);
+         },
+         "Detach after this time, such as 10s or 2m [at Ctrl-C]")
+      ->type_name("TIME")
+      ->needs(process)
+      ->group(group);
+
+  RegionOptions& regions = options.regions;
   CLI::Option* whole =
       app.add_flag("--whole-run", regions.whole_run, "Ignore REFPROF_START and REFPROF_STOP")
           ->group("Regions");
@@ -140,6 +177,14 @@ void add_region_options(CLI::App& app, RegionOptions& regions) {
   add("--start-at", regions.start_at, "Turn recording on at each call of this function");
   add("--stop-at", regions.stop_at, "Turn recording off at each call of this function");
   add("--inside", regions.inside, "Record only this function's calls, with all that they call");
+}
+
+RecordOptions with_program(RecordOptions options, const std::vector<std::string>& program) {
+  if (options.attachment && !program.empty()) fail("name either a program after --, or --pid");
+  if (!options.attachment && program.empty())
+    fail("name the program after --, as in: refprof record -- ./app input");
+  options.command.arguments = program;
+  return options;
 }
 
 SourceOptions::SourceOptions(CLI::App& app, Kind kind) {
@@ -155,18 +200,22 @@ SourceOptions::SourceOptions(CLI::App& app, Kind kind) {
   add_choice(app, "--input-format", format_, all_trace_formats(), "The format of the trace");
   if (kind == Kind::trace) return;
   accept_program(app);
-  add_region_options(app, regions_);
+  add_recording_options(app, recording_);
 }
 
 std::vector<std::shared_ptr<Source>> SourceOptions::all(
     const std::vector<std::string>& program) const {
-  if (traces_.empty() == program.empty()) fail("name either a trace, or a program after --");
+  if (traces_.empty() == (program.empty() && !recording_.attachment))
+    fail("name either a trace, or a program after -- or by --pid");
   if (traces_.empty()) {
     if (format_ != TraceFormat::automatic) fail("--input-format is for a trace, not for a program");
-    return {live_program({.arguments = program, .descriptors = {{STDOUT_FILENO, STDERR_FILENO}}},
-                         regions_)};
+    RecordOptions options = with_program(recording_, program);
+    options.command.descriptors = {{STDOUT_FILENO, STDERR_FILENO}};
+    return {live_program(std::move(options))};
   }
-  if (!regions_.obeys_annotations())
+  if (recording_.recorder != Recorder::automatic)
+    fail("--recorder is for a program, not for a trace");
+  if (!recording_.regions.obeys_annotations())
     fail("a region is chosen while recording; in a trace, use --skip and --limit");
   return mapped(traces_, [&](const std::string& trace) { return stored_trace(trace, format_); });
 }

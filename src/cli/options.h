@@ -56,7 +56,10 @@ void add_machine_option(CLI::App& app, std::optional<HierarchyShape>& machine);
 CLI::Option* add_granularity_option(CLI::App& app, ReferenceOptions& options);
 void add_memory_limit_option(CLI::App& app, AnalysisOptions& options);
 void add_window_options(CLI::App& app, ReferenceOptions& options);
-void add_region_options(CLI::App& app, RegionOptions& regions);
+/// The regions, the recorder, and the process to attach to.
+void add_recording_options(CLI::App& app, RecordOptions& options);
+/// Adds the program to the options. Fails unless there is either one or a process.
+RecordOptions with_program(RecordOptions options, const std::vector<std::string>& program);
 void add_analysis_options(CLI::App& app, AnalysisOptions& options);
 
 struct ResultOptions {
@@ -104,7 +107,7 @@ class SourceOptions {
  private:
   std::vector<std::string> traces_;
   TraceFormat format_ = TraceFormat::automatic;
-  RegionOptions regions_;
+  RecordOptions recording_;
 };
 
 }  // namespace refprof

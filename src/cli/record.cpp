@@ -18,6 +18,7 @@ class Record final : public Subcommand {
         "  refprof record -o a.refprof -- perl wordcount.pl a.txt\n"
         "  refprof record --trace app.trace --inside Solver::run -- ./app big.json\n"
         "  refprof record --sample 10% --memory-limit 1G -- ./app big.json\n"
+        "  refprof record --pid 4711 --duration 10s\n"
         "  refprof record --follow-children -o build-%n-%p.refprof -- ./build.sh");
     app.add_option("-o,--output", options_.profile_path,
                    "The profile to write [%n.refprof, or %n.%p.refprof]")
@@ -32,13 +33,13 @@ class Record final : public Subcommand {
     app.add_flag("--follow-children", options_.follows_children,
                  "Write a profile for each process and each program that one starts");
     add_force_option(app, options_.force);
-    add_region_options(app, options_.regions);
+    add_recording_options(app, options_.recording);
     add_analysis_options(app, options_.analysis);
   }
 
   ExitStatus run(const std::vector<std::string>& program) override {
-    if (program.empty()) fail("name the program after --, as in: refprof record -- ./app input");
-    return capture_program(program, options_);
+    options_.recording = with_program(options_.recording, program);
+    return capture_program(options_);
   }
 
  private:

@@ -14,7 +14,7 @@ namespace {
 
 Advice advice_on(const std::vector<std::string>& command) {
   Progress unseen;
-  return advise(std::vector{live_program({command})}, {},
+  return advise(std::vector{live_program({{command}})}, {},
                 {parse_hierarchy("4k,8,64+16k,8,64+32k,8,64")}, unseen);
 }
 
@@ -96,7 +96,7 @@ TEST(Adviser, NoRangeOfASiteHoldsAnotherOriginsObject) {
     std::set<ObjectId> objects;
   } globals;
   Progress unseen;
-  Recording recording(live_program({{EXAMPLES "book", "100", "2", "1"}}), {}, unseen);
+  Recording recording(live_program({{{EXAMPLES "book", "100", "2", "1"}}}), {}, unseen);
   recording.read(globals);
   Namer& namer = recording.namer();
   namer.name_code();

@@ -13,7 +13,7 @@ namespace {
 
 Tuning tuning_of(const std::vector<std::string>& command) {
   Progress unseen;
-  return tune_sources(std::vector{live_program({command})}, {},
+  return tune_sources(std::vector{live_program({{command}})}, {},
                       {parse_hierarchy("32k,8,64+512k,8,64")}, unseen);
 }
 

@@ -91,8 +91,7 @@ class RunFiles {
   std::optional<Output> trace_;
 };
 
-ExitStatus capture_family(const std::vector<std::string>& program, const CaptureOptions& options,
-                          bool has_default_name) {
+ExitStatus capture_family(const CaptureOptions& options, bool has_default_name) {
   require_process_in_name(options.profile_path);
   if (!options.trace_path.empty()) require_process_in_name(options.trace_path);
   validate(options.analysis.streams);
@@ -122,32 +121,36 @@ ExitStatus capture_family(const std::vector<std::string>& program, const Capture
   const auto tell_of_wait = [] {
     say("waiting for processes that the program left running; Ctrl-C ends the recording");
   };
-  const TraceDetail detail{options.analysis.references.keep_stack,
-                           !options.trace_path.empty() && !options.omits_values,
-                           options.keeps_registers};
-  return record_family({{program}, detail, options.regions}, {capture_image, tell_of_wait});
+  RecordOptions recording = options.recording;
+  recording.detail = {options.analysis.references.keep_stack,
+                      !options.trace_path.empty() && !options.omits_values,
+                      options.keeps_registers};
+  return record_family(recording, {capture_image, tell_of_wait});
 }
 
 }  // namespace
 
-ExitStatus capture_program(const std::vector<std::string>& program, CaptureOptions options) {
+ExitStatus capture_program(CaptureOptions options) {
+  const std::vector<std::string> program = command_line_of(options.recording);
+  const std::optional<Attachment>& attachment = options.recording.attachment;
+  const std::string process = std::to_string(attachment ? attachment->process : getpid());
   const bool has_default_name = options.profile_path.empty();
   if (has_default_name)
     options.profile_path = options.follows_children ? "%n.%p.refprof" : "%n.refprof";
   if (options.profile_path == "-" || options.trace_path == "-")
     fail("standard output is the program's; name a file");
-  const std::string output =
-      expand_name(options.profile_path, std::to_string(getpid()), program.front());
-  const std::string trace =
-      expand_name(options.trace_path, std::to_string(getpid()), program.front());
+  const std::string output = expand_name(options.profile_path, process, program.front());
+  const std::string trace = expand_name(options.trace_path, process, program.front());
   std::error_code ignored;
   if (is_same_file(output, trace) && !std::filesystem::is_other(output, ignored)) {
     fail("{}: the profile and the trace would replace each other; give them two names", output);
   }
   // When following children, this only checks that such files can be written before anything runs.
   RunFiles files(output, trace, {.force = options.force, .program = program});
-  if (options.follows_children) return capture_family(program, options, has_default_name);
-  return files.capture(live_program({program}, options.regions), options, has_default_name);
+  if (options.follows_children) return capture_family(options, has_default_name);
+  const ExitStatus status =
+      files.capture(live_program(options.recording), options, has_default_name);
+  return attachment ? ExitStatus() : status;
 }
 
 void capture_trace(const std::shared_ptr<Source>& trace, const CaptureOptions& options) {

@@ -19,12 +19,14 @@ struct CaptureOptions {
   bool omits_values = false;
   bool keeps_registers = false;
   bool follows_children = false;
-  RegionOptions regions;
+  /// Its detail follows from the other options.
+  RecordOptions recording;
 };
 
-/// Runs the program under the recorder, saves its profile, and returns its exit status. With
+/// Runs the program under the recorder, saves its profile, and returns its exit status; that of
+/// a process which was attached to is not passed on. With
 /// `follows_children`, each process and each program that one executes gets a profile of its own.
-ExitStatus capture_program(const std::vector<std::string>& program, CaptureOptions options);
+ExitStatus capture_program(CaptureOptions options);
 
 /// Saves the profile of a stored trace.
 void capture_trace(const std::shared_ptr<Source>& trace, const CaptureOptions& options);

@@ -72,7 +72,7 @@ class WorkloadRun {
     for (const auto& [name, value] : workload_.environment) command.environment[name] = value;
     command.descriptors[STDIN_FILENO] =
         stdin_.emplace(File::open(workload_.stdin_path)).descriptor();
-    return live_program(std::move(command));
+    return live_program({std::move(command)});
   }
 
   const Workload& workload_;

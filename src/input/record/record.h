@@ -1,8 +1,10 @@
 // Records a running program, or a family of processes. Nothing here depends on the recorder.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "base/process.h"
 #include "input/trace/source.h"
@@ -23,22 +25,49 @@ struct RegionOptions {
   }
 };
 
+/// `automatic` is the native recorder, and Valgrind for a program that this cannot take.
+enum class Recorder : uint8_t { automatic, native, valgrind };
+
+constexpr std::string_view name_of(Recorder recorder) {
+  return recorder == Recorder::valgrind ? "valgrind"
+         : recorder == Recorder::native ? "native"
+                                        : "auto";
+}
+inline const std::vector<Recorder> kRecorders{Recorder::automatic, Recorder::native,
+                                              Recorder::valgrind};
+
+/// A process that is already running. It is let go after the duration, at SIGINT, SIGTERM or
+/// SIGHUP, or when the sink is done.
+struct Attachment {
+  pid_t process = 0;
+  /// 0 for no limit.
+  std::chrono::milliseconds duration{};
+};
+
 struct RecordOptions {
   Command command;
   TraceDetail detail;
   RegionOptions regions;
+  Recorder recorder = Recorder::automatic;
+  /// If set, it takes the place of `command`.
+  std::optional<Attachment> attachment;
 };
 
+/// The command line of the program or process that is to be recorded.
+std::vector<std::string> command_line_of(const RecordOptions& options);
+
+/// Fails with the cause unless the command's program can be run and recorded.
+void check_program(const Command& command);
+
 /// Runs the program under the recorder, delivers its trace on the calling thread as it runs, and
-/// waits for it. If the sink throws or is satisfied, the program first runs on to its end;
-/// only RunTooLarge sends it SIGTERM.
+/// waits for it. If the sink throws or is satisfied, the program first runs on to its end.
 ///
 /// Meanwhile this process outlives SIGINT and SIGQUIT, and passes SIGTERM and SIGHUP on to the
 /// program; so record one program at a time.
 TraceEnd record_program(const RecordOptions& options, EventSink& sink);
 
-/// A source that calls record_program when it is played.
-std::shared_ptr<Source> live_program(Command command, RegionOptions regions = {});
+/// A source that calls record_program when it is played, with the detail that it is then asked for.
+std::shared_ptr<Source> live_program(RecordOptions options);
 
 /// One program in one process: from a start, fork or exec to the next exec or the end. The process
 /// waits until it is played, and gives the detail that its family is recorded with.

@@ -1,12 +1,10 @@
-// Implements record.h with the Valgrind tool: starts it, reads a ring for each process that
+// Records with the Valgrind tool: starts it, reads a ring for each process that
 // connects, and diagnoses the end.
 #include <csignal>
 #include <fstream>
-#include <future>
-#include <list>
 
 #include "base/error.h"
-#include "input/record/record.h"
+#include "input/record/recorders.h"
 #include "input/record/ring_reader.h"
 #include "input/record/valgrind_diagnosis.h"
 #include "input/record/valgrind_run.h"
@@ -16,7 +14,7 @@ namespace {
 
 RecorderOutcome read_ring(RingReader& ring, const RecordOptions& options,
                           const std::vector<std::string>& command, EventSink& sink) {
-  sink.on_event(RunStart{command, options.detail.stack, options.detail.values});
+  sink.on_event(RunStart{command, options.detail.stack, options.detail.values, "valgrind"});
   ChunkDecoder decoder(sink, options.regions.obeys_annotations());
   const bool intact = ring.read(decoder, sink);
   return {.regions = options.regions,
@@ -43,13 +41,15 @@ std::vector<std::string> command_of(pid_t process) {
   return words;
 }
 
-class FollowedImage final : public Image {
+class ValgrindImage final : public FollowedImage {
  public:
-  FollowedImage(Descriptor socket, const RecordOptions& options, const ValgrindRun& run,
-                std::shared_future<ExitStatus> first_status, std::map<pid_t, int>& counts)
+  ValgrindImage(Descriptor socket, const RecordOptions& options, const ValgrindRun& run,
+                std::shared_future<ExitStatus> first_status, std::map<pid_t, int>& counts,
+                const std::string& note)
       : ring_(std::move(socket)),
         options_(options),
         run_(run),
+        note_(note),
         first_status_(std::move(first_status)),
         ordinal_(++counts[process_id()]),
         command_(command_of(process_id())) {}
@@ -68,12 +68,10 @@ class FollowedImage final : public Image {
     const bool is_first = process_id() == run_.process_id() && !ended_in_exec();
     outcome.status = is_first ? first_status_.get() : ring_.status();
     outcome.was_left = !is_first && is_left_;
-    outcome.valgrind_log = lines_of_process(run_.log(), process_id());
-    return diagnose(outcome);
+    return diagnose_valgrind(outcome, lines_of_process(run_.log(), process_id()), note_);
   }
 
-  /// The process runs on, unrecorded.
-  void leave() {
+  void leave() override {
     is_left_ = true;
     ring_.hang_up();
   }
@@ -82,108 +80,30 @@ class FollowedImage final : public Image {
   RingReader ring_;
   const RecordOptions& options_;
   const ValgrindRun& run_;
+  const std::string& note_;
   std::shared_future<ExitStatus> first_status_;
   int ordinal_;
   std::vector<std::string> command_;
   std::atomic<bool> is_left_ = false;
 };
 
-/// The images that are being received.
-class Receptions {
- public:
-  explicit Receptions(const FamilyReceiver& receiver) : receiver_(receiver) {}
-
-  void add(std::shared_ptr<FollowedImage> image) {
-    collect(std::chrono::seconds(0));
-    running_.push_back({image, std::async(std::launch::async, [this, image]() mutable {
-                          // The process must not wait for a receiver that has failed.
-                          receiver_.on_image(std::exchange(image, nullptr));
-                        })});
-  }
-
-  /// Runs the work, and keeps its error for the end.
-  template <typename Work>
-  void attempt(Work work) {
-    try {
-      work();
-    } catch (const std::exception&) {
-      if (!first_error_) first_error_ = std::current_exception();
-    }
-  }
-
-  void leave_all() {
-    for (const Reception& reception : running_) {
-      if (const auto image = reception.image.lock()) image->leave();
-    }
-  }
-
-  void finish() {
-    while (!running_.empty()) collect(std::chrono::hours(1));
-    if (first_error_) std::rethrow_exception(first_error_);
-  }
-
- private:
-  struct Reception {
-    std::weak_ptr<FollowedImage> image;
-    std::future<void> done;
-  };
-
-  void collect(std::chrono::seconds patience) {
-    std::erase_if(running_, [&](Reception& reception) {
-      if (reception.done.wait_for(patience) != std::future_status::ready) return false;
-      attempt([&] { reception.done.get(); });
-      return true;
-    });
-  }
-
-  const FamilyReceiver& receiver_;
-  std::list<Reception> running_;
-  std::exception_ptr first_error_;
-};
-
-class LiveProgram final : public Source {
- public:
-  LiveProgram(Command command, RegionOptions regions)
-      : command_(std::move(command)), regions_(std::move(regions)) {}
-
-  std::string name() const override { return shell_quote(command_.arguments); }
-  bool is_live() const override { return true; }
-  bool can_repeat() const override { return false; }
-  TraceEnd play(const TraceDetail& detail, EventSink& sink) override {
-    return record_program({command_, detail, regions_}, sink);
-  }
-
- private:
-  Command command_;
-  RegionOptions regions_;
-};
-
 }  // namespace
 
-std::shared_ptr<Source> live_program(Command command, RegionOptions regions) {
-  return std::make_shared<LiveProgram>(std::move(command), std::move(regions));
-}
-
-TraceEnd record_program(const RecordOptions& options, EventSink& sink) {
+TraceEnd record_with_valgrind(const RecordOptions& options, EventSink& sink,
+                              const std::string& note) {
   ValgrindRun run(options, false);
   Descriptor socket = run.next_connection();
   if (!socket) fail_to_start(options, run.wait(), run);
   RingReader ring(std::move(socket));
-  RecorderOutcome outcome;
-  try {
-    outcome = read_ring(ring, options, options.command.arguments, sink);
-  } catch (const RunTooLarge&) {
-    kill(run.process_id(), SIGTERM);
-    throw;
-  }
+  RecorderOutcome outcome = read_ring(ring, options, options.command.arguments, sink);
   ring.hang_up();
   outcome.status = run.wait();
   outcome.flags = ring.flags();
-  outcome.valgrind_log = run.log();
-  return diagnose(outcome);
+  return diagnose_valgrind(outcome, run.log(), note);
 }
 
-ExitStatus record_family(const RecordOptions& options, const FamilyReceiver& receiver) {
+ExitStatus record_family_with_valgrind(const RecordOptions& options, const FamilyReceiver& receiver,
+                                       const std::string& note) {
   ValgrindRun run(options, true);
   const std::shared_future<ExitStatus> status = std::async(std::launch::async, [&] {
     const ExitStatus ended = run.wait();
@@ -195,7 +115,7 @@ ExitStatus record_family(const RecordOptions& options, const FamilyReceiver& rec
   while (Descriptor socket = run.next_connection()) {
     receptions.attempt([&] {
       receptions.add(
-          std::make_shared<FollowedImage>(std::move(socket), options, run, status, counts));
+          std::make_shared<ValgrindImage>(std::move(socket), options, run, status, counts, note));
     });
   }
   if (run.was_interrupted()) receptions.leave_all();

@@ -63,7 +63,12 @@ std::vector<std::string> recorder_options(const RecordOptions& options, bool fol
 }  // namespace
 
 ValgrindRun::ValgrindRun(const RecordOptions& options, bool follows_children) {
-  const std::string program = check_program(options.command);
+  check_program(options.command);
+  // Valgrind repeats the search, which keeps argv[0] as it was given, but has no default PATH.
+  const std::string& name = options.command.arguments[0];
+  const std::string program = name.find('/') != std::string::npos || path_variable(options.command)
+                                  ? name
+                                  : find_program(options.command).string();
   const std::string recorder = find_libexec_file("recorder");
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {

@@ -1,9 +1,15 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later
 // The entry points of the C and C++ libraries, mimalloc, jemalloc and tcmalloc, by their names:
 // what each does, and what its arguments mean.
 #pragma once
 
-#include "core.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 typedef enum {
   kNotAllocator,
@@ -31,28 +37,36 @@ typedef enum {
 /// Members that name an argument count from 1, and 0 is none.
 typedef struct {
   AllocatorAction action;
-  UChar old_block;
+  uint8_t old_block;
   /// The block's size is the product of the size and count arguments that the function has.
-  UChar size;
-  UChar count;
+  uint8_t size;
+  uint8_t count;
   /// If not 0, the block is a copy of a text, whose characters have this many bytes.
-  UChar character_bytes;
+  uint8_t character_bytes;
   /// It allocates only if this argument is null.
-  UChar buffer;
-  UChar heap;
+  uint8_t buffer;
+  uint8_t heap;
   /// It has no standard name, so a preloaded allocator is not given its calls.
-  Bool is_private;
+  bool is_private;
   /// It is an operator new in the executable, where no library can replace it.
-  Bool is_own_new;
+  bool is_own_new;
 } AllocatorFunction;
+
+/// By Sanitizer. The run-time library of AddressSanitizer has the last two as well.
+#define REFPROF_SANITIZER_FUNCTIONS \
+  "__asan_init", "__tsan_init", "__msan_init", "__lsan_do_leak_check", "__ubsan_handle_add_overflow"
 
 /// The prefixes `mi_` and `tc_` are common, so they count only in a module that has the library.
 typedef struct {
-  Bool is_executable;
-  Bool has_mimalloc;
-  Bool has_tcmalloc;
+  bool is_executable;
+  bool has_mimalloc;
+  bool has_tcmalloc;
 } AllocatorModule;
 
 /// Must see every function of a module before `allocator_function_named` is asked about any.
-void allocator_names_survey(const HChar* name, AllocatorModule* module);
-AllocatorFunction allocator_function_named(const HChar* name, const AllocatorModule* module);
+void allocator_names_survey(const char* name, AllocatorModule* module);
+AllocatorFunction allocator_function_named(const char* name, const AllocatorModule* module);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,11 +1,11 @@
-// Checks that Valgrind can run a program, and the interpreters of a script.
+// Checks a program, and the interpreters of a script, before a recorder is started.
 #include <absl/strings/str_split.h>
 #include <unistd.h>
 
 #include "abi/privileges.h"
 #include "base/error.h"
 #include "base/programs.h"
-#include "input/record/valgrind_run.h"
+#include "input/record/record.h"
 #include "program/symbols/elf_file.h"
 
 namespace refprof {
@@ -31,7 +31,7 @@ void check_file(const std::filesystem::path& file, const std::string& label,
     check_file(working_folder / words[0], fmt::format("{}: interpreter {}", label, words[0]),
                working_folder, depth + 1);
   } else if (head.find('\0') != std::string::npos) {
-    // Valgrind gives a text file to /bin/sh, as a shell does.
+    // A text file goes to /bin/sh, as in a shell.
     const std::optional<ElfImage> image = read_elf_image(file);
     if (!image || !image->is_x86_64) fail("{}: cannot record: not an x86-64 Linux program", label);
   }
@@ -39,7 +39,7 @@ void check_file(const std::filesystem::path& file, const std::string& label,
 
 }  // namespace
 
-std::string check_program(const Command& command) {
+void check_program(const Command& command) {
   if (command.arguments.empty() || command.arguments[0].empty()) fail("no program to record");
   const std::filesystem::path folder = command.folder.empty() ? "." : command.folder;
   if (access((folder / ".").c_str(), X_OK) != 0) {
@@ -49,8 +49,6 @@ std::string check_program(const Command& command) {
   const bool is_path = name.find('/') != std::string::npos;
   const std::filesystem::path file = find_program(command);
   check_file(file, is_path ? name : file.string(), folder, 0);
-  // Valgrind repeats the search, which keeps argv[0] as it was given, but has no default PATH.
-  return is_path || path_variable(command) ? name : file.string();
 }
 
 }  // namespace refprof

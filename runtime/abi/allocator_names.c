@@ -1,10 +1,13 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-// Tables of the allocators' function names, and the matching of symbols against them.
-#include "allocator_names.h"
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later
+// Tables of the allocators' function names, and the matching of symbols against them. It needs no
+// C library.
+#include "abi/allocator_names.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef struct {
   /// The functions' names, with a space after each.
-  const HChar* names;
+  const char* names;
   AllocatorFunction function;
 } NamedFunctions;
 
@@ -75,96 +78,109 @@ static const NamedFunctions kTcmallocFunctions[] = {
     {0}};
 
 /// Google's TCMalloc has these. Each returns its block, and that block's size in a second register.
-static const HChar* const kSizeReturningPrefixes[] = {"tcmalloc_size_returning_operator_new",
-                                                      "__size_returning_new"};
+static const char* const kSizeReturningPrefixes[] = {"tcmalloc_size_returning_operator_new",
+                                                     "__size_returning_new"};
 
 /// Builds of jemalloc that do not replace malloc put one of these before every name.
-static const HChar* const kJemallocPrefixes[] = {"je_", "_rjem_"};
+static const char* const kJemallocPrefixes[] = {"je_", "_rjem_"};
 
 /// The mangled operators up to their first parameter; then come the optional ones, in this order.
 static const NamedFunctions kOperators[] = {{"_Znwm", {kReturnsBlock, .size = 1}},
                                             {"_Znam", {kReturnsBlock, .size = 1}},
                                             {"_ZdlPv", {kFreesBlock, .old_block = 1}},
                                             {"_ZdaPv", {kFreesBlock, .old_block = 1}}};
-static const HChar* const kOptionalParameters[] = {"m", "St11align_val_t", "RKSt9nothrow_t",
-                                                   "12__hot_cold_t"};
+static const char* const kOptionalParameters[] = {"m", "St11align_val_t", "RKSt9nothrow_t",
+                                                  "12__hot_cold_t"};
 
-static Bool consume(const HChar** text, const HChar* prefix) {
-  const HChar* rest = *text;
+static bool consume(const char** text, const char* prefix) {
+  const char* rest = *text;
   for (; *prefix != '\0'; ++prefix, ++rest) {
-    if (*rest != *prefix) return False;
+    if (*rest != *prefix) return false;
   }
   *text = rest;
-  return True;
+  return true;
+}
+
+static bool contains(const char* text, const char* part) {
+  for (; *text != '\0'; ++text) {
+    const char* rest = text;
+    if (*text == *part && consume(&rest, part)) return true;
+  }
+  return false;
+}
+
+static bool is_named(const char* name, const char* wanted) {
+  return consume(&name, wanted) && *name == '\0';
 }
 
 /// A version may follow a name.
-static Bool is_end_of_name(const HChar* text) { return *text == '\0' || *text == '@'; }
+static bool is_end_of_name(const char* text) { return *text == '\0' || *text == '@'; }
 
-static Bool find_in(const NamedFunctions* table, const HChar* name, AllocatorFunction* found) {
+static bool find_in(const NamedFunctions* table, const char* name, AllocatorFunction* found) {
   for (; table->names != NULL; ++table) {
-    for (const HChar* word = table->names; *word != '\0'; ++word) {
-      const HChar* rest = name;
+    for (const char* word = table->names; *word != '\0'; ++word) {
+      const char* rest = name;
       for (; *word != ' ' && *word == *rest; ++word) ++rest;
       if (*word == ' ' && is_end_of_name(rest)) {
         *found = table->function;
-        return True;
+        return true;
       }
       while (*word != ' ') ++word;
     }
   }
-  return False;
+  return false;
 }
 
 /// Each allocator also offers the standard functions under its prefix.
-static Bool find_after(const HChar* prefix, const NamedFunctions* table, const HChar* name,
+static bool find_after(const char* prefix, const NamedFunctions* table, const char* name,
                        AllocatorFunction* found) {
   return consume(&name, prefix) &&
          (find_in(table, name, found) || find_in(kStandardFunctions, name, found));
 }
 
-static Bool find_operator(const HChar* name, AllocatorFunction* found) {
-  for (UInt i = 0; i < COUNT_OF(kOperators); ++i) {
-    const HChar* rest = name;
+static bool find_operator(const char* name, AllocatorFunction* found) {
+  for (size_t i = 0; i < COUNT_OF(kOperators); ++i) {
+    const char* rest = name;
     if (!consume(&rest, kOperators[i].names)) continue;
-    for (UInt j = 0; j < COUNT_OF(kOptionalParameters); ++j) consume(&rest, kOptionalParameters[j]);
+    for (size_t j = 0; j < COUNT_OF(kOptionalParameters); ++j)
+      consume(&rest, kOptionalParameters[j]);
     // Any other parameter makes it a placement form.
     if (!is_end_of_name(rest)) continue;
     *found = kOperators[i].function;
-    return True;
+    return true;
   }
-  return False;
+  return false;
 }
 
 static void put_heap_first(AllocatorFunction* function) {
-  UChar* const arguments[] = {&function->old_block, &function->size, &function->count,
-                              &function->buffer};
-  for (UInt i = 0; i < COUNT_OF(arguments); ++i) {
+  uint8_t* const arguments[] = {&function->old_block, &function->size, &function->count,
+                                &function->buffer};
+  for (size_t i = 0; i < COUNT_OF(arguments); ++i) {
     if (*arguments[i] != 0) ++*arguments[i];
   }
   function->heap = 1;
 }
 
-static Bool find_in_mimalloc(const HChar* name, AllocatorFunction* found) {
+static bool find_in_mimalloc(const char* name, AllocatorFunction* found) {
   if (find_after("mi_heap_", kMimallocFunctions, name, found)) {
     put_heap_first(found);
-    return True;
+    return true;
   }
   return find_after("mi_", kMimallocFunctions, name, found) ||
          find_in(kMimallocOthers, name, found);
 }
 
-static Bool find_private(const HChar* name, const AllocatorModule* module,
+static bool find_private(const char* name, const AllocatorModule* module,
                          AllocatorFunction* found) {
-  for (UInt i = 0; i < COUNT_OF(kJemallocPrefixes); ++i) {
-    if (find_after(kJemallocPrefixes[i], kJemallocFunctions, name, found)) return True;
+  for (size_t i = 0; i < COUNT_OF(kJemallocPrefixes); ++i) {
+    if (find_after(kJemallocPrefixes[i], kJemallocFunctions, name, found)) return true;
   }
-  for (UInt i = 0; i < COUNT_OF(kSizeReturningPrefixes) && module->has_tcmalloc; ++i) {
-    const HChar* rest = name;
+  for (size_t i = 0; i < COUNT_OF(kSizeReturningPrefixes) && module->has_tcmalloc; ++i) {
+    const char* rest = name;
     // A dot begins the name of a part that the compiler has split off.
-    if (!consume(&rest, kSizeReturningPrefixes[i]) || VG_(strchr)(rest, '.') != NULL) continue;
+    if (!consume(&rest, kSizeReturningPrefixes[i]) || contains(rest, ".")) continue;
     *found = (AllocatorFunction){kReturnsBlock, .size = 1};
-    return True;
+    return true;
   }
   return find_in(kJemallocFunctions, name, found) ||
          find_after("__libc_", kStandardFunctions, name, found) ||
@@ -172,19 +188,18 @@ static Bool find_private(const HChar* name, const AllocatorModule* module,
          (module->has_tcmalloc && find_after("tc_", kTcmallocFunctions, name, found));
 }
 
-void allocator_names_survey(const HChar* name, AllocatorModule* module) {
+void allocator_names_survey(const char* name, AllocatorModule* module) {
   // A stripped library keeps the first of each, and a program that drops unused code the second.
-  module->has_mimalloc |=
-      VG_(strcmp)(name, "mi_version") == 0 || VG_(strstr)(name, "_mi_malloc_generic") != NULL;
-  module->has_tcmalloc |= VG_(strcmp)(name, "tc_version") == 0 || consume(&name, "_ZN8tcmalloc");
+  module->has_mimalloc |= is_named(name, "mi_version") || contains(name, "_mi_malloc_generic");
+  module->has_tcmalloc |= is_named(name, "tc_version") || consume(&name, "_ZN8tcmalloc");
 }
 
-AllocatorFunction allocator_function_named(const HChar* name, const AllocatorModule* module) {
+AllocatorFunction allocator_function_named(const char* name, const AllocatorModule* module) {
   AllocatorFunction function = {kNotAllocator};
   if (find_operator(name, &function)) {
     function.is_own_new = function.action == kReturnsBlock && module->is_executable;
   } else if (!find_in(kStandardFunctions, name, &function)) {
-    const Bool is_private = find_private(name, module, &function);
+    const bool is_private = find_private(name, module, &function);
     function.is_private = is_private;
   }
   return function;
