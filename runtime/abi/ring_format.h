@@ -74,22 +74,25 @@ enum Sanitizer {
 };
 
 enum RingFlag {
-  kRingRanAnnotation = 1,
   kRingFinished = 2,
   kRingInExec = 4,
   kRingForked = 8,
   kRingFoundAllocator = 16,
   kRingExecIsFollowed = 32,
   kRingIsForkedChild = 64,
-  kRingSkippedCode = 0x1000000,
-  kRingSkippedThreads = 0x2000000,
-  kRingNeverNative = 0x4000000,
-  kRingWasReleased = 0x8000000,
+  /// The program ran floating-point code that Valgrind computes differently from the processor.
+  kRingComputedDifferently = 128,
   /// For each RegionRole, shifted by it.
   kRingFoundFunction = 0x100,
   kRingEnteredFunction = 0x1000,
   /// For each Sanitizer, shifted by it.
   kRingFoundSanitizer = 0x10000,
+  // Only the native recorder sets these.
+  kRingRanAnnotation = 0x800000,
+  kRingSkippedCode = 0x1000000,
+  kRingSkippedThreads = 0x2000000,
+  kRingNeverNative = 0x4000000,
+  kRingWasReleased = 0x8000000,
 };
 
 struct Ring {

@@ -14,7 +14,7 @@ add_executable(refprof_recorder
   ${PROJECT_SOURCE_DIR}/runtime/abi/allocator_names.c
   allocator.c allocator_symbols.c annotations.c blocks.c call_stacks.c
   core_overrides.c handshake.c heaps.c instrument.c mappings.c modules.c pool_objects.c processes.c
-  regions.c ring.c stacks.c symbols.c threads.c tool.c)
+  regions.c ring.c stacks.c symbols.c threads.c tool.c x87.c)
 set_target_properties(refprof_recorder PROPERTIES
   OUTPUT_NAME recorder
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/refprof

@@ -10,6 +10,7 @@
 #include "regions.h"
 #include "ring.h"
 #include "stacks.h"
+#include "x87.h"
 
 #define REGISTER(name) ((Int)offsetof(VexGuestAMD64State, guest_##name))
 
@@ -203,6 +204,33 @@ static void observe_stack_pointer(Block* block, IRExpr* value) {
   block->cursor = read_variable(block, &ring->cursor);
 }
 
+/// `guard` is NULL for an instruction that always computes differently.
+static void flag_different_results(Block* block, IRExpr* guard) {
+  IRExpr* flag = word(kRingComputedDifferently);
+  if (guard != NULL) flag = bind(block, IRExpr_ITE(guard, flag, word(0)));
+  store(block, word((Addr)&ring->flags),
+        compute(block, Iop_Or64, read_variable(block, &ring->flags), flag));
+}
+
+/// SSE arithmetic under Valgrind rounds to nearest, keeps denormals and never traps. The modes of
+/// the x87 unit matter only to its own arithmetic, which is flagged anyway.
+static void observe_sse_mode(Block* block, Int offset, IRExpr* value) {
+  if (offset == REGISTER(SSEROUND)) {
+    flag_different_results(block, compute(block, Iop_CmpNE64, value, word(Irrm_NEAREST)));
+  } else if (offset == REGISTER(EMNOTE)) {
+    const VexEmNote ignored_modes[] = {EmWarn_X86_sseExns, EmWarn_X86_fz, EmWarn_X86_daz};
+    for (UInt i = 0; i < COUNT_OF(ignored_modes); ++i) {
+      IRExpr* mode = IRExpr_Const(IRConst_U32(ignored_modes[i]));
+      flag_different_results(block, compute(block, Iop_CmpEQ32, value, mode));
+    }
+  }
+}
+
+static void observe_x87_load(Block* block, const IRDirty* helper) {
+  if (helper->mFx != Ifx_Read || helper->mSize != kX87NumberBytes) return;
+  call(block, "x87_on_load", x87_on_load, mkIRExprVec_1(helper->mAddr));
+}
+
 static void observe(Block* block, const IRStmt* statement) {
   switch (statement->tag) {
     case Ist_IMark:
@@ -210,6 +238,9 @@ static void observe(Block* block, const IRStmt* statement) {
       block->is_repeated =
           is_repeated_string_instruction((const UChar*)block->pc, statement->Ist.IMark.len);
       block->operand_count = 0;
+      if (x87_needs_80_bits((const UChar*)block->pc, statement->Ist.IMark.len)) {
+        flag_different_results(block, NULL);
+      }
       break;
     case Ist_WrTmp: {
       const IRExpr* value = statement->Ist.WrTmp.data;
@@ -224,6 +255,7 @@ static void observe(Block* block, const IRStmt* statement) {
       if (statement->Ist.Put.offset == REGISTER(RSP)) {
         observe_stack_pointer(block, statement->Ist.Put.data);
       }
+      observe_sse_mode(block, statement->Ist.Put.offset, statement->Ist.Put.data);
       break;
     case Ist_Store:
       record(block, kRingStore, statement->Ist.Store.addr,
@@ -242,6 +274,7 @@ static void observe(Block* block, const IRStmt* statement) {
       break;
     case Ist_Dirty:
       record_helper(block, statement->Ist.Dirty.details);
+      observe_x87_load(block, statement->Ist.Dirty.details);
       break;
     default:
       break;

@@ -69,6 +69,12 @@ TraceEnd diagnose_valgrind(RecorderOutcome outcome, const std::string& valgrind_
   for (const LogSymptom& symptom : kLogSymptoms) {
     if (absl::StrContains(valgrind_log, symptom.text)) outcome.notes.emplace_back(symptom.warning);
   }
+  if (outcome.has(kRingComputedDifferently)) {
+    outcome.notes.emplace_back(
+        "The program used long double (x87), or set a rounding mode, flush-to-zero or "
+        "floating-point traps. Valgrind has less precision and ignores those settings, so the "
+        "program's results may differ from a native run's.");
+  }
   return diagnose(outcome);
 }
 
