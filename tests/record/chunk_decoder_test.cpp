@@ -66,7 +66,7 @@ TEST(ChunkDecoder, NeverRepeatsOrInventsAccesses) {
 TEST(Diagnosis, QuotesValgrindsOwnFailure) {
   const std::string log = "==7== a remark\nvalgrind: the 'impossible' happened\n";
   EXPECT_THAT(why_not_started({1}, log), testing::HasSubstr("'impossible'"));
-  const TraceEnd end = diagnose({.status = {1}, .valgrind_log = log});
+  const TraceEnd end = diagnose_valgrind({.status = {1}}, log, "");
   EXPECT_TRUE(end.truncated);
   EXPECT_THAT(end.warnings.at(0), testing::HasSubstr("'impossible'"));
 }

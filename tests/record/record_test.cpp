@@ -41,8 +41,10 @@ struct Recorded : CollectedTrace {
 /// A recording of programs/subject.cpp.
 struct Scenario : Recorded {
   explicit Scenario(const std::string& name, const std::string& argument = "",
-                    bool keep_stack = false)
-      : Recorded({.command = {{SUBJECT, name, argument}}, .detail = {.stack = keep_stack}}) {
+                    bool keep_stack = false, Recorder recorder = Recorder::native)
+      : Recorded({.command = {{SUBJECT, name, argument}},
+                  .detail = {.stack = keep_stack},
+                  .recorder = recorder}) {
     std::istringstream numbers(out);
     numbers >> store_pc >> cells;
     for (uint64_t number = 0; numbers >> number;) printed.push_back(number);
@@ -83,19 +85,35 @@ std::vector<std::string> parse_lackey(const std::string& log) {
   return references;
 }
 
-TEST(Record, UnfilteredAgreesWithLackey) {
-  const Recorded run({.command = {{INSTRUCTIONS}}, .detail = {.stack = true}});
+std::vector<std::string> unfiltered_references(Recorder recorder) {
+  const Recorded run(
+      {.command = {{INSTRUCTIONS}}, .detail = {.stack = true}, .recorder = recorder});
+  EXPECT_EQ(run.events.at(0),
+            Event(RunStart{{INSTRUCTIONS}, true, false, std::string(name_of(recorder))}));
   std::vector<std::string> ours;
   for (const auto& [point, address, thread] : run.references) {
     const char kind = point.kind == AccessKind::load ? 'L' : 'S';
     ours.push_back(fmt::format("{:x} {} {}", point.pc, kind, point.size_bytes));
   }
+  return ours;
+}
+
+TEST(Record, UnfilteredAgreesWithLackey) {
   const CapturedRun lackey =
       run_and_capture({{"valgrind", "-q", "--tool=lackey", "--trace-mem=yes", "--basic-counts=no",
                         "--px-default=allregs-at-each-insn", INSTRUCTIONS}});
-  EXPECT_GT(ours.size(), 3000);
-  EXPECT_EQ(ours, parse_lackey(lackey.err));
-  EXPECT_EQ(run.events.at(0), Event(RunStart{{INSTRUCTIONS}, true}));
+  std::vector<std::string> expected = parse_lackey(lackey.err);
+  EXPECT_GT(expected.size(), 3000);
+  EXPECT_EQ(unfiltered_references(Recorder::valgrind), expected);
+
+  // Valgrind loads twice for `lock add`, and splits the last instruction, fxsave, into parts.
+  const auto doubled = std::ranges::adjacent_find(expected);
+  ASSERT_THAT(*doubled, testing::EndsWith(" L 8"));
+  expected.erase(doubled);
+  const std::string last_pc = expected.back().substr(0, expected.back().find(' '));
+  std::erase_if(expected, [&](const std::string& it) { return it.starts_with(last_pc); });
+  expected.push_back(last_pc + " S 512");
+  EXPECT_EQ(unfiltered_references(Recorder::native), expected);
 }
 
 TEST(Record, DropsTheStackAndCoalescesStringInstructions) {
@@ -263,16 +281,28 @@ TEST(Record, OutlivesInterruptAndPassesTerminationOn) {
   EXPECT_THAT(run.walk, SizeIs(10));
 }
 
-TEST(Record, ExplainsAnUnknownInstruction) {
-  const Scenario run("avx512");
+TEST(Record, ValgrindExplainsAnUnknownInstruction) {
+  const Scenario run("avx512", "", false, Recorder::valgrind);
   EXPECT_EQ(run.end.status.signal, SIGILL);
   EXPECT_THAT(run.end.warnings, Contains(HasSubstr("-march=x86-64-v3")));
 }
 
-TEST(Record, ReadsNoLineTables) {
+TEST(Record, ValgrindWarnsOfArithmeticThatItChanges) {
+  for (const std::string kind : {"double", "long-double", "rounding"}) {
+    const Scenario run("divide", kind, false, Recorder::valgrind);
+    EXPECT_EQ(run.end.warnings.size(), kind == "double" ? 0 : 1) << kind;
+    EXPECT_THAT(run.end.warnings, testing::Each(HasSubstr("results may differ")));
+    const Scenario native("divide", kind);
+    EXPECT_EQ(native.end, TraceEnd{});
+    EXPECT_EQ(native.printed == run.printed, kind == "double") << kind;
+  }
+}
+
+TEST(Record, ValgrindReadsNoLineTables) {
   const CapturedRun plain = run_and_capture({{"valgrind", "--tool=none", SUBJECT, "source-line"}});
   EXPECT_THAT(plain.out, HasSubstr("subject.cpp"));
-  EXPECT_THAT(Scenario("source-line").out, Not(HasSubstr("subject.cpp")));
+  EXPECT_THAT(Scenario("source-line", "", false, Recorder::valgrind).out,
+              Not(HasSubstr("subject.cpp")));
 }
 
 TEST(Record, LetsTheHeapGrow) { EXPECT_THAT(Scenario("brk").printed, ElementsAre(1)); }

@@ -40,9 +40,35 @@ TEST_F(Endings, ASignalToTheProgramLeavesAProfileOfWhatRan) {
   }
 }
 
-TEST_F(Endings, TheProgramOutlivesRefprofAndNothingRemains) {
+TEST_F(Endings, TheProgramOutlivesRefprofOrItsSupervisor) {
+  for (const bool kills_supervisor : {false, true}) {
+    for (const Words& options : {Words{}, Words{"--sample", "1%", "--burst", "1k"}}) {
+      Conversation talk(conversing(options));
+      const std::string folder = fmt::format("/proc/{}/", wait_until_ready(talk));
+      const auto tracer = [&] {
+        const std::string status = read_file(folder + "status");
+        return std::stoi(status.substr(status.find("TracerPid:") + 10));
+      };
+      ASSERT_GT(tracer(), 0);
+      kill(kills_supervisor ? tracer() : talk.process().id(), SIGKILL);
+      while (tracer() != 0) usleep(1000);
+      EXPECT_EQ(read_file(folder + "maps").find("memfd:refprof") != std::string::npos,
+                kills_supervisor);
+      talk.end_input();
+      EXPECT_THAT(talk.rest(), testing::StartsWith("done\n"));
+      talk.process().wait();
+      if (kills_supervisor) {
+        EXPECT_EQ(report().at("truncated"), true);
+        std::filesystem::remove(path("profile"));
+      }
+      EXPECT_THAT(files(), testing::IsEmpty());
+    }
+  }
+}
+
+TEST_F(Endings, TheProgramOutlivesRefprofUnderValgrindAndNothingRemains) {
   write("profile", "old");
-  Conversation talk(conversing({"--force", "--trace", "trace"}));
+  Conversation talk(conversing({"--force", "--trace", "trace", "--recorder", "valgrind"}));
   wait_until_ready(talk);
   const std::string maker = " " + std::to_string(talk.process().id()) + " ";
   EXPECT_THAT(read_file("/proc/sysvipc/shm"), HasSubstr(maker));

@@ -6,6 +6,7 @@
 namespace refprof {
 
 inline constexpr const char* kSubject = SURROUNDINGS_PROGRAMS "subject";
+inline constexpr const char* kWorker = SURROUNDINGS_PROGRAMS "worker";
 
 class Marks : public testing::Test, protected Workspace {
  protected:

@@ -150,6 +150,10 @@ uint64_t CodeCache::entry(uint64_t pc) {
                     .is_safe = is_safe,
                     .has_cursor_in_r11 = false,
                     .is_native = true});
+  // If the program has set the trap flag, the first trap must come at a mark.
+  hot_.nops(1);
+  marks_.push_back(marks_.back());
+  marks_.back().offset = hot_.offset();
   take_registers(hot_);
   call_agent(hot_, add_site(Site{{pc}, SiteKind::enter, is_safe}));
   return remote_ + offset;

@@ -21,8 +21,8 @@ namespace refprof::native {
 struct Mark {
   uint64_t pc;
   uint32_t offset;
-  /// Accesses that lie past the cursor, and belong to earlier instructions.
-  uint16_t pending_bytes = 0;
+  /// From the cursor to the end of the earlier instructions' accesses.
+  int16_t pending_bytes = 0;
   /// Its value is in ThreadState::borrowed.
   Register borrowed = kNoRegister;
   /// A signal may be delivered here. At other marks, only a fault of the instruction may.
@@ -33,6 +33,8 @@ struct Mark {
   bool is_native : 1 = false;
   /// The kernel has just put the address in the copy into rcx.
   bool follows_system_call : 1 = false;
+  /// The instruction here is the program's, and not one that was added.
+  bool is_programs_own : 1 = false;
 };
 
 class CodeCache {

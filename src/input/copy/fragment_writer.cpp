@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kMaxInstructions = 48;
 constexpr uint64_t kPageBytes = 4096;
+constexpr int32_t kPrefetchedBytes = 2048;
 constexpr int kJumpIfAtLeast = 0x83;
 constexpr int kJumpIfNotEqual = 0x85;
 
@@ -89,6 +90,9 @@ void FragmentWriter::check_limit(const Instruction& instruction) {
   Site site = site_at(SiteKind::limit, instruction.pc);
   const uint32_t site_offset = cache_.add_site(site);
   const uint32_t slow_path = cold.offset();
+  // The ring is larger than the caches, and a store that misses them holds up all later ones.
+  code_.bytes({0x41, 0x0f, 0x0d});  // prefetchw
+  code_.operand(1, {.base = kR11, .displacement = kPrefetchedBytes});
   if (instruction.overwrites_flags) {
     code_.with_memory(true, 0x3b, kR11, REFPROF_SLOT(limit));  // cmp
     code_.bytes({0x0f, kJumpIfAtLeast});
@@ -194,13 +198,20 @@ void FragmentWriter::copy_plain(const Instruction& instruction) {
   if (instruction.is_atomic && variant_ == kInProgram)
     call_agent(site_at(SiteKind::atomic, instruction.pc));
 
+  // The processor joins a comparison and its branch, if nothing lies between them.
+  if (instruction.overwrites_flags && &instruction != &instructions_.back() &&
+      (&instruction)[1].flow == Flow::branch && pending_bytes_ + tentative_bytes_ != 0) {
+    pending_bytes_ += tentative_bytes_;
+    commit();
+    pending_bytes_ = -tentative_bytes_;
+  }
   load_registers(instruction.reads);
   if ((instruction.writes >> kR11 & 1) != 0 && !std::exchange(has_own_r11_, true))
     code_.store(REFPROF_SLOT(cursor), kR11);
   if (instruction.relative_address) {
     copy_relative(instruction);
   } else {
-    mark(instruction.pc);
+    mark(instruction.pc).is_programs_own = true;
     code_.bytes(instruction.bytes());
   }
   if ((instruction.writes >> kR10 & 1) != 0) {
@@ -210,6 +221,9 @@ void FragmentWriter::copy_plain(const Instruction& instruction) {
   }
   if ((instruction.writes >> kR11 & 1) != 0) code_.store(slot_of(kR11), kR11);
 
+  // A trap must come at a mark. So must the first one after the program sets the trap flag.
+  if (instruction.traps) mark(instruction.next());
+  if (instruction.traps || instruction.pops_flags) code_.nops(1);
   if (wide) call_agent(*wide);
   if (instruction.may_switch_stacks) call_agent(site_at(SiteKind::stack_move, instruction.pc));
 }
@@ -242,7 +256,7 @@ void FragmentWriter::copy_relative(const Instruction& instruction) {
   if (instruction.prefix == Prefix::long_vex)
     bytes[at + 1] = static_cast<char>((bytes[at + 1] & ~0x20) | (takes_r10 ? 0 : 0x20));
   if (instruction.prefix == Prefix::none && takes_r10) bytes.insert(at, 1, '\x41');
-  mark(instruction.pc, takes_r10 ? kNoRegister : base);
+  mark(instruction.pc, takes_r10 ? kNoRegister : base).is_programs_own = true;
   code_.bytes(bytes);
   if (!takes_r10) code_.load(base, REFPROF_SLOT(borrowed));
 }
@@ -334,16 +348,17 @@ Site FragmentWriter::site_at(SiteKind kind, uint64_t pc) const {
   return {kind == SiteKind::stale ? key_ : FragmentKey{pc, variant_}, kind, may_leave_at(pc)};
 }
 
-void FragmentWriter::mark(uint64_t pc, Register borrowed) {
+Mark& FragmentWriter::mark(uint64_t pc, Register borrowed) {
   std::vector<Mark>& marks = cache_.marks_;
   // A jump that is followed leaves no code, so the later mark counts.
   if (!marks.empty() && marks.back().offset == code_.offset()) marks.pop_back();
   marks.push_back({.pc = pc,
                    .offset = code_.offset(),
-                   .pending_bytes = static_cast<uint16_t>(pending_bytes_),
+                   .pending_bytes = static_cast<int16_t>(pending_bytes_),
                    .borrowed = borrowed,
                    .is_safe = !is_under_way_ && may_leave_at(pc),
                    .has_cursor_in_r11 = !has_own_r11_});
+  return marks.back();
 }
 
 }  // namespace refprof::native

@@ -31,7 +31,7 @@ class FragmentWriter {
   void push_return(const Instruction& instruction, Register scratch);
   Site site_at(SiteKind kind, uint64_t pc) const;
   bool may_leave_at(uint64_t pc) const;
-  void mark(uint64_t pc, Register borrowed = kNoRegister);
+  Mark& mark(uint64_t pc, Register borrowed = kNoRegister);
 
   // access_writer.cpp
   bool is_recorded(const MemoryOperand& memory) const;

@@ -235,6 +235,8 @@ Instruction decode_instruction(uint64_t pc, std::string_view code) {
       is_any(decoded.mnemonic, ZYDIS_MNEMONIC_CMP, ZYDIS_MNEMONIC_TEST, ZYDIS_MNEMONIC_ADD,
              ZYDIS_MNEMONIC_SUB, ZYDIS_MNEMONIC_AND, ZYDIS_MNEMONIC_OR, ZYDIS_MNEMONIC_XOR);
   result.may_switch_stacks = may_switch_stacks(decoded, operands);
+  result.pops_flags = is_any(decoded.mnemonic, ZYDIS_MNEMONIC_POPF, ZYDIS_MNEMONIC_POPFQ);
+  result.traps = decoded.meta.category == ZYDIS_CATEGORY_INTERRUPT;
   result.is_padding = is_any(decoded.mnemonic, ZYDIS_MNEMONIC_NOP, ZYDIS_MNEMONIC_INT3);
   return result;
 }

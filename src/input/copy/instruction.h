@@ -68,6 +68,9 @@ struct Instruction {
   bool is_atomic = false;
   bool may_switch_stacks = false;
   bool is_padding = false;
+  bool pops_flags = false;
+  /// It raises a signal once it has run.
+  bool traps = false;
   bool has_32_bit_addresses = false;
 
   /// The address of an operand that is relative to the instruction, even if nothing is accessed.

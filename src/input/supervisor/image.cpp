@@ -12,7 +12,6 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "base/process.h"
 
 namespace refprof::native {
 namespace {
@@ -60,10 +59,10 @@ std::pair<Descriptor, uint64_t> share_memory(Tracee thread, uint64_t gadget) {
 
 }  // namespace
 
-Family::Family(const Order& given) : order(given), bell(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  const std::filesystem::path path = own_executable().replace_filename("agent");
-  const std::optional<ElfFile> file = ElfFile::open(path);
-  if (!file) fail("{} cannot be read; build or install refprof again", path.string());
+Family::Family(const Order& given, const std::filesystem::path& agent_file)
+    : order(given), bell(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  const std::optional<ElfFile> file = ElfFile::open(agent_file);
+  if (!file) fail("{} cannot be read; build or install refprof again", agent_file.string());
   agent = file->bytes_at(0);
 }
 

@@ -12,7 +12,7 @@ namespace refprof::native {
 
 /// What the images of a family have in common.
 struct Family {
-  explicit Family(const Order& given);
+  Family(const Order& given, const std::filesystem::path& agent_file);
 
   Order order;
   std::string agent;
@@ -38,6 +38,8 @@ class Image {
   const CodeCache& cache() const { return cache_; }
   const ProcessMemory& memory() const { return memory_; }
   SupervisorLog& log() { return log_; }
+  /// Looks for all that has changed while the program ran natively.
+  void catch_up();
   /// Takes the recorder out of the process or a forked copy, through a thread that is stopped.
   void remove_from(Tracee thread);
   void end(uint64_t flags, int wait_status = 0);
@@ -72,7 +74,7 @@ class Image {
   void log_first_stack(const Registers& registers);
   uint64_t answer(const ThreadState& thread);
   uint64_t frame_rule_index(uint64_t pc);
-  void catch_up();
+
   void ring_bell() const;
   Tracee any_thread() const;
 

@@ -5,13 +5,15 @@
 
 #include <map>
 
+#include "base/process.h"
 #include "input/supervisor/traced_thread.h"
 
 namespace refprof::native {
 
 class Supervisor {
  public:
-  explicit Supervisor(const Order& order) : family_(order) {}
+  explicit Supervisor(const Order& order)
+      : family_(order, own_executable().replace_filename("agent")) {}
 
   /// Returns once no process is traced any more.
   void run();

@@ -14,6 +14,7 @@ constexpr uint64_t kNeverFatal = signal_bit(SIGCHLD) | signal_bit(SIGURG) | sign
                                  signal_bit(SIGTTIN) | signal_bit(SIGTTOU);
 /// After this many steps any mark will do: the thread may be in a loop that has no safe one.
 constexpr int kMaxSteps = 2000;
+constexpr uint64_t kAlignmentCheck = 1 << 18;
 
 }  // namespace
 
@@ -161,6 +162,18 @@ void TracedThread::on_fault(siginfo_t info, Registers registers) {
     return settling_ ? step(registers) : resume();
   }
   const Mark* mark = cache.mark_at(registers.rip);
+  if (info.si_signo == SIGBUS && (registers.eflags & kAlignmentCheck) != 0 &&
+      cache.holds(registers.rip) && (mark == nullptr || !mark->is_programs_own)) {
+    // The program has turned this check on, and the recorder's accesses are not aligned.
+    Injection(tracee_, 0).step_without(kAlignmentCheck);
+    return settling_ ? step(tracee_.registers()) : resume();
+  }
+  if (info.si_signo == SIGTRAP && info.si_code == TRAP_TRACE && mark != nullptr) {
+    // The program is stepping itself. Its next instruction runs natively, and traps there.
+    process_.image->leave_copy(*mark, slot_, registers);
+    tracee_.set_registers(registers);
+    return resume();
+  }
   if (mark != nullptr && reinterpret_cast<uint64_t>(info.si_addr) == registers.rip)
     info.si_addr = reinterpret_cast<void*>(mark->pc);
   // If the thread was being stepped, the fault comes again when the instruction is retried.

@@ -28,6 +28,8 @@ class TracedThread {
   /// It is stopped, with the program's own registers, for its process's goal.
   bool is_parked() const { return is_parked_; }
 
+  bool holds_signal() const { return held_.has_value(); }
+
   // Each of these takes a stop, and resumes the thread or parks it.
   void on_signal();
   void on_interrupt(bool is_group_stop);

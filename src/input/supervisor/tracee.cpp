@@ -105,6 +105,15 @@ int64_t Injection::call(long number, std::initializer_list<uint64_t> arguments) 
   return static_cast<int64_t>(thread_.registers().rax);
 }
 
+void Injection::step_without(uint64_t flags) {
+  registers_.eflags &= ~flags;
+  thread_.set_registers(registers_);
+  thread_.block_signals(~signal_bit(SIGTRAP));
+  run_until(PTRACE_SINGLESTEP, [](int status) { return status >> 8 == SIGTRAP; });
+  registers_ = thread_.registers();
+  registers_.eflags |= flags;
+}
+
 void Injection::run_until(__ptrace_request how, bool (*is_wanted)(int status)) {
   for (int signal = 0;;) {
     thread_.resume(how, signal);

@@ -72,6 +72,8 @@ class Injection {
 
   /// Returns the result, or the negated error number.
   int64_t call(long number, std::initializer_list<uint64_t> arguments);
+  /// Runs the thread's next instruction with these flags off. Its effects stay.
+  void step_without(uint64_t flags);
 
  private:
   void run_until(__ptrace_request how, bool (*is_wanted)(int status));

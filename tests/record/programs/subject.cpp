@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <valgrind/valgrind.h>
 
+#include <cfenv>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
@@ -166,6 +167,22 @@ void print_source_line() {
 
 void grow_heap() { print(reinterpret_cast<intptr_t>(sbrk(256 << 20)) != -1); }
 
+/// Prints the low bits of a third.
+void divide() {
+  if (strcmp(argument, "rounding") == 0) fesetround(FE_UPWARD);
+  uint64_t bits = 0;
+  if (strcmp(argument, "long-double") == 0) {
+    const volatile long double three = 3;
+    const long double third = 1 / three;
+    memcpy(&bits, &third, sizeof bits);
+  } else {
+    const volatile double three = 3;
+    const double third = 1 / three;
+    memcpy(&bits, &third, sizeof bits);
+  }
+  print(bits);
+}
+
 struct Scenario {
   const char* name;
   void (*run)();
@@ -187,6 +204,7 @@ const Scenario kScenarios[] = {
     {"avx512", [] { asm volatile("vpxord %zmm0, %zmm0, %zmm0"); }},
     {"source-line", print_source_line},
     {"brk", grow_heap},
+    {"divide", divide},
 };
 
 }  // namespace

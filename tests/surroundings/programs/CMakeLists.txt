@@ -8,6 +8,8 @@ include_directories(SYSTEM ${valgrind_INCLUDE_DIRS}/..)
 
 add_executable(subject subject.cpp)
 target_link_libraries(subject PRIVATE Threads::Threads)
+add_executable(worker worker.cpp)
+target_link_libraries(worker PRIVATE Threads::Threads)
 add_executable(annotated annotated.c mark.c)
 target_compile_options(annotated PRIVATE ${REFPROF_WARNINGS} -Wpedantic)
 target_link_options(annotated PRIVATE LINKER:--gc-sections)
