@@ -113,7 +113,10 @@ class NativeImage final : public FollowedImage {
                            !outcome.has(kRingRanAnnotation);
     const bool was_let_go =
         outcome.has(kRingWasReleased) && shared_.obstacle == native::Obstacle::none;
-    if (is_satisfied || (was_let_go && is_attached)) outcome.flags |= kRingFinished;
+    // What had not been found when the sink was done may have come later.
+    constexpr uint64_t kAllFound = kRingFoundAllocator | kRingEnteredFunction * ((1 << kRegionRoleCount) - 1);
+    if (is_satisfied) outcome.flags |= kRingFinished | kAllFound;
+    if (was_let_go && is_attached) outcome.flags |= kRingFinished;
     outcome.was_left = was_let_go && !is_first;
     return diagnose_native(outcome, shared_.obstacle, is_attached && notice_.image == 1);
   }
