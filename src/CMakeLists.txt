@@ -51,8 +51,10 @@ add_dependencies(refprof_run refprof_pools)
 target_compile_definitions(refprof_foreign PRIVATE ZLIB_CONST)
 target_compile_definitions(refprof_report PRIVATE ZLIB_CONST)
 target_compile_definitions(refprof_study PRIVATE REFPROF_VERSION="${PROJECT_VERSION}")
-# Packing the codec's stores into vectors costs more than it saves.
-target_compile_options(refprof_trace PRIVATE -fno-tree-slp-vectorize)
+# Packing the stores of their hot loops into vectors costs more than it saves.
+foreach(folder trace objects streams)
+  target_compile_options(refprof_${folder} PRIVATE -fno-tree-slp-vectorize)
+endforeach()
 # Nothing in these is hot, and the JSON library takes long to optimise.
 foreach(folder show output report capture compare run study)
   target_compile_options(refprof_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -18,6 +18,19 @@ inline void load_early(const void* item) {
   asm volatile("");
 }
 
+/// Calls `visit` for each item, and some items earlier `prefetch`, which should use `load_early`.
+template <typename Items, typename Prefetch, typename Visit>
+[[gnu::always_inline]] inline void visit_with_look_ahead(Items&& items, Prefetch prefetch,
+                                                         Visit visit) {
+  constexpr size_t kLookAhead = 24;
+  const size_t size = items.size();
+  for (size_t at = 0; at < std::min(size, kLookAhead); ++at) prefetch(items[at]);
+  for (size_t at = 0; at < size; ++at) {
+    if (at + kLookAhead < size) prefetch(items[at + kLookAhead]);
+    visit(items[at]);
+  }
+}
+
 template <typename T>
 class LargeVector {
   static_assert(std::is_trivially_copyable_v<T>);

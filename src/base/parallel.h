@@ -30,4 +30,12 @@ inline void run_in_parallel(const std::vector<std::function<void()>>& tasks) {
   run_in_parallel(tasks.size(), [&](size_t index) { tasks[index](); });
 }
 
+/// Runs `task(part, first, end)` for each of kParallelParts stretches of the numbers below `count`.
+inline constexpr size_t kParallelParts = 8;
+inline void run_on_parts(size_t count, const std::function<void(size_t, size_t, size_t)>& task) {
+  run_in_parallel(kParallelParts, [&](size_t part) {
+    task(part, count * part / kParallelParts, count * (part + 1) / kParallelParts);
+  });
+}
+
 }  // namespace refprof

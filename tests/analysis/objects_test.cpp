@@ -250,8 +250,8 @@ TEST(AddressSpace, RefusesScatteredBlocksThatWouldFillMemory) {
       }
     };
   };
-  EXPECT_THAT(adding(2500, 25, 8), FailsWith("16 MiB or more apart"));
-  EXPECT_NO_THROW(adding(2500, 25, 20 << 20)());
+  EXPECT_THAT(adding(10000, 25, 8), FailsWith("16 MiB or more apart"));
+  EXPECT_NO_THROW(adding(10000, 25, 20 << 20)());
   EXPECT_NO_THROW(adding(100'000, 12, 8)());
 }
 

@@ -25,6 +25,9 @@ CatalogUnion::Mapping CatalogUnion::add(const Catalog& added) {
     }
     mapping.pcs.push_back(find_or_append(pcs_, {pc.module, pc.offset}, catalog_.instructions,
                                          {pc, instruction.frames}));
+    // An instruction that did not run has no frames.
+    InlineChain& frames = catalog_.instructions[mapping.pcs.back()].frames;
+    if (frames.empty()) frames = instruction.frames;
   }
   for (Origin origin : added.origins) {
     origin.pc.module = modules[origin.pc.module];

@@ -1,6 +1,8 @@
 // Runs each selection, and keeps account of what it drops, to bound the heat that shedding lost.
 #include "analysis/profile/profile_draft.h"
 
+#include <mutex>
+
 #include "base/error.h"
 #include "base/parallel.h"
 
@@ -9,8 +11,9 @@ namespace refprof {
 namespace {
 
 uint64_t count_unsure(std::span<const Element> elements, const Lifetimes& lifetimes) {
-  return std::ranges::count_if(elements,
-                               [&](Element it) { return !lifetimes.came_and_went(object_of(it)); });
+  uint64_t sure = 0;
+  for (const Element it : elements) sure += uint64_t{lifetimes.came_and_went(object_of(it))};
+  return elements.size() - sure;
 }
 
 }  // namespace
@@ -19,12 +22,14 @@ Pieces ProfileDraft::shed(Pieces pieces, uint64_t kept_bytes, size_t own_bytes,
                           const Lifetimes& lifetimes, Namer& namer) {
   const HeatTotals earlier = totals();
   Dropped dropped;
-  count(pieces, 1, &lifetimes, dropped);
-  HotStreams hot(std::move(pieces), ranks_, options_, earlier);
+  HotStreams hot(std::move(pieces), ranks_, options_, earlier,
+                 [&](const Pieces& all) { count(all, 1, &lifetimes, dropped); });
   hot.withhold(kept_bytes, lifetimes);
   tally_.add(hot, facts_.thread_references, [&]() -> Namer& { return namer; });
-  note_dropped(hot, lifetimes, dropped);
-  if (options_.threshold == 0) tally_.add_revisions(hot, namer);
+  run_in_parallel({[&] { note_dropped(hot, lifetimes, dropped); },
+                   [&] {
+                     if (options_.threshold == 0) tally_.add_revisions(hot, namer);
+                   }});
   Pieces kept = hot.take_withheld();
   count(kept, -1, &lifetimes, dropped_.back());
 
@@ -39,10 +44,10 @@ void ProfileDraft::finish(Pieces pieces, const Lifetimes& lifetimes,
   const Lifetimes* for_bound = sheds > 0 ? &lifetimes : nullptr;
   const HeatTotals earlier = totals();
   {
-    HotStreams hot(std::move(pieces), ranks_, options_, earlier);
     Dropped dropped;
-    run_in_parallel({[&] { tally_.add(hot, facts_.thread_references, namer); },
-                     [&] { count(hot.pieces(), 1, for_bound, dropped); }});
+    HotStreams hot(std::move(pieces), ranks_, options_, earlier,
+                   [&](const Pieces& all) { count(all, 1, for_bound, dropped); });
+    tally_.add(hot, facts_.thread_references, namer);
     if (sheds > 0) note_dropped(hot, lifetimes, dropped);
     profile.threshold = hot.threshold();
   }
@@ -64,21 +69,29 @@ HeatTotals ProfileDraft::totals() const {
 void ProfileDraft::count(const Pieces& pieces, int sign, const Lifetimes* lifetimes,
                          Dropped& dropped) {
   references_by_pc_.resize(facts_.code.pcs().size());
-  uint64_t references = 0;
-  uint64_t unnamed = 0;
-  for (const Piece& piece : pieces.all()) {
-    const uint64_t count = piece.count * sign;
-    const std::span<const Element> elements = pieces.elements_of(piece);
-    for (const Element element : elements) {
-      references_by_pc_[pc_of(element)] += count;
-      unnamed += ObjectNames::is_plain_address(object_of(element)) ? count : 0;
+  std::mutex adding;
+  run_on_parts(pieces.all().size(), [&](size_t /*part*/, size_t first, size_t end) {
+    std::vector<uint64_t> by_pc(references_by_pc_.size());
+    uint64_t references = 0;
+    uint64_t unnamed = 0;
+    uint64_t unsure = 0;
+    for (const Piece& piece : pieces.all().subspan(first, end - first)) {
+      const uint64_t count = piece.count * sign;
+      const std::span<const Element> elements = pieces.elements_of(piece);
+      for (const Element element : elements) {
+        by_pc[pc_of(element)] += count;
+        unnamed += ObjectNames::is_plain_address(object_of(element)) ? count : 0;
+      }
+      references += count * piece.length;
+      if (lifetimes != nullptr) unsure += count * count_unsure(elements, *lifetimes);
     }
-    references += count * piece.length;
-    if (lifetimes != nullptr) dropped.unsure += count * count_unsure(elements, *lifetimes);
-  }
-  references_ += references;
-  dropped.references += references;
-  unnamed_references_ += unnamed;
+    const std::lock_guard guard(adding);
+    for (size_t pc = 0; pc < by_pc.size(); ++pc) references_by_pc_[pc] += by_pc[pc];
+    references_ += references;
+    unnamed_references_ += unnamed;
+    dropped.references += references;
+    dropped.unsure += unsure;
+  });
 }
 
 void ProfileDraft::note_dropped(const HotStreams& hot, const Lifetimes& lifetimes,

@@ -141,11 +141,22 @@ void StreamTally::list(const HotStreams& hot, const std::vector<uint32_t>& hotte
 }
 
 void StreamTally::add_flow(HotStreams& hot, const std::vector<Label>& labels) {
-  hot.visit_flow([&](std::span<const FlowEdge> edges) {
-    for (const FlowEdge& edge : edges) __builtin_prefetch(&labels[edge.to]);
+  // The streams of a signature that are not listed need not be told apart.
+  std::vector<Label> distinct;
+  std::vector<uint32_t> of_signature(signatures_.size(), kLeftOut);
+  const std::vector<uint32_t> stand_ins = mapped(labels, [&](const Label& label) {
+    uint32_t own = kLeftOut;
+    uint32_t& stand_in = label.listed == kLeftOut ? of_signature[label.signature] : own;
+    if (stand_in == kLeftOut) {
+      stand_in = static_cast<uint32_t>(distinct.size());
+      distinct.push_back(label);
+    }
+    return stand_in;
+  });
+  hot.visit_flow(stand_ins, [&](std::span<const FlowEdge> edges) {
     for (const FlowEdge& edge : edges) {
-      const Label from = labels[edge.from];
-      const Label to = labels[edge.to];
+      const Label from = distinct[edge.from];
+      const Label to = distinct[edge.to];
       signature_flow_.add(from.signature, to.signature, edge.count);
       if (from.listed != kLeftOut && to.listed != kLeftOut) {
         listed_flow_.add(from.listed, to.listed, edge.count);

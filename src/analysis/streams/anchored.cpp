@@ -1,6 +1,7 @@
 // Cuts, looks up and counts a batch of pieces in three loops, so that their cache misses overlap.
 #include "analysis/streams/anchored.h"
 
+#include "analysis/streams/wide_cuts.h"
 #include "base/error.h"
 
 namespace refprof {
@@ -22,6 +23,7 @@ void AnchoredEngine::add(uint32_t thread, std::span<const Element> elements) {
   std::span<const Element> rest = uncut;
   while (rest.size() > longest_) cut(rest);
   if (copied.size() < elements.size()) rest = elements.subspan(copied.size() - rest.size());
+  if (has_wide_vectors() && wide::can_cut(shortest_, longest_)) cut_wide(rest);
   while (rest.size() > longest_) cut(rest);
   count_cuts();
   if (rest.data() != uncut.data()) std::ranges::copy(rest, uncut.begin());
@@ -40,6 +42,16 @@ void AnchoredEngine::switch_to(uint32_t thread) {
   pieces_.order().push_back(thread_turn(thread));
 }
 
+[[gnu::always_inline]] inline void AnchoredEngine::note_cut(std::span<const Element> piece,
+                                                            uint64_t print) {
+  // GCC would copy a whole Cut through the stack, with loads that stall.
+  Cut& cut = cuts_[cut_count_++];
+  cut.start = piece.data();
+  cut.print = print;
+  cut.length = static_cast<uint32_t>(piece.size());
+  pieces_.prefetch(print);
+}
+
 [[gnu::always_inline]] inline void AnchoredEngine::cut(std::span<const Element>& rest) {
   // The elements usually come from the other core.
   constexpr size_t kAhead = 128;
@@ -47,16 +59,20 @@ void AnchoredEngine::switch_to(uint32_t thread) {
   __builtin_prefetch(rest.data() + kAhead + 8);
   const auto piece = rest.first(
       rest.size() > longest_ ? ranks_.lowest(rest.data(), shortest_, longest_) : rest.size());
-  const uint64_t print = fingerprint(piece);
-  cuts_[cut_count_++] = {piece, print};
-  pieces_.prefetch(print);
+  note_cut(piece, local_fingerprint(piece));
   rest = rest.subspan(piece.size());
+}
+
+void AnchoredEngine::cut_wide(std::span<const Element>& rest) {
+  rest = wide::cut_all(
+      ranks_, rest, shortest_, longest_,
+      [this](std::span<const Element> piece, uint64_t print) { note_cut(piece, print); });
 }
 
 void AnchoredEngine::count_cuts() {
   const std::span<Cut> cuts(cuts_.data(), std::exchange(cut_count_, 0));
   for (Cut& cut : cuts) {
-    cut.id = pieces_.intern(cut.elements, cut.print);
+    cut.id = pieces_.intern({cut.start, cut.length}, cut.print);
     __builtin_prefetch(&pieces_.all()[cut.id]);
   }
   for (const Cut& cut : cuts) {

@@ -29,14 +29,18 @@ class AnchoredEngine {
 
  private:
   struct Cut {
-    std::span<const Element> elements;
+    const Element* start;
     uint64_t print;
+    uint32_t length;
     PieceId id;
   };
 
   void switch_to(uint32_t thread);
+  void note_cut(std::span<const Element> piece, uint64_t print);
   /// Notes the next cut of `rest`, and takes that piece off it.
   void cut(std::span<const Element>& rest);
+  /// Cuts until at most `longest_` elements are left.
+  void cut_wide(std::span<const Element>& rest);
   void count_cuts();
   void cut_all_that_is_left();
 

@@ -13,6 +13,9 @@ namespace refprof {
 /// chance that any two are confused is 1 in 3,700.
 uint64_t fingerprint(std::span<const Element> elements);
 uint64_t fingerprint(std::span<const PcId> pcs);
+/// The fastest fingerprint on this processor. It differs between machines, so it may only serve to
+/// find equal sequences, and must not decide an order or a choice.
+uint64_t local_fingerprint(std::span<const Element> elements);
 
 /// Maps well-mixed 64-bit keys to numbers. Unlike a general hash map it can be asked to fetch a
 /// key's slot ahead of time, which hides the cache miss that dominates a look-up.
@@ -21,8 +24,11 @@ class FingerprintIndex {
   explicit FingerprintIndex(size_t expected_keys = 0)
       : slots_(std::max<size_t>(2 * expected_keys, 256)) {}
 
-  [[gnu::always_inline]] void prefetch(uint64_t key) const {
-    __builtin_prefetch(&slots_[home(key)]);
+  void prefetch(uint64_t key) const {
+    // A search often goes on into the next slots, which may lie in the next line.
+    const Slot* const slot = &slots_[home(key)];
+    load_early(slot);
+    load_early(slot + 2);
   }
 
   /// The key's number, which is `unused_number` if the key is new.

@@ -21,7 +21,9 @@ struct FlowEdge {
 class HotStreams {
  public:
   /// `shed` accounts for the references that earlier sheddings took out of the pieces.
-  HotStreams(Pieces pieces, const Ranks& ranks, const StreamOptions& options, HeatTotals shed);
+  /// `meanwhile` may read the pieces on a core that the selector leaves idle.
+  HotStreams(Pieces pieces, const Ranks& ranks, const StreamOptions& options, HeatTotals shed,
+             const std::function<void(const Pieces&)>& meanwhile);
 
   /// Sets aside the sequences that the run will go on counting: see withholding.h. Afterwards the
   /// streams, and the flow within pieces, count only the occurrences that were not set aside.
@@ -57,18 +59,22 @@ class HotStreams {
     }
   }
 
-  /// Gives the edges between indices of `streams`, in batches. One edge may come many times: its
-  /// counts add up.
-  void visit_flow(const std::function<void(std::span<const FlowEdge>)>& visit);
+  /// Gives the edges between streams, in batches and in no fixed order. One edge may come many
+  /// times: its counts add up. `stand_ins` has the number by which to call each of `streams`; the
+  /// more of them share one, the faster this is.
+  void visit_flow(std::span<const uint32_t> stand_ins,
+                  const std::function<void(std::span<const FlowEdge>)>& visit);
 
   /// Gives each occurrence of a hot stream in every thread but one, as an index of `streams`.
   void visit_threads(uint32_t left_out,
                      const std::function<void(uint32_t thread, uint32_t stream)>& visit);
 
  private:
+  void select(const StreamOptions& options, HeatTotals shed);
+
   Pieces pieces_;
   SplitGraph graph_;
-  uint64_t threshold_;
+  uint64_t threshold_ = 0;
   /// These two are indexed by node. A total is the count before withholding.
   LargeVector<bool> is_hot_;
   LargeVector<uint64_t> totals_;

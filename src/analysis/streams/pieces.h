@@ -55,8 +55,11 @@ inline constexpr Turn kGapTurn{UINT32_MAX};
 /// The distinct pieces of a run, and the order in which they occurred.
 class Pieces {
  public:
+  Pieces() = default;
+  explicit Pieces(size_t expected_pieces) : index_(expected_pieces) {}
+
   [[gnu::always_inline]] void prefetch(uint64_t print) const { index_.prefetch(print); }
-  /// The piece with these elements and this fingerprint; a new one has a count of 0.
+  /// The piece with these elements and this `local_fingerprint`; a new one has a count of 0.
   PieceId intern(std::span<const Element> elements, uint64_t print) {
     const PieceId id = index_.find_or_add(print, static_cast<PieceId>(pieces_.size()));
     if (id == pieces_.size()) add(elements);

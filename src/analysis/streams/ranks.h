@@ -14,6 +14,11 @@ namespace refprof {
 
 class Ranks {
  public:
+  static constexpr uint64_t kPcPart = 0xffffffff00000000;
+  static constexpr uint64_t kPositionPart = 0x3ff;
+  static constexpr uint64_t kObjectPart = ~kPcPart & ~kPositionPart;
+  static_assert(kMaxStreamLength <= kPositionPart);
+
   /// Ranks the PCs that the map has gained. Other threads may read earlier ranks meanwhile.
   void update(const CodeMap& code) {
     for (; known_ < code.pcs().size(); ++known_) {
@@ -37,12 +42,9 @@ class Ranks {
     return last - static_cast<uint32_t>(least & kPositionPart);
   }
 
- private:
-  static constexpr uint64_t kPcPart = 0xffffffff00000000;
-  static constexpr uint64_t kPositionPart = 0x3ff;
-  static constexpr uint64_t kObjectPart = ~kPcPart & ~kPositionPart;
-  static_assert(kMaxStreamLength <= kPositionPart);
+  const uint64_t* by_pc() const { return of_pc_.begin(); }
 
+ private:
   LargeVector<uint64_t> of_pc_{kMaxPcs};
   size_t known_ = 0;
 };

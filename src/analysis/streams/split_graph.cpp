@@ -2,6 +2,7 @@
 // request for a node. Equal requests get one node, which files the requests for its two parts.
 #include "analysis/streams/split_graph.h"
 
+#include "analysis/streams/repeat_filter.h"
 #include "base/error.h"
 #include "base/parallel.h"
 
@@ -9,19 +10,38 @@ namespace refprof {
 
 namespace {
 
-constexpr size_t kLookAhead = 16;
+/// Requests are sorted by kind in blocks of this many, so that the loops over them rarely branch.
+constexpr size_t kBlockRequests = 2048;
+constexpr uint64_t kFirstOccurrence = uint64_t{1} << 32;
 constexpr uint32_t kRepeatedPiece = 1U << 31;
 constexpr uint32_t kOnce = 0;
 
 /// An occurrence of a sequence that waits for its node.
 struct Request {
-  /// Its fingerprint; later its node's number within the shard, from 1, or 0 if it gets none.
+  /// Its fingerprint; later an index into Numbering::numbers, plus kFirstOccurrence if it is that.
   uint64_t key;
   uint32_t start;
   /// Who asks: kRepeatedPiece plus the id of a piece that repeats; or twice the parent node plus
   /// the side (0 or 1); or else kOnce, for a single occurrence that lies in no node.
   uint32_t asker;
 };
+
+/// The nodes of one length in one shard.
+struct Numbering {
+  /// For each sequence that may repeat, its node's number from 1, or 0 if it gets none. The first
+  /// entry serves all other sequences.
+  LargeVector<uint32_t> numbers{1};
+  uint32_t count = 0;
+  /// What makes a number an index into the graph.
+  uint32_t nodes_before = 0;
+};
+
+template <typename Visit>
+void for_each_block(std::span<Request> requests, Visit visit) {
+  for (size_t at = 0; at < requests.size(); at += kBlockRequests) {
+    visit(requests.subspan(at, std::min(kBlockRequests, requests.size() - at)));
+  }
+}
 
 /// Equal sequences fall into one shard, so shards are worked on in parallel. Their number is fixed,
 /// so that the graph does not depend on the machine.
@@ -43,18 +63,17 @@ class SplitGraphBuilder {
     run_in_parallel(kShards, [&](size_t shard) { request_pieces(shard); });
     // One length at a time keeps the indexes small.
     for (auto length = static_cast<uint32_t>(requests_.size()); length-- > min_length_;) {
-      ByShard<uint32_t> counts{};
-      run_in_parallel(kShards, [&](size_t shard) { counts[shard] = number_nodes(length, shard); });
-      ByShard<uint32_t> nodes_before{};
-      for (size_t shard = 0; shard < kShards; ++shard) {
-        nodes_before[shard] = static_cast<uint32_t>(graph_.nodes.size() - 1);
-        graph_.nodes.extend(counts[shard]);
+      ByShard<Numbering> numberings;
+      run_in_parallel(kShards,
+                      [&](size_t shard) { numberings[shard] = number_nodes(length, shard); });
+      for (Numbering& numbering : numberings) {
+        numbering.nodes_before = static_cast<uint32_t>(graph_.nodes.size() - 1);
+        graph_.nodes.extend(numbering.count);
       }
       if (graph_.nodes.size() >= kRepeatedPiece / 2) {
         fail("the run has more than 2^30 distinct sequences that repeat, which is the limit");
       }
-      run_in_parallel(kShards,
-                      [&](size_t shard) { make_nodes(length, shard, nodes_before[shard]); });
+      run_in_parallel(kShards, [&](size_t shard) { make_nodes(length, shard, numberings[shard]); });
     }
     return std::move(graph_);
   }
@@ -66,7 +85,10 @@ class SplitGraphBuilder {
   void request(size_t asking_shard, const Piece& part, uint32_t asker) {
     if (part.length < min_length_) return;
     const uint64_t print = fingerprint(pieces_.elements_of(part));
-    requests_[part.length][print % kShards][asking_shard].push_back({print, part.start, asker});
+    Request* const added = requests_[part.length][print % kShards][asking_shard].extend(1);
+    *added = {print, part.start, asker};
+    // There are more lists than the host's own prefetcher follows.
+    __builtin_prefetch(added + 8);
   }
 
   void request_pieces(size_t shard) {
@@ -77,77 +99,142 @@ class SplitGraphBuilder {
     }
   }
 
-  /// Replaces the requests' fingerprints by numbers, and returns the highest.
-  uint32_t number_nodes(uint32_t length, size_t shard) {
+  /// Replaces the requests' fingerprints. Most never reach the index, which is slow.
+  Numbering number_nodes(uint32_t length, size_t shard) {
     ByShard<RequestList>& lists = requests_[length][shard];
     size_t request_count = 0;
     for (const RequestList& list : lists) request_count += list.size();
-    FingerprintIndex first_requests(request_count);
-    uint32_t count = 0;
-    for (size_t side = 0; side < kShards; ++side) {
-      RequestList& list = lists[side];
-      for (size_t at = 0; at < list.size(); ++at) {
-        if (at + kLookAhead < list.size()) first_requests.prefetch(list[at + kLookAhead].key);
-        const auto own = static_cast<uint32_t>(at * kShards + side);
-        const uint32_t first = first_requests.find_or_add(list[at].key, own);
-        if (first == own) {
-          list[at].key = list[at].asker == kOnce ? 0 : ++count;
-        } else {
-          uint64_t& number = lists[first % kShards][first / kShards].key;
-          if (number == 0) number = ++count;
-          list[at].key = number;
-        }
-      }
+    RepeatFilter filter(request_count);
+    size_t expected_keys = 0;
+    for (const RequestList& list : lists) {
+      visit_with_look_ahead(
+          std::span(list), [&](const Request& it) { filter.prefetch(it.key); },
+          [&](const Request& it) {
+            expected_keys += 2 * size_t{filter.add(it.key)} + size_t{it.asker != kOnce};
+          });
     }
-    return count;
+    FingerprintIndex index(std::min(expected_keys, request_count));
+    Numbering numbering;
+    for (RequestList& list : lists) {
+      for_each_block(
+          list, [&](std::span<Request> block) { number_block(block, filter, index, numbering); });
+    }
+    return numbering;
   }
 
-  void make_nodes(uint32_t length, size_t shard, uint32_t nodes_before) {
+  static void number_block(std::span<Request> block, const RepeatFilter& filter,
+                           FingerprintIndex& index, Numbering& numbering) {
+    std::array<Request*, kBlockRequests> storage;
+    size_t count = 0;
+    visit_with_look_ahead(
+        block, [&](const Request& it) { filter.prefetch(it.key); },
+        [&](Request& it) {
+          const uint64_t may_need_node =
+              uint64_t{filter.may_repeat(it.key)} | uint64_t{it.asker != kOnce};
+          it.key = kFirstOccurrence ^ ((it.key ^ kFirstOccurrence) & -may_need_node);
+          storage[count] = &it;
+          count += may_need_node;
+        });
+    const std::span candidates(storage.data(), count);
+    LargeVector<uint32_t>& numbers = numbering.numbers;
+    visit_with_look_ahead(
+        candidates, [&](const Request* it) { index.prefetch(it->key); },
+        [&](Request* it) {
+          const auto unused = static_cast<uint32_t>(numbers.size());
+          it->key = index.find_or_add(it->key, unused);
+          if (it->key != unused) return;
+          numbers.extend(1);
+          it->key |= kFirstOccurrence;
+        });
+    uint32_t highest = numbering.count;
+    for (const Request* it : candidates) {
+      uint32_t& number = numbers[it->key % kFirstOccurrence];
+      const uint32_t is_due = uint32_t{number == 0} &
+                              (uint32_t{it->key < kFirstOccurrence} | uint32_t{it->asker != kOnce});
+      highest += is_due;
+      number |= highest & -is_due;
+    }
+    numbering.count = highest;
+  }
+
+  /// An occurrence and its node, which is 0 if it has none.
+  struct Answer {
+    uint32_t start;
+    uint32_t asker;
+    uint32_t node;
+  };
+
+  void make_nodes(uint32_t length, size_t shard, const Numbering& numbering) {
+    std::vector<Answer> with_nodes(kBlockRequests);
+    std::vector<Answer> firsts(kBlockRequests);
     for (RequestList& list : requests_[length][shard]) {
-      for (size_t at = 0; at < list.size(); ++at) {
-        if (at + kLookAhead < list.size()) prefetch(list[at + kLookAhead], length, nodes_before);
-        const Request& asked = list[at];
-        const Piece whole{0, asked.start, length};
-        if (asked.key == 0) {
-          split(shard, whole, 0);
-          continue;
+      for_each_block(list, [&](std::span<const Request> block) {
+        Answer* with_nodes_end = with_nodes.data();
+        Answer* firsts_end = firsts.data();
+        for (const Request& asked : block) {
+          const uint32_t number = numbering.numbers[asked.key % kFirstOccurrence];
+          const uint32_t has_node = number != 0;
+          const Answer answer{asked.start, asked.asker,
+                              (numbering.nodes_before + number) & -has_node};
+          *with_nodes_end = answer;
+          *firsts_end = answer;
+          with_nodes_end += has_node;
+          firsts_end += asked.key / kFirstOccurrence;
         }
-        const auto node = static_cast<uint32_t>(nodes_before + asked.key);
-        Piece& piece = graph_.nodes[node].piece;
-        if (piece.length == 0) split(shard, piece = whole, node);
-        if (asked.asker == kOnce || asked.asker >= kRepeatedPiece) {
-          graph_.outermost[asked.start / min_length_] = node;
-          piece.count +=
-              asked.asker == kOnce ? 1 : pieces_.all()[asked.asker - kRepeatedPiece].count;
-        } else {
-          graph_.nodes[asked.asker / 2].parts[asked.asker % 2] = node;
-        }
-      }
+        link_all(length, {with_nodes.data(), with_nodes_end});
+        if (length > min_length_) split_all(length, shard, {firsts.data(), firsts_end});
+      });
       list = {};
     }
   }
 
-  /// GCC removes a call that only prefetches, unless it is inlined first.
-  [[gnu::always_inline]] void prefetch(const Request& asked, uint32_t length,
-                                       uint32_t nodes_before) const {
-    __builtin_prefetch(&graph_.nodes[nodes_before + asked.key]);
-    __builtin_prefetch(&graph_.outermost[asked.key == 0 ? 0 : asked.start / min_length_]);
-    __builtin_prefetch(&graph_.nodes[asked.asker >= kRepeatedPiece ? 0 : asked.asker / 2].parts);
-    if (length == min_length_) return;
-    const std::span<const Element> elements = pieces_.elements_of({0, asked.start, length});
-    __builtin_prefetch(&elements.front());
-    __builtin_prefetch(&elements[length / 2]);
-    __builtin_prefetch(&elements.back());
+  /// The place that is to hold the index of the answer's node.
+  uint32_t* link_of(const Answer& answer) {
+    const bool is_outermost = (answer.asker == kOnce) | (answer.asker >= kRepeatedPiece);
+    const std::array links{
+        &graph_.nodes[is_outermost ? 0 : answer.asker / 2].parts[answer.asker % 2],
+        &graph_.outermost[answer.start / min_length_]};
+    return links[is_outermost];
   }
 
-  /// `node` is 0 if the whole has none.
+  void link_all(uint32_t length, std::span<const Answer> answers) {
+    visit_with_look_ahead(
+        answers,
+        [&](const Answer& it) {
+          load_early(&graph_.nodes[it.node]);
+          load_early(link_of(it));
+        },
+        [&](const Answer& it) {
+          *link_of(it) = it.node;
+          Piece& piece = graph_.nodes[it.node].piece;
+          piece.start |= it.start & -uint32_t{piece.length == 0};
+          piece.length = length;
+          piece.count += it.asker >= kRepeatedPiece ? pieces_.all()[it.asker - kRepeatedPiece].count
+                                                    : uint64_t{it.asker == kOnce};
+        });
+  }
+
+  void split_all(uint32_t length, size_t shard, std::span<const Answer> answers) {
+    visit_with_look_ahead(
+        answers,
+        [&](const Answer& it) {
+          const std::span<const Element> elements = pieces_.elements_of({0, it.start, length});
+          load_early(&elements.front());
+          load_early(&elements[length / 2]);
+          load_early(&elements.back());
+        },
+        [&](const Answer& it) {
+          split(shard, {0, it.start, length}, it.node);
+        });
+  }
+
+  /// `node` is 0 if the whole has none, and then its parts are asked for by kOnce.
   void split(size_t shard, const Piece& whole, uint32_t node) {
     const uint32_t length = whole.length;
-    if (length == min_length_) return;
     const uint32_t cut = ranks_.lowest(pieces_.elements_of(whole).data(), std::max(1U, length / 4),
                                        std::min(length - 1, (3 * length + 3) / 4));
-    request(shard, {0, whole.start, cut}, node == 0 ? kOnce : 2 * node);
-    request(shard, {0, whole.start + cut, length - cut}, node == 0 ? kOnce : 2 * node + 1);
+    request(shard, {0, whole.start, cut}, 2 * node);
+    request(shard, {0, whole.start + cut, length - cut}, 2 * node + uint32_t{node != 0});
   }
 
   const Pieces& pieces_;

@@ -48,7 +48,7 @@ Grammar pack(const Grammar& grammar, std::span<const Element> terminals, uint32_
   for (uint32_t rule = 0; rule < grammar.rule_count(); ++rule) {
     const auto end_piece = [&] {
       if (piece.empty()) return;
-      const PieceId id = pieces.intern(piece, fingerprint(piece));
+      const PieceId id = pieces.intern(piece, local_fingerprint(piece));
       pieces.add_count(id, uses[rule]);
       packed.symbols.push_back(GrammarSymbol::terminal(id));
       piece.clear();

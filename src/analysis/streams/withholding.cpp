@@ -9,8 +9,6 @@ namespace refprof {
 
 namespace {
 
-constexpr size_t kNodesAhead = 16;
-
 /// 0 for a sequence that cannot be chosen. Otherwise it grows with the count.
 using Priority = uint8_t;
 constexpr size_t kPriorities = 256;
@@ -29,10 +27,19 @@ class Withholder {
       : pieces_(pieces), graph_(graph), lifetimes_(lifetimes) {}
 
   void set_cutoff(uint64_t bytes) {
-    std::array<BytesByPriority, 2> wanted{};
-    run_in_parallel({[&] { rank_nodes(wanted[0]); }, [&] { rank_lone_pieces(wanted[1]); }});
+    const std::span<const Piece> pieces = pieces_.all();
+    std::array<BytesByPriority, kParallelParts> wanted{};
+    run_on_parts(graph_.nodes.size(), [&](size_t part, size_t first, size_t end) {
+      rank_nodes(first, end, wanted[part]);
+    });
+    run_on_parts(pieces.size(), [&](size_t part, size_t first, size_t end) {
+      for (size_t id = first; id < end; ++id) {
+        if (pieces[id].count == 1) of_piece_[id] = rank_if_lone(pieces[id], wanted[part]);
+      }
+    });
     for (cutoff_ = kPriorities - 1; cutoff_ > 0; --cutoff_) {
-      const uint64_t here = wanted[0][cutoff_] + wanted[1][cutoff_];
+      uint64_t here = 0;
+      for (const BytesByPriority& part : wanted) here += part[cutoff_];
       if (here > bytes) {
         share_at_cutoff_ = static_cast<uint32_t>((__uint128_t{bytes} << 32) / here);
         return;
@@ -41,59 +48,76 @@ class Withholder {
     }
   }
 
-  LargeVector<Piece> withhold(std::span<const bool> is_hot) {
+  /// The nodes' counts start as the totals, and lose what is withheld of them and above them.
+  LargeVector<Piece> withhold(std::span<const bool> is_hot, std::span<const uint64_t> totals) {
+    LargeVector<SplitNode>& nodes = graph_.nodes;
     LargeVector<Piece> withheld;
-    for (SplitNode& node : graph_.nodes) node.piece.count = 0;
     for (PieceId id = 0; id < pieces_.all().size(); ++id) {
       const Piece& piece = pieces_.all()[id];
-      if (is_chosen(piece, of_piece_[id])) {
-        withheld.push_back(piece);
-        pieces_.clear_count(id);
-        continue;
-      }
-      for (const uint32_t node : graph_.nodes_in(piece)) {
-        graph_.nodes[node].piece.count += piece.count;
-      }
+      if (!is_chosen(piece, of_piece_[id])) continue;
+      withheld.push_back(piece);
+      pieces_.clear_count(id);
     }
-    for (size_t index = 1; index < graph_.nodes.size(); ++index) {
-      auto& [piece, parts] = graph_.nodes[index];
-      if (piece.count == 0) continue;
-      if (is_chosen(piece, of_node_[index])) {
-        withheld.push_back(piece);
-        piece.count = 0;
-      } else if (!is_hot[index]) {
-        for (const uint32_t part : parts) graph_.nodes[part].piece.count += piece.count;
-      }
-    }
-    graph_.nodes[0] = {};
+    visit_with_look_ahead(
+        withheld,
+        [&](const Piece& piece) {
+          for (const uint32_t node : graph_.nodes_in(piece)) load_early(&nodes[node]);
+        },
+        [&](const Piece& piece) {
+          for (const uint32_t node : graph_.nodes_in(piece)) nodes[node].piece.count -= piece.count;
+        });
+    visit_with_look_ahead(
+        std::span(nodes).subspan(1),
+        [&](const SplitNode& node) {
+          for (const uint32_t part : node.parts) load_early(&nodes[part]);
+        },
+        [&](SplitNode& node) {
+          const size_t index = &node - nodes.begin();
+          if (node.piece.count != 0 && is_chosen(node.piece, of_node_[index])) {
+            withheld.push_back(node.piece);
+            node.piece.count = 0;
+          }
+          const uint64_t lost = is_hot[index] ? 0 : totals[index] - node.piece.count;
+          for (const uint32_t part : node.parts) nodes[part].piece.count -= lost;
+        });
+    nodes[0] = {};
     return withheld;
   }
 
  private:
+  bool can_recur(const Piece& piece) const {
+    return lifetimes_.can_recur(pieces_.elements_of(piece));
+  }
+
   Priority rank(const Piece& piece, BytesByPriority& wanted) const {
-    if (piece.count == 0 || !lifetimes_.can_recur(pieces_.elements_of(piece))) return 0;
     const PieceLoad load{1, piece.length, piece.count > 1 ? piece.length : 0};
     const Priority priority = priority_of(piece.count);
     wanted[priority] += load.held_bytes() + load.selection_bytes(graph_.min_length);
     return priority;
   }
 
-  void rank_nodes(BytesByPriority& wanted) {
-    const LargeVector<SplitNode>& nodes = graph_.nodes;
-    for (size_t index = 0; index < nodes.size(); ++index) {
-      const Piece& ahead = nodes[std::min(index + kNodesAhead, nodes.size() - 1)].piece;
-      if (ahead.count > 0) __builtin_prefetch(pieces_.elements_of(ahead).data());
-      of_node_.push_back(rank(nodes[index].piece, wanted));
-    }
+  void rank_nodes(size_t first, size_t end, BytesByPriority& wanted) {
+    visit_with_look_ahead(
+        std::span(graph_.nodes).subspan(first, end - first),
+        [&](const SplitNode& node) {
+          if (node.piece.count == 0) return;
+          load_early(&pieces_.elements_of(node.piece).front());
+          load_early(&pieces_.elements_of(node.piece).back());
+        },
+        [&](const SplitNode& node) {
+          if (node.piece.count == 0 || !can_recur(node.piece)) return;
+          of_node_[&node - graph_.nodes.begin()] = rank(node.piece, wanted);
+        });
   }
 
-  /// Covers the pieces that have no node because they occur only once.
-  void rank_lone_pieces(BytesByPriority& wanted) {
-    for (const Piece& piece : pieces_.all()) {
-      const bool is_lone = piece.length >= graph_.min_length && piece.count == 1 &&
-                           graph_.nodes[graph_.nodes_in(piece)[0]].piece.length != piece.length;
-      of_piece_.push_back(is_lone ? rank(piece, wanted) : 0);
-    }
+  /// A piece that occurs only once has no node, unless it is also a part of another.
+  Priority rank_if_lone(const Piece& piece, BytesByPriority& wanted) const {
+    if (piece.length < graph_.min_length || !can_recur(piece)) return 0;
+    const std::span<const uint32_t> nodes = graph_.nodes_in(piece);
+    // Looking at the other nodes first spares most cache misses.
+    const bool is_lone = std::ranges::any_of(nodes.subspan(1), std::identity()) ||
+                         graph_.nodes[nodes[0]].piece.length != piece.length;
+    return is_lone ? rank(piece, wanted) : 0;
   }
 
   /// At the cutoff priority, a hash of the content decides. So the same sequences stay at each
@@ -107,8 +131,8 @@ class Withholder {
   Pieces& pieces_;
   SplitGraph& graph_;
   const Lifetimes& lifetimes_;
-  LargeVector<Priority> of_node_;
-  LargeVector<Priority> of_piece_;
+  LargeVector<Priority> of_node_{graph_.nodes.size()};
+  LargeVector<Priority> of_piece_{pieces_.all().size()};
   Priority cutoff_ = 0;
   /// The share of the sequences at the cutoff that is withheld, out of 2^32.
   uint32_t share_at_cutoff_ = 0;
@@ -117,11 +141,11 @@ class Withholder {
 }  // namespace
 
 LargeVector<Piece> withhold_frequent(Pieces& pieces, SplitGraph& graph,
-                                     std::span<const bool> is_hot, uint64_t bytes,
-                                     const Lifetimes& lifetimes) {
+                                     std::span<const bool> is_hot, std::span<const uint64_t> totals,
+                                     uint64_t bytes, const Lifetimes& lifetimes) {
   Withholder withholder(pieces, graph, lifetimes);
   withholder.set_cutoff(bytes);
-  return withholder.withhold(is_hot);
+  return withholder.withhold(is_hot, totals);
 }
 
 }  // namespace refprof

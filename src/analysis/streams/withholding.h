@@ -10,9 +10,10 @@ namespace refprof {
 
 /// Returns the withheld sequences, which need at most about `bytes`. A cold sequence that is not
 /// withheld hands its count down to its parts, so a frequent part outlives the pieces it was in.
-/// The selector must have run on the graph. Afterwards the graph counts only what was not withheld.
+/// The selector must have run on the graph, and `totals` is a copy of its counts. Afterwards the
+/// graph counts only what was not withheld.
 LargeVector<Piece> withhold_frequent(Pieces& pieces, SplitGraph& graph,
-                                     std::span<const bool> is_hot, uint64_t bytes,
-                                     const Lifetimes& lifetimes);
+                                     std::span<const bool> is_hot, std::span<const uint64_t> totals,
+                                     uint64_t bytes, const Lifetimes& lifetimes);
 
 }  // namespace refprof

@@ -24,19 +24,18 @@ bool encloses(const Region& outer, const Region& inner, bool have_one_source) {
 
 }  // namespace
 
-AddressSpace::AddressSpace() : regions_(1), links_(1) {
-  // Otherwise a high address in no region would spill into the PC's bits of an Element.
-  regions_[0].is_one_object = -1;
-}
+AddressSpace::AddressSpace() : regions_(1), words_(1), links_(1) {}
 
-void AddressSpace::load_ahead(std::span<const Access> accesses) const {
-  // The tables of a smaller heap stay in the host's caches.
-  constexpr size_t kLeastRegions = 1 << 15;
-  if (regions_.size() < kLeastRegions) return;
+void AddressSpace::find_all(std::span<const Access> accesses, uint32_t* indices) const {
+  // Accesses usually come from the other core.
+  constexpr size_t kAhead = 256;
   const ShadowMap::Near shadow = shadow_.near();
-  constexpr uint64_t kMask = ShadowMap::kNearLimit - 1;
-  for (const Access& it : accesses) load_early(&shadow.find(it.address & kMask));
-  for (const Access& it : accesses) load_early(&regions_[shadow.find(it.address & kMask)]);
+#pragma GCC unroll 2
+  for (const Access& access : accesses) {
+    __builtin_prefetch(&access + kAhead);
+    const uint64_t address = access.address;
+    *indices++ = address < ShadowMap::kNearLimit ? shadow.find(address) : 0;
+  }
 }
 
 void AddressSpace::add(RegionKind kind, uint64_t start, uint64_t size_bytes, ObjectId base,
@@ -46,8 +45,6 @@ void AddressSpace::add(RegionKind kind, uint64_t start, uint64_t size_bytes, Obj
          size_bytes, start);
   }
   Region added{base, start, size_bytes, shadow_.find(start), kind, source.in_pool};
-  added.is_one_object = kind == RegionKind::heap ? -1 : 0;
-  added.is_stack = kind == RegionKind::stack ? -1 : 0;
   uint32_t& parent = added.parent;
   int depth = 0;
   for (uint32_t outer = parent; outer != 0; outer = regions_[outer].parent) ++depth;
@@ -62,14 +59,16 @@ void AddressSpace::add(RegionKind kind, uint64_t start, uint64_t size_bytes, Obj
   }
 
   if (unused_.empty()) {
-    if (regions_.size() == UINT32_MAX) fail("more than 2^32 blocks are live at once");
+    if (regions_.size() == ShadowMap::kTable) fail("more than 2^31 blocks are live at once");
     unused_.push_back(static_cast<uint32_t>(regions_.size()));
     regions_.extend(1);
+    words_.extend(1);
     links_.extend(1);
   }
   const uint32_t index = unused_.back();
   unused_.pop_back();
   regions_[index] = added;
+  words_[index] = RegionWord::of(added);
   links_[index].pool = source.pool;
   if (parent != 0) {
     const uint32_t next = std::exchange(links_[parent].first_child, index);

@@ -24,11 +24,31 @@ struct Region {
   RegionKind kind;
   /// See Allocation::in_pool.
   bool in_pool;
-  /// Masks of all ones or all zeros. They follow from `kind`, and save each access a comparison.
-  int8_t is_one_object;
-  int8_t is_stack;
 
-  ObjectId object_at(uint64_t address) const { return base + (address & ~int64_t{is_one_object}); }
+  ObjectId object_at(uint64_t address) const {
+    return kind == RegionKind::heap ? base : base + address;
+  }
+};
+
+/// What every access needs of its region, in one word so that many fit in the host's caches.
+struct RegionWord {
+  static constexpr uint64_t kObjectPart = (uint64_t{1} << kObjectBits) - 1;
+  static constexpr uint64_t kIsStack = uint64_t{1} << 62;
+  static constexpr uint64_t kNamesBytes = uint64_t{1} << 63;
+
+  static RegionWord of(const Region& region) {
+    return {(region.base & kObjectPart) | (region.kind == RegionKind::stack ? kIsStack : 0) |
+            (region.kind == RegionKind::heap ? 0 : kNamesBytes)};
+  }
+  ObjectId object_at(uint64_t address) const {
+    return (bits + (address & static_cast<int64_t>(bits) >> 63)) & kObjectPart;
+  }
+  /// All ones for a stack, and else 0.
+  uint32_t stack_mask() const {
+    return static_cast<uint32_t>(static_cast<int64_t>(bits << 1) >> 63);
+  }
+
+  uint64_t bits;
 };
 
 /// Which allocator a heap block is from: see Allocation.
@@ -44,19 +64,17 @@ class AddressSpace {
 
   AddressSpace();
 
-  /// A faster `find` for loops, valid until the next region is added.
+  /// The tables that `find` reads, for loops. They are valid until the regions change.
   struct Finder {
     ShadowMap::Near shadow;
-    const Region* regions;
-
-    /// The index in `regions`, which is 0 for none. The address must be below
-    /// ShadowMap::kNearLimit.
-    uint32_t find(uint64_t address) const { return shadow.find(address); }
+    const RegionWord* regions;
+    size_t shadow_entries;
   };
-  Finder finder() const { return {shadow_.near(), regions_.begin()}; }
+  Finder finder() const { return {shadow_.near(), words_.begin(), shadow_.table_entries()}; }
 
-  /// Asks the host for what `find` will read, so that a large heap's misses overlap.
-  void load_ahead(std::span<const Access> accesses) const;
+  /// Writes each access's index into Finder::regions, or 0 if it is in no region or at a far
+  /// address. The loop is short, so that many of its cache misses overlap.
+  [[gnu::noinline]] void find_all(std::span<const Access> accesses, uint32_t* indices) const;
 
   /// An address in no region gives a region of kind `none`, which knows no object ids.
   const Region& find(uint64_t address) const { return regions_[shadow_.find(address)]; }
@@ -83,7 +101,8 @@ class AddressSpace {
 
   std::vector<ObjectId> heap_objects() const;
   size_t memory_bytes() const {
-    return shadow_.memory_bytes() + regions_.memory_bytes() + links_.memory_bytes();
+    return shadow_.memory_bytes() + regions_.memory_bytes() + words_.memory_bytes() +
+           links_.memory_bytes();
   }
 
  private:
@@ -98,9 +117,10 @@ class AddressSpace {
 
   ShadowMap shadow_;
   /// The limit on the shadow map's memory, which rises with each region. A small block far from all
-  /// others costs 66 KiB, and a short trace of such blocks must not fill the memory.
+  /// others costs 18 KiB, and a short trace of such blocks must not fill the memory.
   uint64_t shadow_room_bytes_ = 128 << 20;
   LargeVector<Region> regions_;
+  LargeVector<RegionWord> words_;
   LargeVector<Links> links_;
   std::vector<uint32_t> unused_;
 };

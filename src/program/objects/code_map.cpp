@@ -22,7 +22,7 @@ uint32_t CodeMap::load(const ModuleLoad& load) {
   return module;
 }
 
-PcId CodeMap::intern(uint64_t address) {
+PcId CodeMap::reserve(uint64_t address) {
   Pc pc{0, address};
   const auto below = loaded_.lower_bound(address);
   if (below != loaded_.end() && address - below->first < below->second.size_bytes) {
@@ -35,6 +35,7 @@ PcId CodeMap::intern(uint64_t address) {
     }
     pcs_.push_back(pc);
     addresses_.push_back(address);
+    is_used_.push_back(false);
   }
   return known->second;
 }

@@ -41,13 +41,25 @@ class CodeMap {
   /// Returns the module's index, which a file keeps when it is loaded again.
   uint32_t load(const ModuleLoad& load);
   void unload(uint64_t start) { loaded_.erase(start); }
-  PcId intern(uint64_t address);
+  /// Numbers an instruction that may never run. It gets no name until it is used.
+  PcId reserve(uint64_t address);
+  void use(PcId pc) {
+    if (!is_used_[pc]) used_.push_back(pc);
+    is_used_[pc] = true;
+  }
+  PcId intern(uint64_t address) {
+    const PcId pc = reserve(address);
+    use(pc);
+    return pc;
+  }
 
   /// Module 0 stands for code outside any file, whose offsets are its addresses.
   const std::vector<Module>& modules() const { return modules_; }
   /// See ModuleLoad.
   uint64_t file_bytes(size_t module) const { return file_bytes_[module]; }
   const std::vector<Pc>& pcs() const { return pcs_; }
+  /// In the order of their first use.
+  const std::vector<PcId>& used() const { return used_; }
   /// The instruction's run-time address when it was first seen.
   uint64_t address_of(PcId pc) const { return addresses_[pc]; }
 
@@ -64,6 +76,8 @@ class CodeMap {
   std::map<uint64_t, Mapping, std::greater<>> loaded_;
   std::vector<Pc> pcs_;
   std::vector<uint64_t> addresses_;
+  std::vector<PcId> used_;
+  std::vector<bool> is_used_;
   absl::flat_hash_map<std::pair<uint32_t, uint64_t>, PcId> pc_ids_;
 };
 

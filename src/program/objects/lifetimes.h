@@ -2,7 +2,7 @@
 // the previous shedding. Only heap objects ever die.
 #pragma once
 
-#include <bitset>
+#include <array>
 #include <span>
 #include <vector>
 
@@ -10,28 +10,36 @@
 
 namespace refprof {
 
+/// Its questions are asked for every stored element, so they are answered without a branch.
 class Lifetimes {
  public:
   /// `earlier_ids` is what `names.next_ids()` was at the previous shedding.
-  Lifetimes(const ObjectNames& names, std::vector<ObjectId> earlier_ids)
-      : names_(names), earlier_ids_(std::move(earlier_ids)) {}
+  Lifetimes(const ObjectNames& names, std::span<const ObjectId> earlier_ids)
+      : batches_(names.batch_count() + 1) {
+    batches_.back() = {kAllLive, 0};
+    bits_[kAllLive].fill(UINT64_MAX);
+    for (size_t batch = 0; batch < names.batch_count(); ++batch) {
+      const ObjectId first = ObjectNames::first_in_batch(batch);
+      const ContextId context = names.context_of(first);
+      const ObjectId first_new = context < earlier_ids.size() ? earlier_ids[context] : 0;
+      batches_[batch].earlier =
+          static_cast<uint32_t>(std::clamp(first_new, first, first + kBatchIds) - first);
+    }
+  }
 
   void set_live(ObjectId object) {
     if (!ObjectNames::is_heap(object)) return;
     const auto [batch, index] = ObjectNames::place_in_batch(object);
-    if (batch >= bits_of_batch_.size()) bits_of_batch_.resize(batch + 1);
-    uint32_t& bits = bits_of_batch_[batch];
-    if (bits == 0) {
+    uint32_t& bits = batches_[batch].bits;
+    if (bits == kNoneLive) {
       bits = static_cast<uint32_t>(bits_.size());
       bits_.emplace_back();
     }
-    bits_[bits][index] = true;
+    bits_[bits][index / 64] |= uint64_t{1} << index % 64;
   }
 
   bool is_live(ObjectId object) const {
-    if (!ObjectNames::is_heap(object)) return true;
-    const auto [batch, index] = ObjectNames::place_in_batch(object);
-    return batch < bits_of_batch_.size() && bits_[bits_of_batch_[batch]][index];
+    return (bits_[batch_of(object).bits][object % kBatchIds / 64] >> object % 64 & 1) != 0;
   }
 
   bool can_recur(std::span<const Element> elements) const {
@@ -39,17 +47,30 @@ class Lifetimes {
   }
 
   bool came_and_went(ObjectId object) const {
-    if (is_live(object)) return false;
-    const ContextId context = names_.context_of(object);
-    return context >= earlier_ids_.size() || object >= earlier_ids_[context];
+    return (unsigned{!is_live(object)} &
+            unsigned{object % kBatchIds >= batch_of(object).earlier}) != 0;
   }
 
  private:
-  const ObjectNames& names_;
-  std::vector<ObjectId> earlier_ids_;
-  /// Indexes `bits_` for each batch of ids. Those without a live object share the empty entry 0.
-  std::vector<uint32_t> bits_of_batch_;
-  std::vector<std::bitset<ObjectNames::kBatchIds>> bits_{1};
+  static constexpr ObjectId kBatchIds = ObjectNames::kBatchIds;
+  static constexpr uint32_t kNoneLive = 0;
+  static constexpr uint32_t kAllLive = 1;
+
+  struct Batch {
+    /// An index into `bits_`.
+    uint32_t bits = kNoneLive;
+    /// How many of its ids were handed out before the previous shedding.
+    uint32_t earlier = 0;
+  };
+
+  /// An id below the heap's wraps around, and so gets the last batch.
+  const Batch& batch_of(ObjectId object) const {
+    return batches_[std::min(ObjectNames::place_in_batch(object).first, batches_.size() - 1)];
+  }
+
+  /// One for each batch of heap ids, and a last one for all other objects.
+  std::vector<Batch> batches_;
+  std::vector<std::array<uint64_t, kBatchIds / 64>> bits_{2};
 };
 
 }  // namespace refprof

@@ -27,23 +27,32 @@ void Namer::name_code() {
 size_t Namer::memory_bytes() const {
   // This includes its frames, its access points and its share of the line tables.
   constexpr size_t kInstructionBytes = 500;
-  size_t bytes = facts_.code.pcs().size() * kInstructionBytes;
+  constexpr size_t kUnusedInstructionBytes = 150;
+  const size_t used = facts_.code.used().size();
+  size_t bytes =
+      used * kInstructionBytes + (facts_.code.pcs().size() - used) * kUnusedInstructionBytes;
   for (const auto& symbols : symbols_) bytes += symbols.get()->memory_bytes();
   return bytes;
 }
 
 void Namer::locate_instructions() {
-  const auto added = std::span(facts_.code.pcs()).subspan(catalog_.instructions.size());
+  const std::span<const Pc> pcs = facts_.code.pcs();
+  for (const Pc& pc : pcs.subspan(catalog_.instructions.size())) {
+    catalog_.instructions.push_back({pc});
+  }
+  const std::span<const PcId> used = facts_.code.used();
+  const auto added = used.subspan(std::exchange(located_, used.size()));
   std::vector<std::vector<uint64_t>> offsets(catalog_.modules.size());
-  for (const Pc& pc : added) offsets[pc.module].push_back(pc.offset);
+  for (const PcId id : added) offsets[pcs[id].module].push_back(pcs[id].offset);
   std::vector<std::vector<InlineChain>> chains(offsets.size());
   run_in_parallel(offsets.size(), [&](size_t module) {
     chains[module] = symbols_[module].get()->locate(offsets[module]);
     REFPROF_ASSERT(chains[module].size() == offsets[module].size());
   });
   std::vector<size_t> next(offsets.size());
-  for (const Pc& pc : added) {
-    catalog_.instructions.push_back({pc, std::move(chains[pc.module][next[pc.module]++])});
+  for (const PcId id : added) {
+    const uint32_t module = pcs[id].module;
+    catalog_.instructions[id].frames = std::move(chains[module][next[module]++]);
   }
 }
 

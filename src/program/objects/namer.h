@@ -20,7 +20,7 @@ class Namer {
 
   /// Starts to read the debug info of new modules in the background, while the run goes on.
   void read_ahead();
-  /// Names the instructions and contexts seen so far. Call it before the functions below.
+  /// Names the instructions and contexts used so far. Call it before the functions below.
   void name_code();
   /// An estimate, so that it is the same in every run. Waits until the debug info has been read.
   size_t memory_bytes() const;
@@ -38,6 +38,8 @@ class Namer {
 
   const RunFacts& facts_;
   Catalog catalog_;
+  /// How many of CodeMap::used have their frames.
+  size_t located_ = 0;
   std::vector<std::shared_future<std::unique_ptr<ModuleSymbols>>> symbols_;
   std::vector<OriginId> origin_of_context_;
   absl::flat_hash_map<ObjectId, OriginId> origin_of_global_;

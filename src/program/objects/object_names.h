@@ -77,6 +77,8 @@ class ObjectNames {
   static std::pair<size_t, size_t> place_in_batch(ObjectId heap_object) {
     return {(heap_object - kHeapIds) / kBatchIds, heap_object % kBatchIds};
   }
+  size_t batch_count() const { return context_of_batch_.size(); }
+  static ObjectId first_in_batch(size_t batch) { return kHeapIds + batch * kBatchIds; }
   ContextId context_of(ObjectId heap_object) const {
     return context_of_batch_[place_in_batch(heap_object).first];
   }

@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "base/wide_vectors.h"
+#include "program/objects/wide_resolver.h"
 
 namespace refprof {
 
@@ -12,19 +14,17 @@ namespace {
 constexpr size_t kBatchReferences = 768;
 constexpr uint64_t kCheckpointReferences = 1 << 18;
 constexpr uint32_t kTallyMask = 1023;
-static_assert(kBatchReferences <= kTallyMask);
-constexpr size_t kAccessesAhead = 256;
+static_assert(kBatchReferences <= kTallyMask && kBatchReferences <= kMostWideAccesses);
 constexpr uint32_t kMaxThreads = 1 << 20;
-
-Element& element_of(Element& element) { return element; }
-Element& element_of(Reference& reference) { return reference.element; }
 
 }  // namespace
 
 Resolver::Resolver(const ReferenceOptions& options, RunFacts& facts, ReferenceSink& sink)
     : options_(options), facts_(facts), sink_(sink), to_checkpoint_(kCheckpointReferences) {
   if (sink.needs_only_elements()) {
-    elements_.resize(kBatchReferences);
+    elements_.resize(kBatchReferences + kWideSpareElements);
+    is_wide_ = has_wide_vectors() && options.granularity == Granularity::object &&
+               !sink.follows_pointers();
   } else {
     references_.resize(kBatchReferences);
   }
@@ -83,66 +83,69 @@ void Resolver::count(size_t added) {
 }
 
 /// Writes an Element or a Reference for each access; the next one overwrites one that is left out.
-/// No branch depends on a look-up, so their misses overlap.
 template <bool kKeepsStack, typename Resolved>
 [[gnu::noinline]] uint32_t Resolver::resolve_each(std::span<const Access> accesses, Resolved* out) {
-  // Accesses in no region get their objects in a second loop.
-  struct Unnamed {
-    uint64_t address;
-    Resolved* resolved;
-  };
-  std::array<Unnamed, kBatchReferences> unnamed;
-  Unnamed* unnamed_end = unnamed.data();
+  std::array<uint32_t, kBatchReferences> indices;
+  if (options_.granularity == Granularity::line) {
+    std::fill_n(indices.begin(), accesses.size(), 0);
+  } else {
+    space_.find_all(accesses, indices.data());
+  }
   const std::span<const Point> points = points_;
-  const AddressSpace::Finder finder = space_.finder();
-  const uint64_t plain_limit =
-      options_.granularity == Granularity::line ? 0 : ShadowMap::kNearLimit;
+  const RegionWord* const regions = space_.finder().regions;
+  const uint32_t* index = indices.data();
   uint32_t tally = 0;
-#pragma GCC unroll 2
   for (const Access& access : accesses) {
-    // Accesses usually come from the other core.
-    __builtin_prefetch(&access + kAccessesAhead);
     // Read once: the program can write over a live trace.
     const uint32_t point_number = access.point;
     const uint64_t address = access.address;
     if (point_number >= points.size()) refuse_point(point_number);
     const Point& point = points[point_number];
+    if (point.is_unseen) note_first_use(point_number);
+    const RegionWord region =
+        __builtin_expect(*index != 0, 1) != 0 ? regions[*index] : name_slowly(point, address);
+    ++index;
+    const Element element{static_cast<uint64_t>(point.element) | region.object_at(address)};
     const uint32_t added = point.tally;
-    Resolved* const resolved = out + (tally & kTallyMask);
-    const auto put_object = [&](ObjectId object) {
-      const Element element{static_cast<uint64_t>(point.element) | object};
-      if constexpr (std::is_same_v<Resolved, Element>) {
-        *resolved = element;
-      } else {
-        *resolved = {address, element, point.size_bytes, (added & kStore) != 0,
-                     (added & kPointer) != 0};
-      }
-    };
-    if (address < plain_limit) [[likely]] {
-      const uint32_t index = finder.find(address);
-      const Region& region = finder.regions[index];
-      tally += kKeepsStack ? added : added & ~int32_t{region.is_stack};
-      put_object(region.object_at(address));
-      *unnamed_end = {address, resolved};
-      unnamed_end += static_cast<uint32_t>(index == 0) & added;
-    } else if (const std::optional<ObjectId> object = name_object(point, address)) {
-      put_object(*object);
-      tally += added;
+    if constexpr (std::is_same_v<Resolved, Element>) {
+      out[tally & kTallyMask] = element;
+    } else {
+      out[tally & kTallyMask] = {address, element, point.last_byte + 1U, (added & kStore) != 0,
+                                 (added & kPointer) != 0};
     }
-  }
-  for (const auto& [address, resolved] : std::span(unnamed.data(), unnamed_end)) {
-    Element& element = element_of(*resolved);
-    element = make_element(pc_of(element), facts_.objects.name_address(address));
+    tally += kKeepsStack ? added : added & ~region.stack_mask();
   }
   return tally;
 }
 
+void Resolver::note_first_use(uint32_t point) {
+  points_[point].is_unseen = false;
+  wide_points_[point] &= ~WidePoint::kUnseen;
+  facts_.code.use(pc_of(points_[point].element));
+}
+
+void Resolver::note_first_uses(std::span<const Access> accesses) {
+  for (const Access& access : accesses) {
+    const uint32_t point = access.point;
+    if (point < points_.size() && points_[point].is_unseen) note_first_use(point);
+  }
+}
+
 size_t Resolver::resolve(std::span<const Access> accesses) {
+  if (is_wide_) {
+    if (const auto counts =
+            resolve_wide(accesses, wide_points_, space_.finder(), options_.keep_stack,
+                         facts_.objects, &elements_[batch_size_])) {
+      if (counts->has_unseen_point) note_first_uses(accesses);
+      batch_size_ += counts->elements;
+      batch_stores_ += counts->stores;
+      return counts->elements;
+    }
+  }
   const auto resolve_into = [&](auto* out) {
     return options_.keep_stack ? resolve_each<true>(accesses, out)
                                : resolve_each<false>(accesses, out);
   };
-  space_.load_ahead(accesses);
   const uint32_t tally = elements_.empty() ? resolve_into(&references_[batch_size_])
                                            : resolve_into(&elements_[batch_size_]);
   batch_size_ += tally & kTallyMask;
@@ -150,13 +153,17 @@ size_t Resolver::resolve(std::span<const Access> accesses) {
   return (tally & kTallyMask) - tally / kPointer;
 }
 
-std::optional<ObjectId> Resolver::name_object(const Point& point, uint64_t address) {
+RegionWord Resolver::name_slowly(const Point& point, uint64_t address) {
+  if (point.tally == 0) return {};
+  ObjectNames& objects = facts_.objects;
+  if (options_.granularity == Granularity::object && address < ShadowMap::kNearLimit) {
+    return {objects.name_address(address)};
+  }
   const Region& region = space_.find(address);
-  if (point.tally == 0 || (region.kind == RegionKind::stack && !options_.keep_stack)) return {};
-  const ObjectId object = region.kind == RegionKind::none ? facts_.objects.name_address(address)
-                                                          : region.object_at(address);
-  return options_.granularity == Granularity::line ? facts_.objects.name_line(address, object)
-                                                   : object;
+  if (region.kind == RegionKind::stack && !options_.keep_stack) return {RegionWord::kIsStack};
+  const ObjectId object =
+      region.kind == RegionKind::none ? objects.name_address(address) : region.object_at(address);
+  return {options_.granularity == Granularity::line ? objects.name_line(address, object) : object};
 }
 
 void Resolver::flush() {
@@ -192,8 +199,11 @@ void Resolver::handle(const AccessPoint& point) {
   const bool kept =
       is_pointer ? sink_.follows_pointers() : options_.keep_stack || !point.stack_relative;
   const uint32_t kind = is_pointer ? kPointer : point.kind == AccessKind::store ? kStore : 0;
-  points_.push_back({make_element(facts_.code.intern(point.pc), 0), kept ? kKept | kind : 0,
-                     std::max(point.size_bytes, 1U)});
+  const PcId pc = facts_.code.reserve(point.pc);
+  points_.push_back({make_element(pc, 0), kept ? kKept | kind : 0,
+                     static_cast<uint16_t>(std::max(point.size_bytes, 1U) - 1), true});
+  wide_points_.push_back(pc << WidePoint::kPcShift | WidePoint::kUnseen |
+                         (kept ? WidePoint::kKept : 0) | (kind == kStore ? WidePoint::kStore : 0));
   all_points_count_ &= kept && !is_pointer;
 }
 

@@ -63,7 +63,10 @@ class Resolver final : public EventSink {
     Element element;
     /// What an access adds to a tally: nothing if it is left out, else kKept and maybe more.
     uint32_t tally;
-    uint32_t size_bytes;
+    /// The size less one.
+    uint16_t last_byte;
+    /// It has had no access so far.
+    bool is_unseen;
   };
 
   /// A region that outlives the block around it.
@@ -79,9 +82,12 @@ class Resolver final : public EventSink {
   size_t resolve(std::span<const Access> accesses);
   template <bool kKeepsStack, typename Resolved>
   uint32_t resolve_each(std::span<const Access> accesses, Resolved* out);
+  /// These tell the CodeMap which instructions have run.
+  [[gnu::noinline, gnu::cold]] void note_first_use(uint32_t point);
+  void note_first_uses(std::span<const Access> accesses);
   void count(size_t added);
-  /// The slow path, for far addresses and line granularity. Nothing if the access is dropped.
-  [[gnu::noinline]] std::optional<ObjectId> name_object(const Point& point, uint64_t address);
+  /// For an address in no region, a far one, or line granularity: a region of just its object.
+  [[gnu::noinline]] RegionWord name_slowly(const Point& point, uint64_t address);
   void handle(const RunStart& start);
   void handle(const AccessPoint& point);
   void handle(const CallStack& stack);
@@ -107,6 +113,9 @@ class Resolver final : public EventSink {
   ReferenceSink& sink_;
   AddressSpace space_;
   std::vector<Point> points_;
+  /// The same, as WidePoint describes them.
+  std::vector<uint32_t> wide_points_;
+  bool is_wide_ = false;
   /// Each point's accesses are references, unless they fall on a stack.
   bool all_points_count_ = true;
   std::optional<Bursts> bursts_;

@@ -1,0 +1,39 @@
+// Tells whether the hottest loops may use their AVX-512 forms. Both forms give the same results.
+#pragma once
+
+// GCC 12 takes the undefined vectors inside these functions for mistakes (its bug 105593).
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+
+/// Marks a function that may be called only if `has_wide_vectors()`.
+#define REFPROF_WIDE gnu::target("avx512f,avx512dq,avx512bw,avx512vl,vaes,bmi2,popcnt")
+
+namespace refprof {
+
+/// The loops rest on gathers. Those are slow on Intel's processors from before AVX512-FP16, whose
+/// microcode guards against Downfall, so that extension is asked for too.
+inline bool processor_has_wide_vectors() {
+  static const bool has_them = [] {
+    unsigned leaf = 7;
+    unsigned ebx = 0;
+    unsigned ecx = 0;
+    unsigned edx = 0;
+    asm("cpuid" : "+a"(leaf), "=b"(ebx), "+c"(ecx), "=d"(edx));
+    constexpr unsigned kVaes = 1 << 9;
+    constexpr unsigned kFp16 = 1 << 23;
+    return __builtin_cpu_supports("avx512bw") && (ecx & kVaes) != 0 && (edx & kFp16) != 0;
+  }();
+  return has_them;
+}
+
+/// Tests clear this to compare the two forms. It must not change during an analysis.
+inline bool may_use_wide_vectors = true;
+
+inline bool has_wide_vectors() { return may_use_wide_vectors && processor_has_wide_vectors(); }
+
+}  // namespace refprof
