@@ -10,19 +10,20 @@ refprof_folder(input/foreign refprof_trace PkgConfig::libarchive PkgConfig::libl
                PkgConfig::liblzma ZLIB::ZLIB)
 refprof_folder(input/copy refprof_base refprof_abi absl::inlined_vector Zydis::Zydis)
 refprof_folder(input/supervisor refprof_copy refprof_symbols)
+refprof_folder(input/bursts refprof_trace refprof_abi)
 refprof_folder(input/record refprof_trace refprof_symbols refprof_abi PkgConfig::sodium)
 
 refprof_folder(program/symbols refprof_base PkgConfig::libdw ZLIB::ZLIB ${IBERTY_LIBRARY})
-refprof_folder(program/objects refprof_symbols refprof_trace refprof_abi)
+refprof_folder(program/objects refprof_symbols refprof_bursts)
 refprof_folder(program/code refprof_objects refprof_abi Zydis::Zydis)
 refprof_folder(program/types refprof_code)
 
 refprof_folder(analysis/grammar refprof_base)
 refprof_folder(analysis/streams refprof_grammar refprof_objects)
-refprof_folder(analysis/profile refprof_streams)
+refprof_folder(analysis/profile refprof_streams refprof_code)
 refprof_folder(analysis/loops refprof_profile refprof_code)
 refprof_folder(analysis/machine refprof_base)
-refprof_folder(analysis/replay refprof_machine refprof_objects refprof_pool_core)
+refprof_folder(analysis/replay refprof_machine refprof_code refprof_pool_core)
 
 refprof_folder(features/show refprof_profile refprof_machine nlohmann_json::nlohmann_json)
 refprof_folder(features/output refprof_show refprof_foreign)

@@ -145,20 +145,5 @@ TEST_F(FailedRuns, EveryCommandGivesTheNotesAboutARun) {
   }
 }
 
-TEST_F(FailedRuns, TheLimitOnAllocationsEndsTheRunThere) {
-  write("app.c", "#include <stdlib.h>\nint main(void) { for (;;) free(malloc(8)); }");
-  ASSERT_TRUE(run_and_capture({{"gcc", "-fno-builtin", path("app.c"), "-o", path("app")}})
-                  .status.succeeded());
-  Progress progress;
-  Recording endless(live_program({{path("app")}}), {.allocation_limit = {.plain = 5000}}, progress);
-  EXPECT_THAT([&] { profile_of(endless, {}); },
-              FailsWith("more than 5000 allocations", "stopped", "--limit"));
-
-  output(on_walks({"record", "-o", "/dev/null", "--trace", "trace"}, "0", "100"));
-  Recording stored(stored_trace(path("trace")), {.allocation_limit = {.plain = 99}}, progress);
-  EXPECT_THAT([&] { profile_of(stored, {}); },
-              testing::ThrowsMessage<Error>(testing::StartsWith(path("trace") + " makes more")));
-}
-
 }  // namespace
 }  // namespace refprof

@@ -6,6 +6,7 @@
 
 #include "analysis/profile/catalog_union.h"
 #include "analysis/profile/profile_file.h"
+#include "analysis/profile/sampled_places.h"
 #include "base/error.h"
 
 namespace refprof {
@@ -31,9 +32,17 @@ double references_of_pcs(const Profile& profile) {
   return std::accumulate(profile.references_by_pc.begin(), profile.references_by_pc.end(), 0.0);
 }
 
+/// What one profile's amounts are multiplied by.
+struct MergeFactors {
+  double heat;
+  double references;
+  double cpu_ns;
+  double accesses;
+};
+
 class Merger {
  public:
-  void add(const Profile& profile, double heat_factor, double reference_factor) {
+  void add(const Profile& profile, const MergeFactors& factors) {
     if (merged_.runs.empty()) {
       merged_ = {.options = profile.options, .threshold = profile.threshold};
     }
@@ -45,15 +54,19 @@ class Merger {
     const CatalogUnion::Mapping mapping = catalogs_.add(profile.catalog);
     merged_.references_by_pc.resize(catalogs_.catalog().instructions.size());
     for (size_t pc = 0; pc < mapping.pcs.size(); ++pc) {
-      merged_.references_by_pc[mapping.pcs[pc]] += reference_factor * profile.references_by_pc[pc];
+      merged_.references_by_pc[mapping.pcs[pc]] += factors.references * profile.references_by_pc[pc];
     }
     const auto indices = mapped(profile.signatures, [&](const Signature& signature) {
-      return add_signature(signature, mapping, heat_factor);
+      return add_signature(signature, mapping, factors.heat);
     });
     for (const FlowEdge& edge : profile.signature_flow) {
-      const double count = std::max(1.0, heat_factor * static_cast<double>(edge.count));
+      const double count = std::max(1.0, factors.heat * static_cast<double>(edge.count));
       flow_.add(indices[edge.from], indices[edge.to], std::llround(count));
     }
+    for (const SampledPlace& it : profile.samples) {
+      merged_.samples.push_back({mapping.pcs[it.pc], mapping.pcs[it.own_call], mapping.pcs[it.in_loop], it.loop_head, factors.cpu_ns * it.cpu_ns, factors.accesses * it.accesses});
+    }
+    merged_.samples = summed_places(std::move(merged_.samples));
   }
 
   Profile finish() {
@@ -103,21 +116,27 @@ Profile merge_each(size_t count, const std::function<const NamedProfile&(size_t)
   ComparableProfiles checked;
   std::vector<double> heats;
   std::vector<double> references;
+  std::vector<double> cpu_ns;
+  std::vector<double> accesses;
   for (size_t index = 0; index < count; ++index) {
     const NamedProfile& input = profile_at(index);
     checked.add(input);
     heats.push_back(input.profile.hot_heat());
     references.push_back(references_of_pcs(input.profile));
+    cpu_ns.push_back(input.profile.sampled_cpu_ns());
+    accesses.push_back(input.profile.sampled_accesses());
   }
   const std::vector<double> heat_factors = factors_for(heats, options);
   const std::vector<double> reference_factors = factors_for(references, options);
+  const std::vector<double> time_factors = factors_for(cpu_ns, options);
+  const std::vector<double> access_factors = factors_for(accesses, options);
   Merger merger;
   for (size_t index = 0; index < count; ++index) {
     const auto& [name, profile] = profile_at(index);
     if (profile.hot_heat() != heats[index] || references_of_pcs(profile) != references[index]) {
       fail("{}: it changed during the merge; merge again", name);
     }
-    merger.add(profile, heat_factors[index], reference_factors[index]);
+    merger.add(profile, {heat_factors[index], reference_factors[index], time_factors[index], access_factors[index]});
   }
   return merger.finish();
 }

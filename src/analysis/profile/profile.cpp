@@ -56,6 +56,9 @@ uint64_t Profile::lost_heat_bound() const {
   return sum_over(runs, [](const Run& run) { return run.shedding.lost_heat_bound; });
 }
 
+double Profile::sampled_cpu_ns() const { return sum_over(samples, &SampledPlace::cpu_ns); }
+double Profile::sampled_accesses() const { return sum_over(samples, &SampledPlace::accesses); }
+
 std::vector<uint32_t> sort_signatures(std::vector<Signature>& signatures) {
   std::vector<std::pair<double, uint32_t>> order;
   order.reserve(signatures.size());

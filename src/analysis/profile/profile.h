@@ -103,6 +103,21 @@ struct Stream {
   bool operator==(const Stream&) const = default;
 };
 
+/// The samples at one instruction, as reached from one place in the user's code.
+struct SampledPlace {
+  PcId pc{};
+  /// The user's call that led there, or `pc` if that is the user's own.
+  PcId own_call{};
+  /// The first of `own_call` and its callers that lies in a loop, and the offset of the head of its
+  /// innermost one. That is 0 if none does, and is looked for only where there is time.
+  PcId in_loop{};
+  uint64_t loop_head = 0;
+  /// See Sample.
+  double cpu_ns = 0;
+  double accesses = 0;
+  bool operator==(const SampledPlace&) const = default;
+};
+
 struct Profile {
   AnalysisOptions options;
   /// More than one after a merge.
@@ -122,6 +137,7 @@ struct Profile {
   std::vector<FlowEdge> stream_flow;
   /// The references to memory that is no heap block, stack or module.
   uint64_t unnamed_references = 0;
+  std::vector<SampledPlace> samples;
 
   uint64_t references() const { return loads + stores; }
   double hot_heat() const;
@@ -137,6 +153,8 @@ struct Profile {
   bool truncated() const;
   bool sampled() const;
   uint64_t lost_heat_bound() const;
+  double sampled_cpu_ns() const;
+  double sampled_accesses() const;
 };
 
 /// Puts the hottest first, and returns the new index of each.

@@ -6,6 +6,7 @@
 
 #include <future>
 
+#include "analysis/profile/sampled_places.h"
 #include "base/cgroup.h"
 #include "program/objects/changed_files.h"
 
@@ -176,6 +177,7 @@ void ProfileBuilder::finish(const TraceEnd& end, const std::function<void(Profil
           excess_bytes_ >> 20));
     }
     profile.catalog = namer_.catalog();
+    profile.samples = sampled_places(facts_.samples, profile.catalog);
     receive(std::move(profile));
   }
 }

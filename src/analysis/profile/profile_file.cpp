@@ -11,8 +11,9 @@ namespace refprof {
 static auto fields(Profile& it) {
   return std::tie(it.options.references, it.options.streams, it.runs, it.catalog, it.loads,
                   it.stores, it.references_by_pc, it.threshold, it.signatures, it.signature_flow,
-                  it.streams, it.stream_flow, it.unnamed_references);
+                  it.streams, it.stream_flow, it.unnamed_references, it.samples);
 }
+static auto fields(SampledPlace& it) { return std::tie(it.pc, it.own_call, it.in_loop, it.loop_head, it.cpu_ns, it.accesses); }
 static auto fields(ReferenceOptions& it) {
   return std::tie(it.skip, it.limit, it.keep_stack, it.granularity, it.thread, it.sample_percent,
                   it.burst);
@@ -96,6 +97,11 @@ void check_profile(const Profile& profile) {
     for (const StreamObject& object : stream.objects) {
       require(object.origin < catalog.origins.size(), "an object has no origin");
     }
+  }
+  for (const SampledPlace& place : profile.samples) {
+    require(std::max({place.pc, place.own_call, place.in_loop}) < catalog.instructions.size() &&
+                is_amount(place.cpu_ns) && is_amount(place.accesses),
+            "a sample is out of range");
   }
   check_flow(profile.signature_flow, profile.signatures.size());
   check_flow(profile.stream_flow, profile.streams.size());

@@ -28,8 +28,9 @@ class ClosenessGauge {
   }
 
   double closeness(std::span<const OwnerHint> hints) const {
+    const PlannedRequests requests(history_, hints);
     const PooledHeap heap(history_, events_, [&](BlockId block) {
-      return planned_request(history_, block, 0, hints[member_of(block)]);
+      return requests.of(block, 0, hints[member_of(block)]);
     });
     double close = 0;
     for (size_t at = 0; at < reaches_.size(); ++at) {

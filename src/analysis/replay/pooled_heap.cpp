@@ -77,10 +77,16 @@ PooledHeap::PooledHeap(const HeapHistory& history, std::span<const BlockId> even
   peak_bytes_ = native_peak + heap.peak_bytes();
 }
 
-PoolRequest planned_request(const HeapHistory& history, BlockId block, uint32_t pool,
-                            OwnerHint hint) {
-  PoolRequest request{pool, history.blocks[block].size_bytes};
-  if (hint && block < history.hints[*hint].size()) request.owner = history.hints[*hint][block];
+PlannedRequests::PlannedRequests(const HeapHistory& history, std::span<const OwnerHint> used)
+    : history_(history) {
+  for (const OwnerHint hint : used) {
+    if (hint && hints_[*hint].empty()) hints_[*hint] = history.read_hints(*hint);
+  }
+}
+
+PoolRequest PlannedRequests::of(BlockId block, uint32_t pool, OwnerHint hint) const {
+  PoolRequest request{pool, history_.blocks[block].size_bytes};
+  if (hint && block < hints_[*hint].size()) request.owner = hints_[*hint][block];
   return request;
 }
 

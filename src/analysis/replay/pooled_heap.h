@@ -55,8 +55,17 @@ class PooledHeap {
 /// An index into pools::kHintNames, or nothing for a pool without owners.
 using OwnerHint = std::optional<uint8_t>;
 
-/// The request that a plan makes for a block: its own size, and the hint's value as its owner.
-PoolRequest planned_request(const HeapHistory& history, BlockId block, uint32_t pool,
-                            OwnerHint hint);
+/// The requests that a plan makes: each block's own size, and a hint's value as its owner.
+class PlannedRequests {
+ public:
+  /// Only the hints in `used` may be asked for.
+  PlannedRequests(const HeapHistory& history, std::span<const OwnerHint> used);
+
+  PoolRequest of(BlockId block, uint32_t pool, OwnerHint hint) const;
+
+ private:
+  const HeapHistory& history_;
+  std::array<LargeVector<BlockHint>, pools::kHintNames.size()> hints_;
+};
 
 }  // namespace refprof

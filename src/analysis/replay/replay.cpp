@@ -11,18 +11,19 @@ namespace refprof {
 
 namespace {
 
-/// A heap history keeps every block in memory, with its registers.
-constexpr AllocationLimit kReplayedAllocations{50'000'000, 20'000'000};
-
 /// Resolving references and making steps of them take about equally long, so each gets a thread.
 class StepFeed final : public ReferenceSink {
  public:
-  explicit StepFeed(StepMaker& maker) : feed_(std::bind_front(&StepMaker::add, &maker)) {}
+  explicit StepFeed(StepMaker& maker) : maker_(maker), feed_(std::bind_front(&StepMaker::add, &maker)) {}
 
   bool follows_pointers() const override { return true; }
   void on_references(uint32_t thread, std::span<const Reference> references) override {
     feed_.add(thread, references);
     if (++batches_ % kBatchesInBlock == 0) feed_.hand_over(kBlocksAhead);
+  }
+  void on_pause() override {
+    finish();
+    maker_.start_burst();
   }
   void finish() { feed_.hand_over(0); }
 
@@ -30,6 +31,7 @@ class StepFeed final : public ReferenceSink {
   static constexpr uint64_t kBatchesInBlock = 32;
   static constexpr size_t kBlocksAhead = 6;
 
+  StepMaker& maker_;
   uint64_t batches_ = 0;
   Feed<Reference> feed_;
 };
@@ -46,8 +48,11 @@ class VariantTimer {
       moves_fields_.push_back(variant.fields && use.site == variant.fields->site ? 1 : 0);
   }
 
-  Timing time(std::span<const Batch> batches) {
-    for (const Batch& batch : batches) add(batch);
+  Timing time(std::span<const Batch> batches, Progress& progress) {
+    for (const Batch& batch : batches) {
+      add(batch);
+      ++progress.done;
+    }
     return {use_ns_, std::reduce(use_ns_.begin(), use_ns_.end())};
   }
 
@@ -115,13 +120,13 @@ class VariantTimer {
 
 }  // namespace
 
-RecordingOptions for_replays(const ReferenceOptions& references, const HierarchyShape& machine) {
+RecordingOptions for_replays(const ReferenceOptions& references, const HierarchyShape& machine, const BurstBudget& budget) {
   return {.references = references,
           .keeps_values = true,
           .keeps_registers = true,
           .keeps_heap_history = true,
-          .excerpt_cache_bytes = as_typical_server(machine).levels.back().size_bytes(),
-          .allocation_limit = kReplayedAllocations};
+.budget = budget,
+          .excerpt_cache_bytes = as_typical_server(machine).levels.back().size_bytes()};
 }
 
 Replay::Replay(Recording& recording)
@@ -159,6 +164,12 @@ Replay::Replay(Recording& recording)
 }
 
 std::optional<std::string> Replay::note_on_excerpt() const {
+  if (const BurstSummary kept = recording_.bursts(); kept.bursts > 0) {
+    return fmt::format(
+        "the run is long, so only {} bursts were kept, which are spread over all of it and hold "
+        "{:.2g}% of it; times are estimated from slices of those",
+        kept.bursts, std::min(99.0, 100 * kept.share));
+  }
   const double share = recording_.excerpt().share();
   if (share == 1) return {};
   return fmt::format(
@@ -182,10 +193,10 @@ void Replay::read_whole_run(const char* activity, const StepReader& reader) {
 }
 
 std::vector<Timing> Replay::time(const char* activity, const std::vector<Variant>& variants) const {
-  recording_.progress().begin(activity);
+  recording_.progress().begin(activity, nullptr, variants.size() * batches_.size());
   std::vector<Timing> timings(variants.size());
   run_in_parallel(variants.size(), [&](size_t at) {
-    timings[at] = VariantTimer(variants[at], uses(), recording_.excerpt()).time(batches_);
+    timings[at] = VariantTimer(variants[at], uses(), recording_.excerpt()).time(batches_, recording_.progress());
   });
   return timings;
 }

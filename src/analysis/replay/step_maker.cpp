@@ -53,8 +53,15 @@ void StepMaker::add(uint32_t thread, std::span<const Reference> references) {
 }
 
 void StepMaker::flush() {
-  reader_({room_.first(std::exchange(filled_, 0)), uses_.keys.size()});
+  reader_({room_.first(std::exchange(filled_, 0)), uses_.keys.size(), 1, burst_});
   std::ranges::copy(room_.last(Step::kMaxProducerDistance), steps_.begin());
+}
+
+void StepMaker::start_burst() {
+  flush();
+  ++burst_;
+  // No pointer from before the pause may pass for a producer.
+  time_ += Step::kMaxProducerDistance;
 }
 
 [[gnu::always_inline]] inline void StepMaker::add_step(uint32_t thread, const Reference& reference,

@@ -21,6 +21,8 @@ class StepMaker {
   void add(uint32_t thread, std::span<const Reference> references);
   /// Hands over the steps that are still held.
   void flush();
+  /// The references that follow come after a pause.
+  void start_burst();
 
  private:
   static constexpr size_t kBatchSteps = 1 << 13;
@@ -62,6 +64,7 @@ class StepMaker {
   LargeVector<Step> steps_{Step::kMaxProducerDistance + kBatchSteps};
   std::span<Step> room_{&steps_[Step::kMaxProducerDistance], kBatchSteps};
   size_t filled_ = 0;
+  uint32_t burst_ = 0;
   /// It starts high, so that the time 0, which means "never loaded", is too old for a producer.
   uint64_t time_ = Step::kMaxProducerDistance;
 

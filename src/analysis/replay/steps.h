@@ -55,6 +55,8 @@ struct Batch {
   size_t use_count;
   /// In an excerpt: how many batches of the run it stands for; 0 if it only warms the caches.
   double weight = 1;
+  /// In a pass over the whole run: how many pauses came before it.
+  uint32_t burst = 0;
 };
 
 /// Gets every batch of a pass, in order.

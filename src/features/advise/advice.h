@@ -8,6 +8,7 @@
 
 #include "analysis/machine/shapes.h"
 #include "features/show/run_notes.h"
+#include "input/bursts/kept_bursts.h"
 #include "program/types/type_layout.h"
 
 namespace refprof {
@@ -54,6 +55,7 @@ struct Traversal {
   /// What those streams say of its order: see StreamsThrough::order.
   std::optional<double> order;
 
+  /// Of a run in bursts, these counts are those of the bursts. A walk counts where it begins.
   uint64_t visits = 0;
   uint64_t walks = 0;
   uint64_t nodes = 0;
@@ -67,9 +69,13 @@ struct Traversal {
   double bytes_used_per_line = 0;
   /// Of the run's memory stall time, from 0 to 1.
   double stall_share = 0;
+  /// Its loop's share of the run's sampled CPU time, if there are enough samples.
+  std::optional<double> time_share;
+  /// An estimate of how many times more often the whole run meets a node than its bursts do.
+  double unseen_repeats = 1;
 
   double length() const { return static_cast<double>(visits) / static_cast<double>(walks); }
-  double repetitions() const { return static_cast<double>(visits) / static_cast<double>(nodes); }
+  double repetitions() const { return unseen_repeats * static_cast<double>(visits) / static_cast<double>(nodes); }
 };
 
 /// This and Placement go from least work to most, and are compared by that.
@@ -122,6 +128,8 @@ struct Finding {
   /// Predicted: how many times faster the traversal's loop gets, and the whole run's references.
   double loop_gain = 1;
   double run_gain = 1;
+  /// The same for all of the run's CPU time, if there are enough samples of it.
+  std::optional<double> whole_run_gain;
   /// The share of the run's memory stall time that goes; negative if it grows.
   double stall_removed = 0;
   /// For each input, its `run_gain`, or nothing if the change was not called for there.
@@ -146,6 +154,7 @@ struct Advice {
   Profile profile;
   std::vector<InputRun> inputs;
   HierarchyShape machine;
+  BurstSummary bursts;
   /// The time of the run's references, and the part of it that a perfect cache would save.
   double run_ns = 0;
   double stall_ns = 0;

@@ -53,12 +53,13 @@ std::string nodes_name(const Advice& advice, const Site& site) {
 
 std::string placement_evidence(const Advice& advice, const Traversal& traversal) {
   const Site& site = advice.sites[traversal.site];
+  const char* seen = advice.bursts.bursts > 0 ? " in the bursts" : "";
   if (traversal.instances > 1 && traversal.interleaving >= 0.5) {
-    return fmt::format("{} are interleaved by {}.",
-                       counted(traversal.instances, instance_noun(traversal)),
+    return fmt::format("{}{} are interleaved by {}.",
+                       counted(traversal.instances, instance_noun(traversal)), seen,
                        site_name(advice, site));
   }
-  return fmt::format("Its {} {} from {}.", counted(traversal.nodes, "node"),
+  return fmt::format("Its {}{} {} from {}.", counted(traversal.nodes, "node"), seen,
                      traversal.nodes == 1 ? "comes" : "come", site_name(advice, site));
 }
 
@@ -74,6 +75,14 @@ std::string field_evidence(const Advice& advice, const Traversal& traversal) {
       "At each {}-byte node it uses {}{} cache line{}, and {} of each line's {} bytes.",
       site.layout.size_bytes, fields, lines, lines == "1" ? "" : "s",
       roughly(traversal.bytes_used_per_line), kModelLineBytes);
+}
+
+std::string order_in_bursts(const Traversal& traversal) {
+  const std::string walks = fmt::format("In the bursts it visits {} nodes for each walk that begins",
+                                        roughly(traversal.length()));
+  if (traversal.repetitions() < 1.05) return walks + ", and hardly comes back to any.";
+  return fmt::format("{}. The whole run meets each node an estimated {} times; the order repeats {} of the time.", walks,
+                     roughly(traversal.repetitions()), whole_percent(traversal.stability));
 }
 
 std::string order_evidence(const Traversal& traversal) {
@@ -136,13 +145,17 @@ std::string_view instance_noun(const Traversal& traversal) {
 }
 
 std::string traversal_headline(const Advice& advice, const Traversal& traversal) {
-  return fmt::format("{} of memory stall time: {}.", whole_percent(traversal.stall_share),
+  const std::string real =
+      traversal.time_share
+          ? fmt::format(", in a loop with {} of the CPU time", whole_percent(*traversal.time_share))
+          : "";
+  return fmt::format("{} of memory stall time{}: {}.", whole_percent(traversal.stall_share), real,
                      traversal_name(advice, traversal));
 }
 
 std::string traversal_evidence(const Advice& advice, const Traversal& traversal) {
   return fmt::format("{} {} {}", placement_evidence(advice, traversal),
-                     field_evidence(advice, traversal), order_evidence(traversal));
+                     field_evidence(advice, traversal), advice.bursts.bursts > 0 ? order_in_bursts(traversal) : order_evidence(traversal));
 }
 
 std::string type_doubt(const Advice& advice, const Site& site) {
@@ -184,9 +197,10 @@ std::string finding_advice(const Advice& advice, const Finding& finding) {
 
 std::string finding_prediction(const Finding& finding) {
   return fmt::format(
-      "Predicted for the run's memory time: {} as fast, with {} {} stall time.{}",
+      "Predicted for the run's memory time: {} as fast, with {} {} stall time.{}{}",
       times(finding.run_gain), whole_percent(std::abs(finding.stall_removed)),
       finding.stall_removed < 0 ? "more" : "less",
+finding.whole_run_gain ? fmt::format(" By its sampled CPU time, the whole run becomes about {} as fast.", times(*finding.whole_run_gain)) : "",
       finding.tune_suffices ? " `refprof tune` can do this with no change to the source." : "");
 }
 

@@ -37,7 +37,7 @@ class Adviser {
  public:
   Adviser(Profile profile, Recording& recording, const AdviceOptions& options)
       : advice_{.inputs = {{recording.name(), profile.runs.front(), arena_use_of(profile)}},
-                .machine = options.machine},
+                .machine = options.machine, .bursts = recording.bursts()},
         options_(options),
         replay_(recording) {
     advice_.profile = std::move(profile);
@@ -50,6 +50,7 @@ class Adviser {
     for (const TypeOverride& given : options_.types) given.require_site(advice_.profile.catalog);
     list_fields();
     list_uses();
+    share_out_time();
     rank_findings(try_changes(replay_, advice_, survey_), advice_);
     mark_tunable(replay_, survey_, advice_);
     add_notes();
@@ -160,6 +161,13 @@ class Adviser {
     }
   }
 
+  void share_out_time() {
+    survey_.real_time = RealTime::of(replay_, mapped(survey_.uses, &UseCounts::ns));
+    for (size_t index = 0; survey_.real_time && index < survey_.code.size(); ++index) {
+      advice_.traversals[index].time_share = survey_.real_time->share_of(survey_.code[index].body);
+    }
+  }
+
   void add_notes() {
     std::vector<std::string>& notes = advice_.notes;
     if (advice_.profile.references() == 0) {
@@ -170,7 +178,9 @@ class Adviser {
     const auto holder = std::ranges::find_if(levels, [&](const CacheShape& level) {
       return static_cast<double>(level.size_bytes()) >= touched_bytes_;
     });
-    if (holder != levels.end()) {
+    // Bursts that each touch other lines show only a part of the run's data.
+    const bool saw_all_data = replay_.recording().excerpt().carried_over_share() > 0.5;
+    if (holder != levels.end() && saw_all_data) {
       notes.push_back(fmt::format(
           "the run fits in the cache: it touches about {:.0f} KiB, and level {} holds {} KiB.  "
           "If real inputs are larger, record one of those, as the gains will differ",
@@ -206,10 +216,11 @@ Advice advise(std::span<const std::shared_ptr<Source>> sources, const AnalysisOp
               const AdviceOptions& options, Progress& progress) {
   std::vector<Advice> inputs;
   for (const auto& source : sources) {
-    RecordingOptions replayed = for_replays(analysis.references, options.machine);
+    RecordingOptions replayed = for_replays(analysis.references, options.machine, options.budget);
     replayed.is_replayed = true;
     Recording recording(source, replayed, progress);
     Profile profile = profile_of(recording, analysis);
+    if (recording.start_over_in_bursts()) profile = profile_of(recording, analysis);
     if (!inputs.empty()) {
       require_one_build(inputs[0].inputs.front().name, inputs[0].profile.catalog.modules,
                         recording.name(), profile.catalog.modules);

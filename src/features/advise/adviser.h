@@ -9,6 +9,7 @@ namespace refprof {
 struct AdviceOptions {
   HierarchyShape machine;
   std::vector<TypeOverride> types;
+  BurstBudget budget;
 };
 
 /// Advice on the first source, and whether it holds on the others, which are of the same build.

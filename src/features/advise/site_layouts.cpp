@@ -139,12 +139,18 @@ Site SiteDescriber::describe(SiteId id) {
   const Origin& origin = catalog_.origins[site.origin];
   HeapEvidence evidence{entry.calls, UINT64_MAX};
   const auto add_object = [&](uint64_t size_bytes) {
-    ++site.objects;
     evidence.least_bytes = std::min(evidence.least_bytes, size_bytes);
     evidence.most_bytes = std::max(evidence.most_bytes, size_bytes);
     evidence.size_step = std::gcd(evidence.size_step, size_bytes);
   };
-  if (origin.kind != RegionKind::heap) add_object(origin.allocated_bytes);
+  if (origin.kind != RegionKind::heap) {
+    add_object(origin.allocated_bytes);
+    site.objects = 1;
+  }
+  const auto& contexts = replay_.recording().facts().objects.contexts();
+  for (size_t context = 0; context < contexts.size(); ++context) {
+    if (replay_.sites().sites_of_contexts()[context] == id) site.objects += contexts[context].allocations;
+  }
   for (const HeapHistory::Block& block : std::span(replay_.heap().blocks).subspan(1)) {
     if (replay_.sites().sites_of_contexts()[block.context] == id) add_object(block.size_bytes);
   }

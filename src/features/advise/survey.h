@@ -1,6 +1,7 @@
 // What `advise` learns of a run, and the stages that fill it in and use it, in their order.
 #pragma once
 
+#include "analysis/replay/real_time.h"
 #include "features/advise/traversal_code.h"
 
 namespace refprof {
@@ -18,6 +19,7 @@ struct Survey {
   /// For each traversal of the advice: its code, and its blocks in the order of their first visits.
   std::vector<TraversalCode> code;
   std::vector<std::vector<VisitedBlock>> visited;
+  std::optional<RealTime> real_time;
 };
 
 /// A pass over the whole run, which fills in the counts of the advice's traversals and the survey's

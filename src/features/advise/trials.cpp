@@ -159,6 +159,10 @@ void add_gains(Finding& finding, const Timing& timing, const Advice& advice, con
   }
   finding.loop_gain = before[finding.traversal] / std::max(1.0, after[finding.traversal]);
   finding.run_gain = advice.run_ns / run_ns;
+  if (survey.real_time) {
+    finding.whole_run_gain = survey.real_time->gain(
+        timing.use_ns, needs_a_walk ? tried.time_share.value_or(0) / tried.repetitions() : 0);
+  }
   finding.stall_removed = (advice.run_ns - run_ns) / advice.stall_ns;
 }
 

@@ -27,6 +27,11 @@ class VisitFinder {
 
   bool is_member(UseId use) const { return roles_[use] != Role::none; }
 
+  /// How far apart the nodes of a stride are.
+  uint64_t step_bytes() const { return std::max(stride_bytes_, node_bytes_); }
+  /// After a pause, nothing is known of the walk that is under way.
+  void forget_walk() { recent_nodes_ = {}; }
+
   /// Call it with each step of a member in turn. `time` counts all steps of the run.
   std::optional<Visit> visit_at(const Step& step, uint64_t time) {
     const uint64_t within = step.offset < node_bytes_ ? step.offset : step.offset % node_bytes_;
@@ -65,7 +70,7 @@ class VisitFinder {
     if (kind_ == WalkKind::pointer_chain)
       return !came_by_link || (node == first_node_ && walk_visits_ >= kLeastLap);
     if (kind_ == WalkKind::indexed) return node == first_node_ || time - last_time_ > kPauseSteps;
-    return std::max(node, last) - std::min(node, last) > 2 * std::max(stride_bytes_, node_bytes_);
+    return std::max(node, last) - std::min(node, last) > 2 * step_bytes();
   }
 
   WalkKind kind_;

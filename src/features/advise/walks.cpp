@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/disjoint_sets.h"
+#include "features/advise/repeats.h"
 #include "features/advise/visits.h"
 
 namespace refprof {
@@ -27,17 +28,28 @@ class WalkCounter {
     load_early(&first_nodes_[later]);
   }
 
+  /// Bursts are numbered from 1.
+  void start_burst(uint32_t burst) {
+    end_stride();
+    burst_ = burst;
+    follows_pause_ = true;
+    finder_.forget_walk();
+  }
+
   /// For each step of a member.
   void add(const Step& step, uint64_t time) {
     if (const std::optional<Visit> found = finder_.visit_at(step, time)) visit(step, *found);
     touch_line(step);
   }
 
-  std::vector<VisitedBlock> finish(Traversal& traversal) {
+  std::vector<VisitedBlock> finish(Traversal& traversal, const BurstSummary& kept) {
+    end_stride();
+    if (burst_ > 0 && kind_ == WalkKind::pointer_chain) join_cut_structures();
+    traversal.unseen_repeats = unseen_repeats(ratio(sightings_, sighted_), kept);
     traversal.visits = visits_;
     traversal.walks = std::max<uint64_t>(walks_, 1);
     traversal.nodes = std::max<uint64_t>(
-        {1, nodes_.size() - 1, std::reduce(longest_walks_.begin(), longest_walks_.end())});
+        {1, nodes_.size() - 1, strided_nodes()});
     traversal.stability = longest_walks_.empty() ? ratio(same_successors_, revisits_) : 1;
     traversal.lines_per_visit = ratio(lines_, visits_);
     traversal.bytes_used_per_line = ratio(used_bytes_, lines_);
@@ -78,6 +90,16 @@ class WalkCounter {
     NodeId linked_from;
     std::array<Way, 3> ways;
   };
+  /// What the bursts saw of a stride over one array.
+  struct Extent {
+    uint64_t least_offset = UINT64_MAX;
+    uint64_t most_offset = 0;
+    uint32_t last_burst = 0;
+  };
+  struct Sighting {
+    uint32_t last_burst;
+    bool starts_walk;
+  };
   struct OpenLine {
     uint64_t line = 0;
     uint64_t used_bytes = 0;
@@ -95,17 +117,27 @@ class WalkCounter {
 
   void visit(const Step& step, const Visit& visit) {
     ++visits_;
-    walks_ += static_cast<uint64_t>(visit.starts_walk);
+    // A burst's first visit is in the middle of a walk.
+    const bool starts_walk = !std::exchange(follows_pause_, false) && visit.starts_walk;
+    walks_ += static_cast<uint64_t>(starts_walk);
     if (kind_ == WalkKind::stride && site_.is_array) {
       if (visit.starts_walk) {
-        last_node_ = node_at(step.block, visit.offset);
+        last_node_ = starts_walk ? node_at(step.block, visit.offset) : kNoNode;
         longest_walks_.resize(nodes_.size());
         walk_length_ = 0;
+        end_stride();
+        extend_stride({step.block, visit.offset});
       }
       longest_walks_[last_node_] = std::max(longest_walks_[last_node_], ++walk_length_);
+      stride_end_ = {step.block, visit.offset};
       return;
     }
     const NodeId node = node_at(step.block, visit.offset);
+    if (burst_ > 0) {
+      sightings_of_nodes_.extend(nodes_.size() - sightings_of_nodes_.size());
+      sightings_of_nodes_[node].starts_walk |= starts_walk;
+      note_sighting(sightings_of_nodes_[node].last_burst);
+    }
     if (visit.came_by_link) {
       const NodeId from = node_at(step.producer().block, step.producer().offset);
       if (std::exchange(nodes_[node].linked_from, from) != from) instances_.join(node, from);
@@ -113,6 +145,47 @@ class WalkCounter {
     if (visit.starts_walk) last_node_ = kNoNode;
     if (last_node_ != kNoNode) note_successor(nodes_[last_node_], node);
     node_before_last_ = std::exchange(last_node_, node);
+  }
+
+  void note_sighting(uint32_t& last_burst) {
+    sighted_ += static_cast<uint64_t>(last_burst == 0);
+    sightings_ += static_cast<uint64_t>(std::exchange(last_burst, burst_) != burst_);
+  }
+
+  void extend_stride(std::pair<BlockId, uint64_t> place) {
+    if (burst_ == 0) return;
+    Extent& extent = extents_[place.first];
+    extent.least_offset = std::min(extent.least_offset, place.second);
+    extent.most_offset = std::max(extent.most_offset, place.second);
+    note_sighting(extent.last_burst);
+  }
+  void end_stride() {
+    if (stride_end_) extend_stride(*std::exchange(stride_end_, {}));
+  }
+
+  /// Walks that the bursts have cut are too short to tell, so the extents are looked at too.
+  uint64_t strided_nodes() const {
+    if (longest_walks_.empty()) return 0;
+    uint64_t spanned = 0;
+    for (const auto& [block, extent] : extents_) {
+      spanned += (extent.most_offset - extent.least_offset) / finder_.step_bytes() + 1;
+    }
+    return std::max(spanned, std::reduce(longest_walks_.begin() + 1, longest_walks_.end()));
+  }
+
+  /// If most nodes are in structures whose start no burst saw, then walks are longer than bursts, and
+  /// those are more likely pieces of one structure than structures of their own.
+  void join_cut_structures() {
+    std::vector<bool> has_start(nodes_.size());
+    for (uint32_t node = 1; node < sightings_of_nodes_.size(); ++node) {
+      if (sightings_of_nodes_[node].starts_walk) has_start[instances_.find(node)] = true;
+    }
+    std::vector<uint32_t> cut;
+    for (uint32_t node = 1; node < nodes_.size(); ++node) {
+      if (!has_start[instances_.find(node)]) cut.push_back(node);
+    }
+    if (2 * cut.size() < nodes_.size()) return;
+    for (const uint32_t node : cut) instances_.join(node, cut.front());
   }
 
   void note_successor(Node& node, NodeId next) {
@@ -157,6 +230,17 @@ class WalkCounter {
   std::vector<uint64_t> longest_walks_;
   uint64_t walk_length_ = 0;
 
+  /// The following are only for a run in bursts. A sighting is of a node, or of a stride's array, in
+  /// one burst.
+  uint32_t burst_ = 0;
+  bool follows_pause_ = false;
+  uint64_t sightings_ = 0;
+  uint64_t sighted_ = 0;
+  LargeVector<Sighting> sightings_of_nodes_;
+  absl::flat_hash_map<BlockId, Extent> extents_;
+  /// The block and the offset of the latest visit of a stride.
+  std::optional<std::pair<BlockId, uint64_t>> stride_end_;
+
   std::array<OpenLine, 16> open_lines_{};
   uint64_t lines_ = 0;
   uint64_t used_bytes_ = 0;
@@ -173,8 +257,12 @@ void measure_walks(Replay& replay, Advice& advice, Survey& survey, const StepRea
     for (const UseId use : code.members) counter_of_use[use] = &counters.back();
   }
   uint64_t time = 0;
+  uint32_t burst = 0;
   const auto follow = [&](const Batch& batch) {
     other_reader(batch);
+    if (std::exchange(burst, batch.burst) != batch.burst) {
+      for (WalkCounter& counter : counters) counter.start_burst(burst);
+    }
     counter_of_use.resize(batch.use_count);
     constexpr size_t kAhead = 16;
     const std::span<const Step> steps = batch.steps;
@@ -189,7 +277,7 @@ void measure_walks(Replay& replay, Advice& advice, Survey& survey, const StepRea
   };
   replay.read_whole_run("following traversals", follow);
   for (WalkCounter& counter : counters) {
-    survey.visited.push_back(counter.finish(advice.traversals[survey.visited.size()]));
+    survey.visited.push_back(counter.finish(advice.traversals[survey.visited.size()], advice.bursts));
   }
 }
 

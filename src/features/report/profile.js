@@ -215,6 +215,12 @@ function showOrigins(limit) {
       rows.length < origins.length ? button(`Show all ${grouped(origins.length)}`, () => showOrigins()) : '');
 }
 
+function showShares() {
+  byId('shares').hidden = data.shares.length === 0;
+  byId('shares').append(...data.shares.map(
+      ({alignments, rows}) => element('div', 'card', table(alignments, rows[0], rows.slice(1)))));
+}
+
 function showFlow() {
   const graph = byId('graph');
   if (!data.flow.svg) return graph.append(data.flow.problem);
@@ -251,5 +257,6 @@ function showCharts() {
 showHeader();
 showSignatures();
 showOrigins(10);
+showShares();
 showFlow();
 showCharts();

@@ -1,6 +1,7 @@
 // A profile as JSON.
 #include "analysis/profile/thread_view.h"
 #include "features/report/profile_report.h"
+#include "features/report/run_shares.h"
 #include "features/show/json.h"
 #include "features/show/text.h"
 
@@ -113,7 +114,7 @@ std::string profile_as_json(const Profile& profile, size_t top) {
     json["instructions"].push_back(with(to_json(catalog, catalog.instructions[pc]),
                                         {{"references", amount(-negative_count)}}));
   }
-  return json_text(json);
+  return json_text(with(std::move(json), shares_as_json(profile, top)));
 }
 
 std::string thread_as_json(const Profile& profile, uint64_t thread, size_t top) {

@@ -11,6 +11,7 @@
 #include "embedded/kProfileStyle.h"
 #include "features/report/graphs.h"
 #include "features/report/profile_report.h"
+#include "features/report/run_shares.h"
 #include "features/show/html.h"
 #include "features/show/places.h"
 
@@ -113,7 +114,8 @@ std::string profile_page(const Profile& profile, size_t top, const std::vector<s
             {"threads", profile.threads()},
             {"notes", notes},
             {"origins", page_origins(profile)},
-            {"flow", page_flow(profile)},
+            {"shares", shares_for_page(profile)},
+{"flow", page_flow(profile)},
             {"addition", addition.data}};
   add_page_curves(data, profile);
   add_page_signatures(data, profile, top, source);

@@ -1,6 +1,7 @@
 // A profile as text: its totals, its threads and its hottest signatures.
 #include "analysis/profile/thread_view.h"
 #include "features/report/profile_report.h"
+#include "features/report/run_shares.h"
 #include "features/show/places.h"
 
 namespace refprof {
@@ -147,7 +148,7 @@ std::string profile_as_text(const Profile& profile, size_t top) {
              percent(rest, profile.references()), grouped(rest),
              counted(profile.signatures.size() - shown, "other signature"));
   }
-  return text;
+  return text + shares_as_text(profile, top);
 }
 
 std::string thread_as_text(const Profile& profile, uint64_t thread, size_t top) {

@@ -133,7 +133,7 @@ Verification verify_pools(const PooledLaunch& launch, uint32_t rounds, const Rep
   constexpr std::array<std::array<size_t, 3>, 6> kOrders{
       {{0, 1, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}, {1, 0, 2}, {0, 2, 1}}};
   std::array<std::vector<TimedRun>, 3> runs;
-  progress.begin("timing", "rounds");
+  progress.begin("timing", "rounds", rounds);
   time_run(plain, input);
   for (uint32_t round = 0; round < rounds; progress.done = ++round) {
     for (const size_t series : kOrders[round % kOrders.size()]) {

@@ -90,16 +90,16 @@ class Study {
   void run(Progress& progress) {
     progress.begin("looking for changes");
     std::vector<Task> tasks = plan_profile_tasks();
-    progress.begin("profiling", "inputs done");
+    progress.begin("profiling", "inputs done", tasks.size());
     complete(tasks, progress);
     std::erase_if(tasks, [](const Task& task) { return !task.receipt; });
     if (manifest_.options.simulate) {
       plan_simulations(tasks);
-      progress.begin("simulating", "inputs done");
+      progress.begin("simulating", "inputs done", tasks.size());
       complete(tasks, progress);
     }
 
-    progress.begin("comparing", "programs done");
+    progress.begin("comparing", "programs done", manifest_.programs.size());
     StudyResults& results = outcome_.results;
     for (const StudyProgram& program : manifest_.programs) {
       std::vector<const Task*> own;

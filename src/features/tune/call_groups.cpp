@@ -83,7 +83,8 @@ CallGroups group_calls(std::span<const RunFacts* const> runs) {
     const std::vector<AllocationContext>& own = runs[run]->objects.contexts();
     result.group_of_context.emplace_back(own.size(), kNoGroup);
     for (const ContextId context : ids_below<ContextId>(own.size())) {
-      if (own[context].allocations == 0 || own[context].in_pool) continue;
+      // Its sizes are not known if none of its blocks was kept.
+      if (own[context].least_bytes > own[context].most_bytes || own[context].in_pool) continue;
       if (private_calls.include(own[context], runs[run]->code)) {
         result.private_allocations += own[context].allocations;
         continue;

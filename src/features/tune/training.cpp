@@ -27,13 +27,14 @@ Tuning tune_sources(std::span<const std::shared_ptr<Source>> sources,
   std::vector<InputRun> inputs;
   std::deque<Recording> runs;
   for (const auto& source : sources) {
-    Recording& run = runs.emplace_back(source, for_replays(references, options.machine), progress);
-    OriginTally tally(run.facts());
-    run.read(tally);
+    Recording& run = runs.emplace_back(source, for_replays(references, options.machine, options.budget), progress);
+    std::optional<OriginTally> tally;
+    do run.read(tally.emplace(run.facts()));
+    while (run.start_over_in_bursts());
     run.namer().name_code();
     const InputRun& input =
         inputs.emplace_back(InputRun{run.name(), describe_run(run.facts(), run.end()),
-                                     arena_use_of(tally.origins, run.namer())});
+                                     arena_use_of(tally->origins, run.namer())});
     if (input.crashed() || !input.run.has_references()) {
       Tuning refused{.notes = replay_notes(inputs), .is_refused = true};
       if (!input.crashed()) {

@@ -53,12 +53,22 @@ TrainingRun::TrainingRun(Recording& recording, std::vector<GroupId> group_of_con
       group_of_block_{kNoGroup},
       machine_(as_typical_server(machine)),
       shrunk_machine_(shrink_to(machine_, poolable_bytes(recording.facts()))),
-      timed_share_(ratio(recording.facts().allocations, replay_.heap().blocks.size() - 1)),
+      omitted_(groups),
       group_ns_(groups),
       last_of_group_(groups) {
+  const std::vector<AllocationContext>& contexts = recording.facts().objects.contexts();
+  for (size_t context = 0; context < contexts.size(); ++context) {
+    const auto allocations = static_cast<double>(contexts[context].allocations);
+    allocations_ += allocations;
+    if (group_of_context_[context] != kNoGroup) omitted_[group_of_context_[context]] += allocations;
+  }
+  timed_share_ = ratio(recording.facts().allocations, allocations_);
+  for (size_t group = 0; group < groups; ++group) {
+    group_ns_[group] = omitted_[group] * kNativeCallsNs * timed_share_;
+  }
   for (const HeapHistory::Block& block : std::span(replay_.heap().blocks).subspan(1)) {
     const GroupId group = group_of_block_.emplace_back(group_of_context_[block.context]);
-    if (group != kNoGroup) group_ns_[group] += kNativeCallsNs * timed_share_;
+    if (group != kNoGroup) --omitted_[group];
   }
   const Variant base{.machine = shrunk_machine_,
                      .observer = std::bind_front(&TrainingRun::observe, this)};
@@ -121,14 +131,19 @@ VisitEvidence TrainingRun::evidence_for(std::span<const GroupId> members) const 
 
 PooledHeap TrainingRun::place(const std::vector<PoolMembers>& pools) const {
   std::vector<std::optional<std::pair<uint32_t, OwnerHint>>> rules(group_ns_.size());
+  std::vector<OwnerHint> hints;
   for (uint32_t pool = 0; pool < pools.size(); ++pool) {
-    for (const auto& [group, hint] : pools[pool]) rules[group] = {pool, hint};
+    for (const auto& [group, hint] : pools[pool]) {
+      rules[group] = {pool, hint};
+      hints.push_back(hint);
+    }
   }
   const HeapHistory& history = replay_.heap();
+  const PlannedRequests requests(history, hints);
   return {history, history.events, [&](BlockId block) -> std::optional<PoolRequest> {
             const GroupId group = group_of_block_[block];
             if (group == kNoGroup || !rules[group]) return {};
-            return planned_request(history, block, rules[group]->first, rules[group]->second);
+            return requests.of(block, rules[group]->first, rules[group]->second);
           }};
 }
 
@@ -139,14 +154,27 @@ double TrainingRun::peak_bytes(const std::vector<PoolMembers>& pools) {
 }
 
 void TrainingRun::note_timing(const Design& design, const Timing& timing, const PooledHeap& heap) {
-  const auto pooled = static_cast<double>(heap.pooled_blocks());
-  const double native = static_cast<double>(replay_.heap().blocks.size() - 1) - pooled;
+  auto pooled = static_cast<double>(heap.pooled_blocks());
+  auto owned = static_cast<double>(heap.owned_blocks());
+  for (const PoolMembers& pool : design.pools) {
+    for (const auto& [group, hint] : pool) {
+      pooled += omitted_[group];
+      owned += hint ? omitted_[group] : 0;
+    }
+  }
+  const double native = allocations_ - pooled;
+  if (design.at_true_scale) use_ns_[design] = timing.use_ns;
   peaks_[design.pools] = static_cast<double>(heap.peak_bytes());
   times_[design] =
       timing.ns + timed_share_ * (pooled * kPooledCallsNs +
-                                  static_cast<double>(heap.owned_blocks()) * kOwnerLookUpNs +
+                                  owned * kOwnerLookUpNs +
                                   native * (kNativeCallsNs + (pooled > 0 ? kPassThroughNs : 0)) +
                                   peaks_[design.pools] * kPageFaultNsPerByte);
+}
+
+std::optional<double> TrainingRun::whole_run_gain(const Design& design) const {
+  const std::optional<RealTime> time = RealTime::of(replay_, use_ns_.at({.at_true_scale = true}));
+  return time ? std::optional(time->gain(use_ns_.at(design))) : std::nullopt;
 }
 
 std::vector<double> TrainingRun::gains_of(std::span<const Design> designs) {

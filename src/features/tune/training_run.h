@@ -4,7 +4,7 @@
 #include <map>
 
 #include "analysis/replay/owners.h"
-#include "analysis/replay/replay.h"
+#include "analysis/replay/real_time.h"
 #include "features/tune/call_groups.h"
 
 namespace refprof {
@@ -35,6 +35,9 @@ class TrainingRun {
   /// How many times faster the run's references, allocator calls and page faults get under each
   /// design. Each is timed only once.
   std::vector<double> gains_of(std::span<const Design> designs);
+  /// How many times faster the whole run gets, by its sampled CPU time, if that is known. The design
+  /// is at the true scale, and has been timed.
+  std::optional<double> whole_run_gain(const Design& design) const;
   double peak_bytes(const std::vector<PoolMembers>& pools);
   VisitEvidence evidence_for(std::span<const GroupId> members) const;
 
@@ -56,10 +59,16 @@ class TrainingRun {
   HierarchyShape machine_;
   HierarchyShape shrunk_machine_;
   /// The share of the allocations that come after `--skip`. The others cost no time.
-  double timed_share_;
+  double timed_share_ = 0;
+  /// These count the blocks that live in no burst too, which the heap's history lacks.
+  double allocations_ = 0;
+  /// By GroupId: those that the history lacks.
+  std::vector<double> omitted_;
   /// What is known of the designs so far, in nanoseconds and in bytes.
   std::map<Design, double> times_;
   std::map<std::vector<PoolMembers>, double> peaks_;
+  /// By UseId, for the designs at the true scale.
+  std::map<Design, std::vector<double>> use_ns_;
 
   /// These two are by GroupId.
   std::vector<double> group_ns_;

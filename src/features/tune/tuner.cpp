@@ -250,6 +250,16 @@ class Tuner {
     return best;
   }
 
+  std::optional<double> whole_run_gain(const Design& design) const {
+    double mean = 1;
+    for (const TrainingRun& run : runs_) {
+      const std::optional<double> gain = run.whole_run_gain(design);
+      if (!gain) return {};
+      mean *= std::pow(*gain, 1 / static_cast<double>(runs_.size()));
+    }
+    return mean;
+  }
+
   /// Whether the plan gains enough and harms no input as it is. If so, `tuning` gets its figures.
   bool confirm(const Selection& chosen, Tuning& tuning) {
     if (chosen.empty()) return false;
@@ -259,6 +269,7 @@ class Tuner {
     if (when_larger.mean < kLeastPlanGain || at_true_scale.worst < kToleratedGain) return false;
     tuning.training_gain = at_true_scale.mean;
     tuning.gain = when_larger.mean;
+    tuning.whole_run_gain = whole_run_gain(design_of(chosen, true));
     tuning.memory_ratio = 0;
     for (TrainingRun& run : runs_) {
       tuning.memory_ratio = std::max(tuning.memory_ratio,

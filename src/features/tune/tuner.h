@@ -14,6 +14,7 @@ struct TuneOptions {
   HierarchyShape machine;
   /// How much the heap's peak may grow.
   double memory_percent = kDefaultMemoryPercent;
+  BurstBudget budget;
 };
 
 /// Reads the sources, which are runs of one program, and tunes for them.

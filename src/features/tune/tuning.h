@@ -58,6 +58,8 @@ struct Tuning {
   /// Once the data outgrows the caches, and on the training inputs as they are.
   double gain = 1;
   double training_gain = 1;
+  /// Of the training runs' whole CPU time, if they all have enough samples of it.
+  std::optional<double> whole_run_gain;
   /// The heap's peak with the plan over that without, on the input where that is highest.
   double memory_ratio = 1;
   std::vector<std::string> notes;

@@ -1,12 +1,15 @@
 // Opens a file or folder, and hands it to the reader of its format.
 #include "input/foreign/any_trace.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 #include "base/lists.h"
 #include "input/foreign/drmemtrace.h"
 #include "input/foreign/formats.h"
 #include "input/trace/native.h"
+#include "input/trace/play_progress.h"
 
 namespace refprof {
 namespace {
@@ -32,11 +35,16 @@ class StoredTrace final : public Source {
     std::error_code ignored;
     return last_write_time(path_, ignored);
   }
+  std::optional<double> share_done() const override {
+    return playing_ != nullptr ? share_read(*playing_) : std::nullopt;
+  }
 
   TraceEnd play(const TraceDetail& /*detail*/, EventSink& sink) override {
     std::error_code ignored;
     if (path_ == "-" || !is_directory(path_, ignored)) {
       File file = File::open(path_);
+      playing_ = &file;
+      const absl::Cleanup forget = [] { playing_ = nullptr; };
       const bool has_neighbours = path_ != "-" && is_regular_file(path_, ignored);
       return read_trace_file(file, format_, sink,
                              has_neighbours ? absolute(path_).parent_path() : "");
@@ -51,6 +59,8 @@ class StoredTrace final : public Source {
  private:
   std::filesystem::path path_;
   TraceFormat format_;
+  /// It is the thread's own, because several threads may play one trace at once.
+  static inline thread_local const File* playing_ = nullptr;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace refprof {
 
 // The stored form: see base/message.h before changing any of these.
-static auto fields(TraceChunk& it) { return std::tie(it.accesses, it.gaps, it.events); }
+static auto fields(TraceChunk& it) { return std::tie(it.accesses, it.gaps, it.events, it.sample_indices, it.samples); }
 static auto fields(CodedAccesses& it) { return std::tie(it.controls, it.points, it.deltas); }
 static auto fields(RunStart& it) {
   return std::tie(it.command, it.unfiltered, it.has_values, it.recorder);
@@ -56,6 +56,14 @@ uint64_t weight_of(const Event& event) {
   return std::holds_alternative<AccessPoint>(event) ? 1 : 0;
 }
 
+void restore_samples(TraceChunk& chunk) {
+  if (chunk.sample_indices.size() != chunk.samples.size()) fail("its samples lack their places");
+  for (size_t at = 0; at < chunk.samples.size(); ++at) {
+    if (chunk.sample_indices[at] >= chunk.events.size()) fail("a sample lies past its events");
+    chunk.events[chunk.sample_indices[at]] = std::move(chunk.samples[at]);
+  }
+}
+
 /// A chunk that is ready to be played.
 struct DecodedChunk {
   TraceChunk stored;
@@ -74,6 +82,7 @@ class ChunkUnpacker {
     TraceChunk& chunk = out.stored = decode_message<TraceChunk>(payload, 2);
     if (chunk.events.size() > kChunkEvents) fail("it has more than {} events", kChunkEvents);
     if (chunk.gaps.size() != chunk.events.size()) fail("its events do not match their positions");
+    restore_samples(chunk);
     const size_t count = chunk.accesses.controls.size();
     if (count > kChunkAccesses) fail("it has more than {} accesses", kChunkAccesses);
     const uint64_t before_last = std::accumulate(chunk.gaps.begin(), chunk.gaps.end(), uint64_t{0});
@@ -124,7 +133,14 @@ void TraceWriter::on_event(const Event& event) {
   const size_t position = accesses_.size();
   chunk_.gaps.push_back(
       static_cast<uint32_t>(position - std::exchange(accesses_before_event_, position)));
-  chunk_.events.push_back(event);
+  if (const auto* change = std::get_if<ThreadSwitch>(&event)) thread_ = *change;
+  if (const auto* sample = std::get_if<Sample>(&event)) {
+    chunk_.sample_indices.push_back(static_cast<uint32_t>(chunk_.events.size()));
+    chunk_.samples.push_back(*sample);
+    chunk_.events.emplace_back(thread_);
+  } else {
+    chunk_.events.push_back(event);
+  }
   if (chunk_.events.size() == kChunkEvents) write_chunk();
 }
 

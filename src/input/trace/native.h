@@ -12,6 +12,10 @@ struct TraceChunk {
   /// For each event, the number of accesses since the event before it.
   std::vector<uint32_t> gaps;
   std::vector<Event> events;
+  /// Readers that know no samples refuse an event of that kind. So in `events`, a sample is a switch
+  /// to the thread that already runs, and these give the index of each such event and its sample.
+  std::vector<uint32_t> sample_indices;
+  std::vector<Sample> samples;
 };
 
 /// Writes all that it receives as a native trace.
@@ -32,6 +36,7 @@ class TraceWriter final : public EventSink {
   TraceChunk chunk_;
   std::vector<Access> accesses_;
   size_t accesses_before_event_ = 0;
+  ThreadSwitch thread_;
 };
 
 /// A trace that was cut short gives its whole chunks and a truncated end; a damaged one fails.

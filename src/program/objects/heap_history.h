@@ -4,9 +4,11 @@
 #include <absl/container/inlined_vector.h>
 
 #include <array>
+#include <mutex>
 
 #include "abi/contract.h"
 #include "base/large_vector.h"
+#include "base/spool.h"
 #include "program/objects/object_names.h"
 
 namespace refprof {
@@ -45,12 +47,18 @@ struct HeapHistory {
   LargeVector<Block> blocks{1};
   /// A block's first mention is its allocation, and the second its end.
   LargeVector<BlockId> events;
-  /// By the index of pools::kHintNames, and then by BlockId; empty if the trace has none.
-  std::array<LargeVector<BlockHint>, pools::kHintNames.size()> hints;
   /// The blocks of each batch of object ids. A recursion can leave one block in every batch.
   std::vector<absl::InlinedVector<BlockId, 4>> blocks_of_batch;
 
-  bool has_hints() const { return !hints.front().empty(); }
+  bool has_hints() const { return hinted_blocks_ > 0; }
+  /// By BlockId, for an index of pools::kHintNames. It ends with the last block that has hints.
+  LargeVector<BlockHint> read_hints(size_t hint) const {
+    static std::mutex reading;
+    const std::lock_guard guard(reading);
+    LargeVector<BlockHint> column;
+    hints_[hint].read([&](std::span<const BlockHint> part) { column.append(part); });
+    return column;
+  }
   BlockId block_of(ObjectId heap_object) const {
     const auto [batch, index] = ObjectNames::place_in_batch(heap_object);
     return blocks_of_batch[batch][index];
@@ -66,14 +74,24 @@ struct HeapHistory {
     blocks_of_batch[batch].push_back(id);
     events.push_back(id);
     blocks.push_back(block);
-    for (size_t hint = 0; hint < std::min(words.size(), hints.size()); ++hint) {
-      const Region& region = space.find(words[hint]);
-      hints[hint].extend(id - hints[hint].size());
-      hints[hint].push_back(region.kind == RegionKind::heap
-                                ? BlockHint(block_of(region.base), words[hint] - region.start)
-                                : BlockHint(words[hint]));
+    if (words.empty()) return;
+    for (; hinted_blocks_ < id; ++hinted_blocks_) {
+      for (Spool<BlockHint>& column : hints_) column.push_back({});
+    }
+    ++hinted_blocks_;
+    for (size_t hint = 0; hint < hints_.size(); ++hint) {
+      const uint64_t word = hint < words.size() ? words[hint] : 0;
+      const Region& region = space.find(word);
+      hints_[hint].push_back(region.kind == RegionKind::heap
+                                ? BlockHint(block_of(region.base), word - region.start)
+                                : BlockHint(word));
     }
   }
+
+ private:
+  /// They would be most of the history's memory, and only a few are needed at a time.
+  mutable std::array<Spool<BlockHint>, pools::kHintNames.size()> hints_;
+  size_t hinted_blocks_ = 0;
 };
 
 }  // namespace refprof

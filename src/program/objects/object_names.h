@@ -51,6 +51,11 @@ class ObjectNames {
 
   void add_context(AllocationContext context);
   ObjectId name_allocation(const Allocation& block);
+  /// Counts allocations that get no ids.
+  void count_unnamed(ContextId context, uint64_t allocations, uint64_t bytes) {
+    contexts_[context].allocations += allocations;
+    contexts_[context].allocated_bytes += bytes;
+  }
   /// The id of the first byte of a stack or module; `first` is the place of that byte.
   ObjectId name_area(const ObjectPlace& first, uint64_t size_bytes);
   /// The id of an address in no region. A low address is its own id. The pages of higher ones are

@@ -5,7 +5,9 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/ids.h"
 #include "input/trace/native.h"
+#include "input/trace/play_progress.h"
 #include "program/objects/changed_files.h"
 
 namespace refprof {
@@ -20,6 +22,7 @@ class TemporaryTrace final : public Source {
   std::string name() const override { return name_; }
   bool is_live() const override { return false; }
   bool can_repeat() const override { return true; }
+  std::optional<double> share_done() const override { return share_read(file_); }
   TraceEnd play(const TraceDetail& /*detail*/, EventSink& sink) override {
     file_.rewind();
     return read_native_trace(file_, sink);
@@ -58,44 +61,39 @@ class ExcerptTap final : public ReferenceSink {
   std::vector<Element> elements_;
 };
 
-/// Hands a trace to the resolver and to a copy, and counts it against the limit on allocations.
+TraceDetail detail_for(const RecordingOptions& options) {
+  return {options.references.keep_stack, options.keeps_values, options.keeps_registers};
+}
+
+/// Hands a trace to the resolver and to a copy, and gives up a heap history that grows too large.
 class Pass final : public EventSink {
  public:
-  Pass(Source& source, const RecordingOptions& options, RunFacts& facts, ReferenceSink& sink,
-       Progress& progress)
+  Pass(const Source& source, const RecordingOptions& options, RunFacts& facts, ReferenceSink& sink,
+       TraceWriter* copy, PlayProgress progress)
       : source_(source),
         options_(options),
         facts_(facts),
         resolver_(options.references, facts, sink),
+        copy_(copy),
         progress_(progress) {}
 
-  TraceEnd play(const char* activity, TraceWriter* copy) {
-    copy_ = copy;
-    progress_.begin(activity, "accesses");
-    TraceEnd end = source_.play(
-        {options_.references.keep_stack, options_.keeps_values, options_.keeps_registers}, *this);
-    resolver_.flush();
-    return end;
-  }
+  void flush() { resolver_.flush(); }
 
   void on_accesses(std::span<const Access> accesses) override {
     resolver_.on_accesses(accesses);
     if (copy_ != nullptr) copy_->on_accesses(accesses);
-    progress_.done.store(accesses_ += accesses.size(), std::memory_order_relaxed);
+    progress_.on_accesses(accesses.size(), share_of_window());
   }
   void on_event(const Event& event) override {
-    const auto* block = std::get_if<Allocation>(&event);
-    if (block != nullptr) count(*block);
+    progress_.on_event(event);
     if (std::holds_alternative<RunStart>(event) && allows_pauses() && source_.can_pause()) {
       resolver_.stop_sampling();
     }
     resolver_.on_event(event);
-    if (copy_ == nullptr) return;
-    if (block == nullptr || options_.copy != nullptr) return copy_->on_event(event);
-    // Later passes need no registers, which would be most of a temporary copy's events.
-    Allocation plain = *block;
-    plain.hints = {};
-    copy_->on_event(plain);
+    if (copy_ != nullptr) copy_->on_event(event);
+    if (facts_.heap && facts_.heap->blocks.size() > options_.budget.uncut_blocks) {
+      facts_.heap.reset();
+    }
   }
   bool needs_values() const override { return copy_ != nullptr || resolver_.needs_values(); }
   bool satisfied() const override { return options_.copy == nullptr && resolver_.satisfied(); }
@@ -108,48 +106,52 @@ class Pass final : public EventSink {
   /// A copy holds the whole run, and `skip` counts every reference.
   bool allows_pauses() const { return copy_ == nullptr && options_.references.skip == 0; }
 
-  void count(const Allocation& block) {
-    const AllocationLimit& limits = options_.allocation_limit;
-    const uint64_t limit = block.hints.empty() ? limits.plain : limits.with_registers;
-    if (resolver_.satisfied() || ++allocations_ <= limit) return;
-    const std::vector<uint64_t>& references = facts_.thread_references;
-    const uint64_t so_far = std::reduce(references.begin(), references.end());
-    throw RunTooLarge(fmt::format(
-        "{} makes more than {} allocations, the most that can be replayed{}; use a smaller input{}",
-        source_.name(), limit, source_.is_live() ? ", so it was stopped" : "",
-        so_far > 0 ? fmt::format(", or --limit {} for the part before this", so_far) : ""));
+  std::optional<double> share_of_window() const {
+    if (options_.references.limit == UINT64_MAX || options_.copy != nullptr) return {};
+    return 1 - resolver_.window_left() / window_;
   }
 
-  Source& source_;
+  const Source& source_;
   const RecordingOptions& options_;
-  const RunFacts& facts_;
+  RunFacts& facts_;
   Resolver resolver_;
-  Progress& progress_;
-  TraceWriter* copy_ = nullptr;
-  uint64_t accesses_ = 0;
-  uint64_t allocations_ = 0;
+  double window_ = resolver_.window_left();
+  TraceWriter* copy_;
+  PlayProgress progress_;
 };
 
 }  // namespace
 
 void Recording::read(ReferenceSink& sink, const char* activity) {
   REFPROF_ASSERT(!is_read_ && (options_.copy == nullptr || !options_.is_replayed));
-  if (options_.keeps_heap_history) facts_.heap.emplace();
+  if (options_.keeps_heap_history) {
+    const ReferenceOptions& window = options_.references;
+    if (source_->is_live() && window.skip == 0 && window.limit == UINT64_MAX) cut_into_bursts({});
+    facts_.heap.emplace();
+  }
   std::shared_ptr<TemporaryTrace> temporary;
   std::optional<TraceWriter> copy;
   if (options_.copy != nullptr) copy.emplace(*options_.copy);
-  if (options_.is_replayed && !source_->can_repeat()) {
+  if ((options_.is_replayed || options_.keeps_heap_history) && !source_->can_repeat()) {
     temporary = std::make_shared<TemporaryTrace>(name());
     copy.emplace(temporary->file());
   }
   const bool keeps_excerpt = options_.excerpt_cache_bytes != 0;
   REFPROF_ASSERT(!keeps_excerpt || sink.needs_only_elements());
   ExcerptTap tap(excerpt_, sink);
-  end_ = Pass(*source_, options_, facts_, keeps_excerpt ? tap : sink, progress_)
-             .play(source_->is_live() ? "recording" : activity, copy ? &*copy : nullptr);
+  Pass pass(*source_, options_, facts_, keeps_excerpt ? tap : sink, copy ? &*copy : nullptr,
+            {*source_, progress_, source_->is_live() ? "recording" : activity});
+  const auto weigh = [&](double weight) {
+    pass.flush();
+    excerpt_.set_weight(weight);
+  };
+  end_ = bursts_ ? bursts_->play(detail_for(options_), pass, weigh)
+                 : source_->play(detail_for(options_), pass);
+  pass.flush();
+  if (bursts_) count_omitted_blocks();
   if (options_.copy != nullptr) {
-    namer_.name_code();
-    end_.sources = stamp_sources(namer_.catalog());
+    namer_->name_code();
+    end_.sources = stamp_sources(namer_->catalog());
   }
   if (copy) copy->finish(end_);
   if (temporary) {
@@ -157,6 +159,36 @@ void Recording::read(ReferenceSink& sink, const char* activity) {
     last_change_ = {};
   }
   is_read_ = true;
+}
+
+void Recording::cut_into_bursts(AccessWindow window) {
+  source_ = bursts_ = std::make_shared<KeptBursts>(*source_, detail_for(options_), options_.budget,
+                                                   window, progress_);
+  last_change_ = {};
+  options_.references.skip = 0;
+  options_.references.limit = options_.budget.uncut_blocks = UINT64_MAX;
+}
+
+void Recording::count_omitted_blocks() {
+  facts_.allocations = bursts_->summary().allocations;
+  for (const ContextId context : ids_below<ContextId>(bursts_->omitted().size())) {
+    const auto [allocations, bytes] = bursts_->omitted()[context];
+    facts_.objects.count_unnamed(context, allocations, bytes);
+  }
+}
+
+bool Recording::start_over_in_bursts() {
+  REFPROF_ASSERT(is_read_ && options_.keeps_heap_history);
+  if (facts_.heap) return false;
+  AccessWindow window = facts_.window;
+  const uint64_t references = std::reduce(facts_.thread_references.begin(), facts_.thread_references.end());
+  if (references < options_.references.limit) window.end = UINT64_MAX;
+  namer_.emplace(facts_);
+  facts_ = {};
+  excerpt_ = Excerpt(options_.excerpt_cache_bytes);
+  is_read_ = false;
+  cut_into_bursts(window);
+  return true;
 }
 
 void Recording::replay(ReferenceSink& sink, const char* activity) const {

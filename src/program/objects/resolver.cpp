@@ -32,6 +32,7 @@ Resolver::Resolver(const ReferenceOptions& options, RunFacts& facts, ReferenceSi
 }
 
 void Resolver::on_accesses(std::span<const Access> accesses) {
+  accesses_seen_ += accesses.size();
   if (!threads_in_allocator_.empty() && threads_in_allocator_.contains(thread_)) return;
   if (options_.thread != kAllThreads && options_.thread != thread_) return;
   while (!accesses.empty() && !satisfied()) {
@@ -43,6 +44,7 @@ void Resolver::on_accesses(std::span<const Access> accesses) {
     const auto part = samples ? take_sample(accesses, most) : accesses.first(most);
     if (!samples) accesses = accesses.subspan(most);
     if (part.empty()) continue;
+    (options_.skip > 0 ? facts_.window.first : facts_.window.end) = accesses_seen_ - accesses.size();
     count(resolve(part));
     if (samples && !bursts_->is_on()) handle(Gap());
   }

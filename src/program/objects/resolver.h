@@ -8,11 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "input/trace/event.h"
+#include "input/bursts/kept_bursts.h"
 #include "program/objects/address_space.h"
 #include "program/objects/bursts.h"
 #include "program/objects/code_map.h"
 #include "program/objects/heap_history.h"
+#include "program/objects/sampled_stacks.h"
 
 namespace refprof {
 
@@ -32,6 +33,9 @@ struct RunFacts {
   uint64_t unsampled_accesses = 0;
   /// The references of each thread in the window.
   std::vector<uint64_t> thread_references{0};
+  /// The accesses from the end of `skip` to the latest reference.
+  AccessWindow window{0, 0};
+  SampledStacks samples;
   std::vector<std::string> warnings;
   bool has_pointers = false;
   /// Whether the trace names instructions. Without them there are no signatures.
@@ -47,6 +51,8 @@ class Resolver final : public EventSink {
   void on_event(const Event& event) override;
   bool needs_values() const override { return sink_.follows_pointers(); }
   bool satisfied() const override { return options_.limit == 0; }
+  /// What remains of `skip` and `limit` together.
+  double window_left() const { return static_cast<double>(options_.skip) + static_cast<double>(options_.limit); }
   /// Takes every access from here on, because the source makes the bursts.
   void stop_sampling() { bursts_.reset(); }
   /// Hands over the references that are still held.
@@ -100,7 +106,9 @@ class Resolver final : public EventSink {
   void handle(const ModuleLoad& module);
   void handle(const ModuleUnload& module);
   void handle(const Gap& gap);
-  void handle(const Sample& /*sample*/) {}
+  void handle(const Sample& sample) {
+    if (options_.skip == 0) facts_.samples.add(sample, facts_.code);
+  }
   /// Ends the block, and returns the regions inside it that are to stay, outer ones first.
   std::vector<Survivor> end_block(const Free& block);
   void restore(const std::vector<Survivor>& survivors);
@@ -120,6 +128,7 @@ class Resolver final : public EventSink {
   bool all_points_count_ = true;
   std::optional<Bursts> bursts_;
   uint64_t to_checkpoint_;
+  uint64_t accesses_seen_ = 0;
   uint32_t thread_ = 0;
   absl::flat_hash_set<uint32_t> threads_in_allocator_;
   /// The batch is in one of these two, as the sink asks. The other is empty.

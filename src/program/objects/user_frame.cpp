@@ -82,6 +82,11 @@ bool is_allocator_wrapper(const Frame& frame) {
   return false;
 }
 
+bool is_system_library(const Module& module) {
+  const bool is_installed = module.path.starts_with("/usr/") || module.path.starts_with("/lib");
+  return is_runtime_library(module) || (is_installed && absl::StrContains(module.file_name(), ".so"));
+}
+
 }  // namespace
 
 bool is_runtime_library(const Module& module) {
@@ -107,6 +112,15 @@ UserFrame find_user_frame(const Catalog& catalog, std::span<const PcId> calls) {
     }
   }
   return outermost_wrapper.value_or(outermost);
+}
+
+size_t find_own_call(const Catalog& catalog, std::span<const PcId> calls) {
+  const auto own = std::ranges::find_if(calls, [&](PcId pc) {
+    const Instruction& call = catalog.instructions[pc];
+    return !is_system_library(catalog.modules[call.pc.module]) &&
+           (call.frames.empty() || !std::ranges::all_of(call.frames, is_library_frame));
+  });
+  return own == calls.end() ? 0 : own - calls.begin();
 }
 
 }  // namespace refprof
