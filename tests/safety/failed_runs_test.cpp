@@ -3,11 +3,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "analysis/profile/profile_builder.h"
-#include "input/foreign/any_trace.h"
-#include "input/record/record.h"
 #include "safety/walks.h"
-#include "support/errors.h"
 
 namespace refprof {
 namespace {

@@ -54,7 +54,8 @@ class Merger {
     const CatalogUnion::Mapping mapping = catalogs_.add(profile.catalog);
     merged_.references_by_pc.resize(catalogs_.catalog().instructions.size());
     for (size_t pc = 0; pc < mapping.pcs.size(); ++pc) {
-      merged_.references_by_pc[mapping.pcs[pc]] += factors.references * profile.references_by_pc[pc];
+      merged_.references_by_pc[mapping.pcs[pc]] +=
+          factors.references * profile.references_by_pc[pc];
     }
     const auto indices = mapped(profile.signatures, [&](const Signature& signature) {
       return add_signature(signature, mapping, factors.heat);
@@ -64,7 +65,9 @@ class Merger {
       flow_.add(indices[edge.from], indices[edge.to], std::llround(count));
     }
     for (const SampledPlace& it : profile.samples) {
-      merged_.samples.push_back({mapping.pcs[it.pc], mapping.pcs[it.own_call], mapping.pcs[it.in_loop], it.loop_head, factors.cpu_ns * it.cpu_ns, factors.accesses * it.accesses});
+      merged_.samples.push_back({mapping.pcs[it.pc], mapping.pcs[it.own_call],
+                                 mapping.pcs[it.in_loop], it.loop_head, factors.cpu_ns * it.cpu_ns,
+                                 factors.accesses * it.accesses});
     }
     merged_.samples = summed_places(std::move(merged_.samples));
   }
@@ -136,7 +139,8 @@ Profile merge_each(size_t count, const std::function<const NamedProfile&(size_t)
     if (profile.hot_heat() != heats[index] || references_of_pcs(profile) != references[index]) {
       fail("{}: it changed during the merge; merge again", name);
     }
-    merger.add(profile, {heat_factors[index], reference_factors[index], time_factors[index], access_factors[index]});
+    merger.add(profile, {heat_factors[index], reference_factors[index], time_factors[index],
+                         access_factors[index]});
   }
   return merger.finish();
 }

@@ -13,7 +13,9 @@ static auto fields(Profile& it) {
                   it.stores, it.references_by_pc, it.threshold, it.signatures, it.signature_flow,
                   it.streams, it.stream_flow, it.unnamed_references, it.samples);
 }
-static auto fields(SampledPlace& it) { return std::tie(it.pc, it.own_call, it.in_loop, it.loop_head, it.cpu_ns, it.accesses); }
+static auto fields(SampledPlace& it) {
+  return std::tie(it.pc, it.own_call, it.in_loop, it.loop_head, it.cpu_ns, it.accesses);
+}
 static auto fields(ReferenceOptions& it) {
   return std::tie(it.skip, it.limit, it.keep_stack, it.granularity, it.thread, it.sample_percent,
                   it.burst);

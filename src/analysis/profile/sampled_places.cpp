@@ -67,8 +67,11 @@ std::vector<SampledPlace> sampled_places(const SampledStacks& stacks, const Cata
   std::vector<SampledPlace> places;
   for (const auto& [calls, cpu_ns, accesses] : stacks.all()) {
     const std::span<const PcId> own = own_calls[places.size()];
-    SampledPlace& place = places.emplace_back(
-        SampledPlace{.pc = calls.front(), .own_call = own.front(), .in_loop = own.front(), .cpu_ns = cpu_ns, .accesses = accesses});
+    SampledPlace& place = places.emplace_back(SampledPlace{.pc = calls.front(),
+                                                           .own_call = own.front(),
+                                                           .in_loop = own.front(),
+                                                           .cpu_ns = cpu_ns,
+                                                           .accesses = accesses});
     for (size_t at = 0; cpu_ns > 0 && at < own.size() && place.loop_head == 0; ++at) {
       if (const auto& head = heads[std::ranges::lower_bound(timed, own[at]) - timed.begin()]) {
         place.in_loop = own[at];

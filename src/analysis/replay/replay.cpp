@@ -14,7 +14,8 @@ namespace {
 /// Resolving references and making steps of them take about equally long, so each gets a thread.
 class StepFeed final : public ReferenceSink {
  public:
-  explicit StepFeed(StepMaker& maker) : maker_(maker), feed_(std::bind_front(&StepMaker::add, &maker)) {}
+  explicit StepFeed(StepMaker& maker)
+      : maker_(maker), feed_(std::bind_front(&StepMaker::add, &maker)) {}
 
   bool follows_pointers() const override { return true; }
   void on_references(uint32_t thread, std::span<const Reference> references) override {
@@ -120,12 +121,13 @@ class VariantTimer {
 
 }  // namespace
 
-RecordingOptions for_replays(const ReferenceOptions& references, const HierarchyShape& machine, const BurstBudget& budget) {
+RecordingOptions for_replays(const ReferenceOptions& references, const HierarchyShape& machine,
+                             const BurstBudget& budget) {
   return {.references = references,
           .keeps_values = true,
           .keeps_registers = true,
           .keeps_heap_history = true,
-.budget = budget,
+          .budget = budget,
           .excerpt_cache_bytes = as_typical_server(machine).levels.back().size_bytes()};
 }
 
@@ -196,7 +198,8 @@ std::vector<Timing> Replay::time(const char* activity, const std::vector<Variant
   recording_.progress().begin(activity, nullptr, variants.size() * batches_.size());
   std::vector<Timing> timings(variants.size());
   run_in_parallel(variants.size(), [&](size_t at) {
-    timings[at] = VariantTimer(variants[at], uses(), recording_.excerpt()).time(batches_, recording_.progress());
+    timings[at] = VariantTimer(variants[at], uses(), recording_.excerpt())
+                      .time(batches_, recording_.progress());
   });
   return timings;
 }

@@ -10,7 +10,8 @@
 namespace refprof {
 
 /// What a run must be read with to be replayed on that machine.
-RecordingOptions for_replays(const ReferenceOptions& references, const HierarchyShape& machine, const BurstBudget& budget = {});
+RecordingOptions for_replays(const ReferenceOptions& references, const HierarchyShape& machine,
+                             const BurstBudget& budget = {});
 
 /// A new arrangement of the fields in the objects, or array elements, of one site.
 struct FieldMove {

@@ -75,7 +75,9 @@ struct Traversal {
   double unseen_repeats = 1;
 
   double length() const { return static_cast<double>(visits) / static_cast<double>(walks); }
-  double repetitions() const { return unseen_repeats * static_cast<double>(visits) / static_cast<double>(nodes); }
+  double repetitions() const {
+    return unseen_repeats * static_cast<double>(visits) / static_cast<double>(nodes);
+  }
 };
 
 /// This and Placement go from least work to most, and are compared by that.

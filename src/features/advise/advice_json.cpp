@@ -30,7 +30,7 @@ Json finding_to_json(const Advice& advice, const Finding& finding) {
              {"loop_gain", finding.loop_gain},
              {"run_gain", finding.run_gain},
              {"whole_run_gain", value_or_null(finding.whole_run_gain)},
-{"stall_removed", finding.stall_removed},
+             {"stall_removed", finding.stall_removed},
              {"run_gain_by_input", json_list(finding.run_gain_by_input, value_or_null<double>)},
              {"holds_on_all", finding.holds_on_all},
              {"tune_suffices", finding.tune_suffices},
@@ -68,7 +68,7 @@ Json traversal_to_json(const Advice& advice, const Traversal& traversal) {
                      {"bytes_used_per_line", traversal.bytes_used_per_line},
                      {"stall_share", traversal.stall_share},
                      {"time_share", value_or_null(traversal.time_share)},
-{"signatures", traversal.signatures},
+                     {"signatures", traversal.signatures},
                      {"summary", traversal_headline(advice, traversal)}});
 }
 
@@ -110,8 +110,8 @@ std::string advice_as_json(const Advice& advice, size_t top) {
                     {"inputs", mapped(advice.inputs, &InputRun::name)},
                     {"references", advice.profile.references()},
                     {"bursts", advice.bursts.bursts},
-{"kept_share", advice.bursts.share},
-{"run_ns", advice.run_ns},
+                    {"kept_share", advice.bursts.share},
+                    {"run_ns", advice.run_ns},
                     {"stall_ns", advice.stall_ns},
                     {"caches", json_list(advice.machine.levels, shape_to_json)},
                     {"tlb", advice.machine.tlb ? shape_to_json(*advice.machine.tlb) : Json()}});

@@ -78,11 +78,12 @@ std::string field_evidence(const Advice& advice, const Traversal& traversal) {
 }
 
 std::string order_in_bursts(const Traversal& traversal) {
-  const std::string walks = fmt::format("In the bursts it visits {} nodes for each walk that begins",
-                                        roughly(traversal.length()));
+  const std::string walks = fmt::format(
+      "In the bursts it visits {} nodes for each walk that begins", roughly(traversal.length()));
   if (traversal.repetitions() < 1.05) return walks + ", and hardly comes back to any.";
-  return fmt::format("{}. The whole run meets each node an estimated {} times; the order repeats {} of the time.", walks,
-                     roughly(traversal.repetitions()), whole_percent(traversal.stability));
+  return fmt::format(
+      "{}. The whole run meets each node an estimated {} times; the order repeats {} of the time.",
+      walks, roughly(traversal.repetitions()), whole_percent(traversal.stability));
 }
 
 std::string order_evidence(const Traversal& traversal) {
@@ -145,17 +146,17 @@ std::string_view instance_noun(const Traversal& traversal) {
 }
 
 std::string traversal_headline(const Advice& advice, const Traversal& traversal) {
-  const std::string real =
-      traversal.time_share
-          ? fmt::format(", in a loop with {} of the CPU time", whole_percent(*traversal.time_share))
-          : "";
+  const std::string real = traversal.time_share ? fmt::format(", in a loop with {} of the CPU time",
+                                                              whole_percent(*traversal.time_share))
+                                                : "";
   return fmt::format("{} of memory stall time{}: {}.", whole_percent(traversal.stall_share), real,
                      traversal_name(advice, traversal));
 }
 
 std::string traversal_evidence(const Advice& advice, const Traversal& traversal) {
-  return fmt::format("{} {} {}", placement_evidence(advice, traversal),
-                     field_evidence(advice, traversal), advice.bursts.bursts > 0 ? order_in_bursts(traversal) : order_evidence(traversal));
+  return fmt::format(
+      "{} {} {}", placement_evidence(advice, traversal), field_evidence(advice, traversal),
+      advice.bursts.bursts > 0 ? order_in_bursts(traversal) : order_evidence(traversal));
 }
 
 std::string type_doubt(const Advice& advice, const Site& site) {
@@ -200,7 +201,10 @@ std::string finding_prediction(const Finding& finding) {
       "Predicted for the run's memory time: {} as fast, with {} {} stall time.{}{}",
       times(finding.run_gain), whole_percent(std::abs(finding.stall_removed)),
       finding.stall_removed < 0 ? "more" : "less",
-finding.whole_run_gain ? fmt::format(" By its sampled CPU time, the whole run becomes about {} as fast.", times(*finding.whole_run_gain)) : "",
+      finding.whole_run_gain
+          ? fmt::format(" By its sampled CPU time, the whole run becomes about {} as fast.",
+                        times(*finding.whole_run_gain))
+          : "",
       finding.tune_suffices ? " `refprof tune` can do this with no change to the source." : "");
 }
 

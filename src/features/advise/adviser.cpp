@@ -37,7 +37,8 @@ class Adviser {
  public:
   Adviser(Profile profile, Recording& recording, const AdviceOptions& options)
       : advice_{.inputs = {{recording.name(), profile.runs.front(), arena_use_of(profile)}},
-                .machine = options.machine, .bursts = recording.bursts()},
+                .machine = options.machine,
+                .bursts = recording.bursts()},
         options_(options),
         replay_(recording) {
     advice_.profile = std::move(profile);

@@ -149,7 +149,8 @@ Site SiteDescriber::describe(SiteId id) {
   }
   const auto& contexts = replay_.recording().facts().objects.contexts();
   for (size_t context = 0; context < contexts.size(); ++context) {
-    if (replay_.sites().sites_of_contexts()[context] == id) site.objects += contexts[context].allocations;
+    if (replay_.sites().sites_of_contexts()[context] == id)
+      site.objects += contexts[context].allocations;
   }
   for (const HeapHistory::Block& block : std::span(replay_.heap().blocks).subspan(1)) {
     if (replay_.sites().sites_of_contexts()[block.context] == id) add_object(block.size_bytes);

@@ -48,8 +48,7 @@ class WalkCounter {
     traversal.unseen_repeats = unseen_repeats(ratio(sightings_, sighted_), kept);
     traversal.visits = visits_;
     traversal.walks = std::max<uint64_t>(walks_, 1);
-    traversal.nodes = std::max<uint64_t>(
-        {1, nodes_.size() - 1, strided_nodes()});
+    traversal.nodes = std::max<uint64_t>({1, nodes_.size() - 1, strided_nodes()});
     traversal.stability = longest_walks_.empty() ? ratio(same_successors_, revisits_) : 1;
     traversal.lines_per_visit = ratio(lines_, visits_);
     traversal.bytes_used_per_line = ratio(used_bytes_, lines_);
@@ -173,8 +172,8 @@ class WalkCounter {
     return std::max(spanned, std::reduce(longest_walks_.begin() + 1, longest_walks_.end()));
   }
 
-  /// If most nodes are in structures whose start no burst saw, then walks are longer than bursts, and
-  /// those are more likely pieces of one structure than structures of their own.
+  /// If most nodes are in structures whose start no burst saw, then walks are longer than bursts,
+  /// and those are more likely pieces of one structure than structures of their own.
   void join_cut_structures() {
     std::vector<bool> has_start(nodes_.size());
     for (uint32_t node = 1; node < sightings_of_nodes_.size(); ++node) {
@@ -230,8 +229,8 @@ class WalkCounter {
   std::vector<uint64_t> longest_walks_;
   uint64_t walk_length_ = 0;
 
-  /// The following are only for a run in bursts. A sighting is of a node, or of a stride's array, in
-  /// one burst.
+  /// The following are only for a run in bursts. A sighting is of a node, or of a stride's array,
+  /// in one burst.
   uint32_t burst_ = 0;
   bool follows_pause_ = false;
   uint64_t sightings_ = 0;
@@ -277,7 +276,8 @@ void measure_walks(Replay& replay, Advice& advice, Survey& survey, const StepRea
   };
   replay.read_whole_run("following traversals", follow);
   for (WalkCounter& counter : counters) {
-    survey.visited.push_back(counter.finish(advice.traversals[survey.visited.size()], advice.bursts));
+    survey.visited.push_back(
+        counter.finish(advice.traversals[survey.visited.size()], advice.bursts));
   }
 }
 

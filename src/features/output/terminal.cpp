@@ -70,7 +70,8 @@ void ProgressLine::show_until(const std::stop_token& stop) const {
     const std::tuple state(activity.load(), done.load(), signs_of_life.load());
     if (std::get<0>(state) == nullptr || std::exchange(shown, state) == state) continue;
     const std::chrono::duration<double> taken = Clock::now() - began.load();
-    std::fprintf(stderr, "%srefprof: %s\r", kEraseLine, progress_text(*this, taken.count()).c_str());
+    std::fprintf(stderr, "%srefprof: %s\r", kEraseLine,
+                 progress_text(*this, taken.count()).c_str());
   }
   if (std::get<0>(shown) != nullptr) std::fputs(kEraseLine, stderr);
 }

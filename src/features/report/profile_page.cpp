@@ -115,7 +115,7 @@ std::string profile_page(const Profile& profile, size_t top, const std::vector<s
             {"notes", notes},
             {"origins", page_origins(profile)},
             {"shares", shares_for_page(profile)},
-{"flow", page_flow(profile)},
+            {"flow", page_flow(profile)},
             {"addition", addition.data}};
   add_page_curves(data, profile);
   add_page_signatures(data, profile, top, source);

@@ -27,7 +27,8 @@ Tuning tune_sources(std::span<const std::shared_ptr<Source>> sources,
   std::vector<InputRun> inputs;
   std::deque<Recording> runs;
   for (const auto& source : sources) {
-    Recording& run = runs.emplace_back(source, for_replays(references, options.machine, options.budget), progress);
+    Recording& run = runs.emplace_back(
+        source, for_replays(references, options.machine, options.budget), progress);
     std::optional<OriginTally> tally;
     do run.read(tally.emplace(run.facts()));
     while (run.start_over_in_bursts());

@@ -166,8 +166,7 @@ void TrainingRun::note_timing(const Design& design, const Timing& timing, const 
   if (design.at_true_scale) use_ns_[design] = timing.use_ns;
   peaks_[design.pools] = static_cast<double>(heap.peak_bytes());
   times_[design] =
-      timing.ns + timed_share_ * (pooled * kPooledCallsNs +
-                                  owned * kOwnerLookUpNs +
+      timing.ns + timed_share_ * (pooled * kPooledCallsNs + owned * kOwnerLookUpNs +
                                   native * (kNativeCallsNs + (pooled > 0 ? kPassThroughNs : 0)) +
                                   peaks_[design.pools] * kPageFaultNsPerByte);
 }

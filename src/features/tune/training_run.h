@@ -35,8 +35,8 @@ class TrainingRun {
   /// How many times faster the run's references, allocator calls and page faults get under each
   /// design. Each is timed only once.
   std::vector<double> gains_of(std::span<const Design> designs);
-  /// How many times faster the whole run gets, by its sampled CPU time, if that is known. The design
-  /// is at the true scale, and has been timed.
+  /// How many times faster the whole run gets, by its sampled CPU time, if that is known. The
+  /// design is at the true scale, and has been timed.
   std::optional<double> whole_run_gain(const Design& design) const;
   double peak_bytes(const std::vector<PoolMembers>& pools);
   VisitEvidence evidence_for(std::span<const GroupId> members) const;

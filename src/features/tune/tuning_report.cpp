@@ -91,7 +91,12 @@ std::string tuning_verdict(const Tuning& tuning) {
       "{}. Predicted for memory and allocator time: {} as fast in training, and {} once the data "
       "outgrows the caches, with {:.2f}x the heap.{}",
       counted(tuning.pools.size(), "pool"), times(tuning.training_gain), times(tuning.gain),
-      tuning.memory_ratio, tuning.whole_run_gain ? fmt::format(" By its sampled CPU time, the whole training run becomes about {} as fast.", times(*tuning.whole_run_gain)) : "");
+      tuning.memory_ratio,
+      tuning.whole_run_gain
+          ? fmt::format(
+                " By its sampled CPU time, the whole training run becomes about {} as fast.",
+                times(*tuning.whole_run_gain))
+          : "");
 }
 
 std::string tuning_as_text(const Tuning& tuning) {
@@ -135,7 +140,7 @@ std::string tuning_as_json(const Tuning& tuning) {
                     {"gain", tuning.gain},
                     {"training_gain", tuning.training_gain},
                     {"whole_run_gain", value_or_null(tuning.whole_run_gain)},
-{"memory_ratio", tuning.memory_ratio},
+                    {"memory_ratio", tuning.memory_ratio},
                     {"obstacle", value_or_null(tuning.obstacle)},
                     {"notes", tuning.notes},
                     {"pools", pools},

@@ -105,7 +105,8 @@ void BurstKeeper::handle(const Gap& gap) {
 
 void BurstKeeper::handle(const Sample& sample) {
   if (delivered_ < window_.first) return;
-  if (sample.accesses > 0 && burst_left_ > 0) reservoir_.add(Sample{sample.calls, 0, sample.accesses});
+  if (sample.accesses > 0 && burst_left_ > 0)
+    reservoir_.add(Sample{sample.calls, 0, sample.accesses});
   if (sample.cpu_ns == 0) return;
   // Time is sampled only in pauses, which take a smaller part of the early periods.
   const double paused_share = std::max(0.5, 1 - ratio(budget_.length, period()));

@@ -1,5 +1,5 @@
-// A run of any length in bounded space: all of a short one, or bursts from all over a long one, with
-// the heap blocks that live in them. It is read once, and can then be played again and again.
+// A run of any length in bounded space: all of a short one, or bursts from all over a long one,
+// with the heap blocks that live in them. It is read once, and can then be played again and again.
 #pragma once
 
 #include "base/progress.h"
@@ -51,8 +51,8 @@ class KeptBursts final : public Source {
   TraceEnd play(const TraceDetail& detail, EventSink& sink) override {
     return play(detail, sink, [](double) {});
   }
-  /// `weigh` is told for how many of the run's accesses each of the next ones stands, unless the run
-  /// is whole. That is 0 in the first half of a burst, which serves to warm the caches.
+  /// `weigh` is told for how many of the run's accesses each of the next ones stands, unless the
+  /// run is whole. That is 0 in the first half of a burst, which serves to warm the caches.
   TraceEnd play(const TraceDetail& detail, EventSink& sink, std::function<void(double)> weigh);
 
   const BurstSummary& summary() const { return summary_; }

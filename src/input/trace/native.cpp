@@ -9,7 +9,9 @@
 namespace refprof {
 
 // The stored form: see base/message.h before changing any of these.
-static auto fields(TraceChunk& it) { return std::tie(it.accesses, it.gaps, it.events, it.sample_indices, it.samples); }
+static auto fields(TraceChunk& it) {
+  return std::tie(it.accesses, it.gaps, it.events, it.sample_indices, it.samples);
+}
 static auto fields(CodedAccesses& it) { return std::tie(it.controls, it.points, it.deltas); }
 static auto fields(RunStart& it) {
   return std::tie(it.command, it.unfiltered, it.has_values, it.recorder);

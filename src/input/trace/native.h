@@ -12,8 +12,9 @@ struct TraceChunk {
   /// For each event, the number of accesses since the event before it.
   std::vector<uint32_t> gaps;
   std::vector<Event> events;
-  /// Readers that know no samples refuse an event of that kind. So in `events`, a sample is a switch
-  /// to the thread that already runs, and these give the index of each such event and its sample.
+  /// Readers that know no samples refuse an event of that kind. So in `events`, a sample is a
+  /// switch to the thread that already runs, and these give the index of each such event and its
+  /// sample.
   std::vector<uint32_t> sample_indices;
   std::vector<Sample> samples;
 };

@@ -19,7 +19,9 @@ struct Instruction {
   bool operator==(const Instruction&) const = default;
 
   /// The function whose machine code holds it; empty if unknown.
-  std::string_view function() const { return frames.empty() ? std::string_view() : frames.back().function; }
+  std::string_view function() const {
+    return frames.empty() ? std::string_view() : frames.back().function;
+  }
 };
 
 /// Where objects come from, as a person would name it: the source line that allocates, a global

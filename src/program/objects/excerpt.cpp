@@ -92,8 +92,6 @@ std::vector<Excerpt::Slice> Excerpt::take() {
   return std::move(kept_);
 }
 
-double Excerpt::share() const {
-  return run_slices_ == 0 ? 1 : ratio(most_kept_, run_slices_);
-}
+double Excerpt::share() const { return run_slices_ == 0 ? 1 : ratio(most_kept_, run_slices_); }
 
 }  // namespace refprof

@@ -36,7 +36,8 @@ class Excerpt {
   std::vector<Slice> take();
   /// The share of the run that is kept.
   double share() const;
-  /// Of the lines that a burst is first to touch, the share that earlier ones had left in the cache.
+  /// Of the lines that a burst is first to touch, the share that earlier ones had left in the
+  /// cache.
   double carried_over_share() const { return ratio(carried_over_ + 1, known_firsts_ + 1); }
   uint64_t cache_bytes() const { return cache_bytes_; }
 
@@ -64,7 +65,8 @@ class Excerpt {
   size_t most_kept_ = 0;
   /// The number of the slice with which the latest burst began; 0 if the run is whole.
   uint16_t burst_start_ = 0;
-  /// The first touches of places in a burst that found some line there, and those that found theirs.
+  /// The first touches of places in a burst that found some line there, and those that found
+  /// theirs.
   uint64_t known_firsts_ = 0;
   uint64_t carried_over_ = 0;
   /// The highest priority of a slice that was dropped.

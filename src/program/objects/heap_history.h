@@ -83,8 +83,8 @@ struct HeapHistory {
       const uint64_t word = hint < words.size() ? words[hint] : 0;
       const Region& region = space.find(word);
       hints_[hint].push_back(region.kind == RegionKind::heap
-                                ? BlockHint(block_of(region.base), word - region.start)
-                                : BlockHint(word));
+                                 ? BlockHint(block_of(region.base), word - region.start)
+                                 : BlockHint(word));
     }
   }
 

@@ -181,7 +181,8 @@ bool Recording::start_over_in_bursts() {
   REFPROF_ASSERT(is_read_ && options_.keeps_heap_history);
   if (facts_.heap) return false;
   AccessWindow window = facts_.window;
-  const uint64_t references = std::reduce(facts_.thread_references.begin(), facts_.thread_references.end());
+  const uint64_t references =
+      std::reduce(facts_.thread_references.begin(), facts_.thread_references.end());
   if (references < options_.references.limit) window.end = UINT64_MAX;
   namer_.emplace(facts_);
   facts_ = {};

@@ -17,7 +17,8 @@ struct RecordingOptions {
   /// See TraceDetail.
   bool keeps_values = false;
   bool keeps_registers = false;
-  /// See RunFacts::heap. A long run of a program is then cut down to bursts, unless it has a window.
+  /// See RunFacts::heap. A long run of a program is then cut down to bursts, unless it has a
+  /// window.
   bool keeps_heap_history = false;
   BurstBudget budget;
   /// The size of the last cache to keep an Excerpt for; 0 keeps none. `read` then needs a sink that
@@ -38,8 +39,8 @@ class Recording {
 
   /// The first pass. The facts grow as it goes, and always explain the references given so far.
   void read(ReferenceSink& sink, const char* activity = "reading");
-  /// If the run had too many allocations for a heap history, this cuts it down to bursts and returns
-  /// true. The recording is then unread again.
+  /// If the run had too many allocations for a heap history, this cuts it down to bursts and
+  /// returns true. The recording is then unread again.
   bool start_over_in_bursts();
   /// A further pass, with the same references and ids. `activity` is for the progress line.
   void replay(ReferenceSink& sink, const char* activity) const;

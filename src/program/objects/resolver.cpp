@@ -44,7 +44,8 @@ void Resolver::on_accesses(std::span<const Access> accesses) {
     const auto part = samples ? take_sample(accesses, most) : accesses.first(most);
     if (!samples) accesses = accesses.subspan(most);
     if (part.empty()) continue;
-    (options_.skip > 0 ? facts_.window.first : facts_.window.end) = accesses_seen_ - accesses.size();
+    (options_.skip > 0 ? facts_.window.first : facts_.window.end) =
+        accesses_seen_ - accesses.size();
     count(resolve(part));
     if (samples && !bursts_->is_on()) handle(Gap());
   }

@@ -52,7 +52,9 @@ class Resolver final : public EventSink {
   bool needs_values() const override { return sink_.follows_pointers(); }
   bool satisfied() const override { return options_.limit == 0; }
   /// What remains of `skip` and `limit` together.
-  double window_left() const { return static_cast<double>(options_.skip) + static_cast<double>(options_.limit); }
+  double window_left() const {
+    return static_cast<double>(options_.skip) + static_cast<double>(options_.limit);
+  }
   /// Takes every access from here on, because the source makes the bursts.
   void stop_sampling() { bursts_.reset(); }
   /// Hands over the references that are still held.

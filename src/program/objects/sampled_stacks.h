@@ -1,4 +1,5 @@
-// The call stacks at which a run was sampled, each with the time and the accesses that it stands for.
+// The call stacks at which a run was sampled, each with the time and the accesses that it stands
+// for.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>

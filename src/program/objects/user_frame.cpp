@@ -84,7 +84,8 @@ bool is_allocator_wrapper(const Frame& frame) {
 
 bool is_system_library(const Module& module) {
   const bool is_installed = module.path.starts_with("/usr/") || module.path.starts_with("/lib");
-  return is_runtime_library(module) || (is_installed && absl::StrContains(module.file_name(), ".so"));
+  return is_runtime_library(module) ||
+         (is_installed && absl::StrContains(module.file_name(), ".so"));
 }
 
 }  // namespace

@@ -17,8 +17,8 @@ bool is_runtime_library(const Module& module);
 /// The innermost frame that is neither library code nor, by its name, a wrapper of the allocator.
 UserFrame find_user_frame(const Catalog& catalog, std::span<const PcId> calls);
 
-/// The index of the innermost call in the user's own code, past all of the system's shared libraries.
-/// It is 0 if there is none.
+/// The index of the innermost call in the user's own code, past all of the system's shared
+/// libraries. It is 0 if there is none.
 size_t find_own_call(const Catalog& catalog, std::span<const PcId> calls);
 
 }  // namespace refprof
