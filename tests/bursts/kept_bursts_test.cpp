@@ -24,7 +24,7 @@ std::shared_ptr<Source> churning_run(uint64_t accesses, unsigned seed) {
     }
     std::array<bool, 40> is_taken{};
     for (uint64_t time = 0, blocks = 0; time < accesses;) {
-      const uint32_t place = random() % (1 + random() % is_taken.size());
+      const auto place = static_cast<uint32_t>(random() % (1 + random() % is_taken.size()));
       const bool in_pool = place % 2 == 1;
       const uint64_t start = 4096 * (1 + place / 2);
       if (std::exchange(is_taken[place], !is_taken[place])) {
@@ -120,8 +120,9 @@ TEST(KeptBursts, GiveEachAccessItsHeapAndThreadAndForgetAllOtherBlocks) {
     for (const auto& [time, moment] : seen.moments) {
       ASSERT_TRUE(moment == whole.moments.at(time)) << seed << " " << time;
     }
-    EXPECT_NEAR(seen.moments.size(), 1150, 51);
-    EXPECT_NEAR(seen.moments.size() + seen.skipped, 20'000, 12);
+    EXPECT_THAT(seen.moments,
+                testing::SizeIs(testing::AllOf(testing::Gt(1100), testing::Le(1200))));
+    EXPECT_NEAR(static_cast<double>(seen.moments.size() + seen.skipped), 20'000, 12);
     EXPECT_EQ(seen.needless_blocks, 0);
     EXPECT_EQ(seen.allocations + kept.omitted()[0].allocations + kept.omitted()[1].allocations,
               whole.allocations);
