@@ -12,7 +12,8 @@
 namespace refprof {
 namespace {
 
-/// Gives a sample of time at every 50th access, so that time and accesses have the same shares.
+/// Gives a sample of time at every 53rd load or store, so that time and references have the same
+/// shares.
 class EvenlyTimed final : public Source, private EventSink {
  public:
   explicit EvenlyTimed(std::shared_ptr<Source> untimed) : untimed_(std::move(untimed)) {}
@@ -22,27 +23,29 @@ class EvenlyTimed final : public Source, private EventSink {
   bool can_repeat() const override { return true; }
   TraceEnd play(const TraceDetail& detail, EventSink& sink) override {
     sink_ = &sink;
-    pcs_.clear();
+    points_.clear();
     return untimed_->play(detail, *this);
   }
 
  private:
   void on_event(const Event& event) override {
-    if (const auto* point = std::get_if<AccessPoint>(&event)) pcs_.push_back(point->pc);
+    if (const auto* point = std::get_if<AccessPoint>(&event)) points_.push_back(*point);
     sink_->on_event(event);
   }
   void on_accesses(std::span<const Access> accesses) override {
-    for (; next_ < accesses.size(); next_ += 50) {
-      sink_->on_event(Sample{{pcs_[accesses[next_].point]}, 1'000'000});
+    for (const Access access : accesses) {
+      const AccessPoint& point = points_[access.point];
+      if (point.kind != AccessKind::value && ++count_ % 53 == 0) {
+        sink_->on_event(Sample{{point.pc}, 1'000'000});
+      }
     }
-    next_ -= accesses.size();
     sink_->on_accesses(accesses);
   }
 
   std::shared_ptr<Source> untimed_;
   EventSink* sink_ = nullptr;
-  std::vector<uint64_t> pcs_;
-  size_t next_ = 0;
+  std::vector<AccessPoint> points_;
+  size_t count_ = 0;
 };
 
 class InBursts : public testing::Test {
@@ -124,7 +127,7 @@ TEST_F(InBursts, AStoredTraceWithTooManyAllocationsIsCutAndKeepsItsWindow) {
 }
 
 TEST_F(InBursts, TheWholeRunGainsAsAmdahlsLawSays) {
-  record({EXAMPLES "particles", "4000", "10"});
+  record({EXAMPLES "particles", "4000", "30"});
   EXPECT_EQ(advice_of(whole()).findings.at(0).whole_run_gain, std::nullopt);
   const Advice advice = advice_of(std::make_shared<EvenlyTimed>(whole()));
   const Finding& best = advice.findings.at(0);

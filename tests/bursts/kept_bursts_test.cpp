@@ -114,7 +114,7 @@ TEST(KeptBursts, GiveEachAccessItsHeapAndThreadAndForgetAllOtherBlocks) {
     const auto run = churning_run(20'000, seed);
     PausingSource program(run);
     // With so few blocks allowed, the log is compacted many times on the way.
-    KeptBursts kept = kept_of(seed % 2 == 0 ? *run : program, {12, 100, 160});
+    KeptBursts kept = kept_of(seed % 2 == 0 ? *run : program, {12, 100, 250});
     const Witness whole(*run);
     const Witness seen(kept);
     for (const auto& [time, moment] : seen.moments) {

@@ -16,9 +16,9 @@ namespace {
 /// Loads from random lines of one table. Returns the time from bursts over that of the whole run.
 double estimate_over_truth(uint64_t lines) {
   constexpr uint64_t kTable = uint64_t{1} << 32;
-  const HierarchyShape machine = as_typical_server(parse_hierarchy("4k,8,64+16k,8,64+16m,16,64"));
+  const HierarchyShape machine = as_typical_server(parse_hierarchy("4k,8,64+16k,8,64+8m,16,64"));
   std::minstd_rand random(1);
-  std::vector<Access> loads(6'000'000);
+  std::vector<Access> loads(1'000'000);
   TimedMachine whole(machine);
   double whole_ns = 0;
   for (Access& load : loads) {
@@ -33,7 +33,7 @@ double estimate_over_truth(uint64_t lines) {
     sink.on_accesses(loads);
   });
   Progress unseen;
-  Recording recording(std::make_shared<PausingSource>(run), for_replays({}, machine, {16, 4000}),
+  Recording recording(std::make_shared<PausingSource>(run), for_replays({}, machine, {16, 1500}),
                       unseen);
   read_for_replay(recording);
   EXPECT_EQ(recording.bursts().bursts, 16);
@@ -41,11 +41,11 @@ double estimate_over_truth(uint64_t lines) {
 }
 
 TEST(ColdStarts, AreNoMissesIfTheDataFitsTheCacheThoughNoBurstSeesMuchOfIt) {
-  EXPECT_NEAR(estimate_over_truth(30'000), 1, 0.35);
+  EXPECT_NEAR(estimate_over_truth(12'000), 1, 0.35);
 }
 
 TEST(ColdStarts, HideNoMissesIfTheDataDoesNotFit) {
-  EXPECT_NEAR(estimate_over_truth(1 << 24), 1, 0.2);
+  EXPECT_NEAR(estimate_over_truth(1 << 20), 1, 0.2);
 }
 
 TEST(UnseenRepeats, RecoverHowOftenTheWholeRunMeetsANode) {
