@@ -11,7 +11,7 @@ namespace refprof {
 struct BurstBudget {
   /// A run of up to `bursts` times `length` accesses is kept whole.
   size_t bursts = 32;
-  uint64_t length = 1 << 20;
+  uint64_t length = 750'000;
   /// If more freed blocks than this live in the bursts, fewer bursts are kept.
   uint64_t ended_blocks = 2'000'000;
   /// The most heap blocks of a run that is replayed without being cut into bursts first.
