@@ -120,7 +120,7 @@ TEST(KeptBursts, GiveEachAccessItsHeapAndThreadAndForgetAllOtherBlocks) {
     for (const auto& [time, moment] : seen.moments) {
       ASSERT_TRUE(moment == whole.moments.at(time)) << seed << " " << time;
     }
-    EXPECT_THAT(seen.moments.size(), testing::AllOf(testing::Gt(1100), testing::Le(1200)));
+    EXPECT_EQ((seen.moments.size() + 99) / 100, kept.summary().bursts);
     EXPECT_NEAR(static_cast<double>(seen.moments.size() + seen.skipped), 20'000, 12);
     EXPECT_EQ(seen.needless_blocks, 0);
     EXPECT_EQ(seen.allocations + kept.omitted()[0].allocations + kept.omitted()[1].allocations,
