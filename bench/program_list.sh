@@ -92,7 +92,7 @@ add busybox busybox awk '{ sum[$2] += $5 } END { print sum["c1"], sum["c2"] }' "
 # Threads, signals and system calls.
 add threads "$made/threads"
 add spinning "$made/spinning"
-add rseq "$made/restartable"
+falls_to=valgrind add rseq "$made/restartable"
 add io-uring "$made/uring"
 add timers "$made/timers"
 for way in block ignore reset handle wait descriptor; do

@@ -32,13 +32,18 @@ static void count_on_this_cpu(struct rseq* area) {
 
 static void* count(void* unused) {
   struct rseq* area = (struct rseq*)((char*)__builtin_thread_pointer() + __rseq_offset);
-  for (int step = 0; step < kSteps; ++step) count_on_this_cpu(area);
+  for (int step = 0; step < kSteps; ++step) {
+    if (__rseq_size > 0) {
+      count_on_this_cpu(area);
+    } else {
+      __atomic_fetch_add(counts, 1, __ATOMIC_RELAXED);
+    }
+  }
   return unused;
 }
 
 int main(void) {
-  printf("%lu, registered: %d\n", work(10000000), __rseq_size > 0);
-  if (__rseq_size == 0) return 0;
+  printf("%lu\n", work(10000000));
   pthread_t threads[kThreads];
   for (int i = 0; i < kThreads; ++i) REQUIRE(pthread_create(&threads[i], NULL, count, NULL) == 0);
   for (int i = 0; i < kThreads; ++i) pthread_join(threads[i], NULL);

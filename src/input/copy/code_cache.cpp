@@ -2,6 +2,9 @@
 // it, and a link changes by one store.
 #include "input/copy/code_cache.h"
 
+#include <asm/hwcap2.h>
+#include <sys/auxv.h>
+
 #include <algorithm>
 
 #include "base/bytes.h"
@@ -18,7 +21,7 @@ constexpr uint32_t kColdOffset = kCodeBytes * 5 / 8;
 /// More than one request can add.
 constexpr uint32_t kSpareBytes = 4 << 20;
 /// A request costs as much as several fragments, so it brings those that must follow.
-constexpr size_t kFragmentsAhead = 12;
+constexpr size_t kFragmentsAhead = 8;
 constexpr uint32_t kJumpBytes = 5;
 
 }  // namespace
@@ -82,7 +85,7 @@ bool CodeCache::has_fragment(FragmentKey key) const {
 }
 
 uint64_t CodeCache::fragment(FragmentKey key) {
-  if (!has_fragment(key)) translate_ahead(translate(key), static_cast<Variant>(key.variant));
+  if (!has_fragment(key)) translate_ahead(key);
   return remote_ + destinations_[bits_of(key)].fragment;
 }
 
@@ -94,24 +97,30 @@ uint64_t CodeCache::target(FragmentKey key) {
   return address;
 }
 
-std::vector<uint64_t> CodeCache::translate(FragmentKey key) {
-  const uint32_t start = hot_.offset();
-  std::vector<uint64_t> returns = FragmentWriter(*this, key).write();
-  if (!new_points_.empty()) program_.define_points(new_points_);
-  new_points_.clear();
-  Destination& destination = destinations_[bits_of(key)];
-  destination.fragment = start;
-  for (const Link& it : destination.links) point(it, start);
-  return returns;
+void CodeCache::translate(FragmentKey key, std::vector<uint64_t>& returns) {
+  for (size_t count = 0;
+       count < kFragmentsAhead && (count == 0 || key.pc != 0) && !has_fragment(key); ++count) {
+    const uint32_t start = hot_.offset();
+    const Sequels sequels = FragmentWriter(*this, key).write();
+    if (!new_points_.empty()) program_.define_points(new_points_);
+    new_points_.clear();
+    Destination& destination = destinations_[bits_of(key)];
+    destination.fragment = start;
+    for (const Link& it : destination.links) point(it, start);
+    std::ranges::copy(sequels.returns, std::back_inserter(returns));
+    key = {sequels.next, key.variant};
+  }
 }
 
-void CodeCache::translate_ahead(std::vector<uint64_t> returns, Variant variant) {
+void CodeCache::translate_ahead(FragmentKey key) {
+  std::vector<uint64_t> returns;
+  translate(key, returns);
   for (size_t index = 0; index < std::min(returns.size(), kFragmentsAhead); ++index) {
-    const FragmentKey key{returns[index], variant};
-    if (destinations_[bits_of(key)].has_landing) continue;
-    const uint32_t landing = write_landing(key);
-    if (!has_fragment(key)) std::ranges::copy(translate(key), std::back_inserter(returns));
-    publish_landing(key, landing);
+    const FragmentKey later{returns[index], key.variant};
+    if (destinations_[bits_of(later)].has_landing) continue;
+    const uint32_t landing = write_landing(later);
+    translate(later, returns);
+    publish_landing(later, landing);
   }
 }
 
@@ -166,10 +175,22 @@ uint64_t CodeCache::hook_entry(uint64_t pc, const Hook& hook, uint64_t trampolin
   const uint64_t start = hot_.address();
   hot_.compute(kRsp, {.base = kRsp, .displacement = -kRedZoneBytes});
   hot_.push(kRax);
+  // The program may have taken %gs for itself since it last was in the copy.
+  uint32_t has_other_gs = 0;
+  if ((getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0) {
+    hot_.bytes({0xf3, 0x48, 0x0f, 0xae, 0xc8, 0x48, 0xc1, 0xe8, 20});  // rdgsbase rax; shr rax, 20
+    hot_.bytes({0x2d});                                                // sub eax, number
+    hot_.value(static_cast<uint32_t>(remote_ >> 20));
+    hot_.bytes({0x3d});  // cmp eax, number
+    hot_.value(static_cast<uint32_t>(kSupervisorArea.offset >> 20));
+    hot_.bytes({0x19, 0xc0});  // sbb eax, eax
+    has_other_gs = hot_.short_branch(kJumpIfZero);
+  }
   hot_.bytes({0xa1});  // mov eax, [address]
   hot_.value(remote_ + kSharedOffset + offsetof(Shared, supervisor));
   hot_.bytes({0xf7, 0xd0, 0xa9});  // not eax; test eax, number
   hot_.value(Shared::kSupervisorDied);
+  if (has_other_gs != 0) hot_.land(has_other_gs);
   hot_.bytes({0x58});  // pop rax
   hot_.compute(kRsp, {.base = kRsp, .displacement = kRedZoneBytes});
   const uint32_t is_alone = hot_.short_branch(kJumpIfZero);

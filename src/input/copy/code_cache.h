@@ -37,6 +37,14 @@ struct Mark {
   bool is_programs_own : 1 = false;
 };
 
+/// Code that will probably run after a fragment.
+struct Sequels {
+  /// Where its calls return to.
+  std::vector<uint64_t> returns;
+  /// Where it goes on, if it had to end in the middle of straight code; else 0.
+  uint64_t next = 0;
+};
+
 class CodeCache {
  public:
   /// `local` is the code of the shared memory, which the program has at `remote`.
@@ -89,9 +97,9 @@ class CodeCache {
   };
 
   void write_stubs();
-  /// Translates it, and returns the places to which its calls return.
-  std::vector<uint64_t> translate(FragmentKey key);
-  void translate_ahead(std::vector<uint64_t> returns, Variant variant);
+  /// Also translates the straight code after it, and adds the places to which their calls return.
+  void translate(FragmentKey key, std::vector<uint64_t>& returns);
+  void translate_ahead(FragmentKey key);
   /// Returns its offset, for `publish_landing`.
   uint32_t write_landing(FragmentKey key);
   void publish_landing(FragmentKey key, uint32_t landing);

@@ -20,7 +20,7 @@ bool goes_on(Flow flow) {
 
 }  // namespace
 
-std::vector<uint64_t> FragmentWriter::write() {
+Sequels FragmentWriter::write() {
   if (const Hook* hook = cache_.program_.hook_at(key_.pc, variant_); hook && !key_.is_past_hook) {
     mark(key_.pc);
     cache_.call_agent(code_, cache_.add_hook_site(key_, *hook, 0));
@@ -29,7 +29,7 @@ std::vector<uint64_t> FragmentWriter::write() {
   const uint64_t end = choose_instructions();
   if (origin_.is_changeable) check_code();
   const size_t checked = place_of_limit_check();
-  std::vector<uint64_t> returns;
+  Sequels sequels;
   for (size_t index = 0; index < instructions_.size(); ++index) {
     const Instruction& instruction = instructions_[index];
     mark(instruction.pc);
@@ -38,15 +38,16 @@ std::vector<uint64_t> FragmentWriter::write() {
     pending_bytes_ += std::exchange(tentative_bytes_, 0);
     is_under_way_ = false;
     const bool calls = instruction.flow == Flow::call || instruction.flow == Flow::indirect_call;
-    if (calls && !origin_.is_changeable && instruction.next() < origin_.end)
-      returns.push_back(instruction.next());
+    if (calls && instruction.next() < origin_.end) sequels.returns.push_back(instruction.next());
   }
   if (goes_on(instructions_.back().flow)) {
     mark(end);
     commit();
     cache_.link(code_, {0xe9}, {end, variant_});
+    if (origin_.is_changeable && end == instructions_.back().next() && end < origin_.end)
+      sequels.next = end;
   }
-  return returns;
+  return sequels;
 }
 
 uint64_t FragmentWriter::choose_instructions() {
@@ -63,9 +64,13 @@ uint64_t FragmentWriter::choose_instructions() {
         cache_.program_.hook_at(pc, variant_) != nullptr) {
       return pc;
     }
-    // What changeable code has after a branch, or in the next page, may be no code yet.
+    // What changeable code has after a branch, or in the next page, may be no code yet. And a store
+    // may change the very next instruction.
+    const bool stores = std::ranges::any_of(last.memory, [](const MemoryOperand& it) {
+      return it.is_written && !it.is_stack_relative;
+    });
     if (origin_.is_changeable &&
-        (last.flow != Flow::next || pc / kPageBytes != key_.pc / kPageBytes))
+        (stores || last.flow != Flow::next || pc / kPageBytes != key_.pc / kPageBytes))
       return pc;
     const bool loops = transfers && std::ranges::count(instructions_, pc, &Instruction::pc) > 0;
     if (loops || (last.flow != Flow::next && cache_.has_fragment({pc, variant_}))) return pc;

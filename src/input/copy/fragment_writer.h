@@ -12,8 +12,7 @@ class FragmentWriter {
   FragmentWriter(CodeCache& cache, FragmentKey key)
       : cache_(cache), code_(cache.hot_), key_(key), variant_(static_cast<Variant>(key.variant)) {}
 
-  /// Returns the places to which its calls return, if their code cannot change.
-  std::vector<uint64_t> write();
+  Sequels write();
 
  private:
   // fragment_writer.cpp

@@ -52,6 +52,7 @@ class Image {
   ThreadState& state(uint32_t slot) const { return *file_.at<ThreadState>(area_of(slot).offset); }
   /// What %gs must be for that slot.
   uint64_t address_of_state(uint32_t slot) const { return remote_ + area_of(slot).offset; }
+  bool is_state(uint64_t address) const { return address - remote_ < kFileBytes; }
   bool holds(uint64_t pc) const { return cache_.holds(pc) || code_.is_in_trampolines(pc); }
   /// Makes the registers of a thread at a mark the program's own.
   void leave_copy(const Mark& mark, uint32_t slot, Registers& registers);
@@ -75,6 +76,7 @@ class Image {
   uint64_t answer(const ThreadState& thread);
   uint64_t frame_rule_index(uint64_t pc);
 
+  void give_up(Obstacle obstacle);
   void ring_bell() const;
   Tracee any_thread() const;
 

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "base/bytes.h"
 #include "input/copy/detour.h"
 #include "program/symbols/debug_files.h"
 #include "program/symbols/readable_name.h"
@@ -24,6 +25,15 @@ std::string bare_name(std::string_view name) {
     if (depth == 0 && name.substr(at).starts_with(") ")) break;
   }
   return bare;
+}
+
+/// Programs can have 100 MB of code, and memchr is the fastest search there is.
+std::vector<size_t> occurrences(std::string_view code, std::string_view wanted, size_t rare_byte) {
+  std::vector<size_t> found;
+  for (size_t at = rare_byte; (at = code.find(wanted[rare_byte], at)) != code.npos; ++at) {
+    if (code.substr(at - rare_byte).starts_with(wanted)) found.push_back(at - rare_byte);
+  }
+  return found;
 }
 
 }  // namespace
@@ -62,7 +72,7 @@ std::shared_ptr<ModuleFile> ModuleFile::open(const std::string& path, bool is_ex
     return !it.is_defined() || GELF_ST_TYPE(it.st_info) != STT_FUNC;
   });
   module->find_functions(symbols, is_executable, order);
-  module->find_annotations();
+  module->search_code();
   return module;
 }
 
@@ -102,18 +112,26 @@ void ModuleFile::find_functions(const std::vector<ElfSymbol>& symbols, bool is_e
   }
 }
 
-void ModuleFile::find_annotations() {
+/// The C library's signature precedes each one's abort handler, whose address is in a descriptor or
+/// in its relocation.
+void ModuleFile::find_restartable_sequences(uint64_t address, std::string_view code) {
+  constexpr std::string_view kSignature = "\x53\x30\x05\x53";
+  for (const size_t at : occurrences(code, kSignature, 0)) {
+    const uint64_t handler = address + at + kSignature.size();
+    has_restartable_sequences_ |= file_.bytes().find(bytes_of(handler)) != std::string_view::npos;
+  }
+}
+
+void ModuleFile::search_code() {
   constexpr std::string_view kRequest =
       "\x48\xc1\xc7\x03\x48\xc1\xc7\x0d\x48\xc1\xc7\x3d\x48\xc1\xc7\x33\x48\x87\xdb";
   static_assert(kRequest.size() == kAnnotationBytes);
   for (const GElf_Phdr& segment : file_.segments()) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
     const std::string_view code = file_.bytes_at(segment.p_vaddr);
-    for (const char* next = code.begin();
-         (next = static_cast<const char*>(
-              memmem(next, code.end() - next, kRequest.data(), kRequest.size()))) != nullptr;
-         next += kRequest.size()) {
-      HookPlace& place = hooks_[segment.p_vaddr + (next - code.begin())];
+    find_restartable_sequences(segment.p_vaddr, code);
+    for (const size_t at : occurrences(code, kRequest, kRequest.size() - 2)) {
+      HookPlace& place = hooks_[segment.p_vaddr + at];
       place.hook.is_annotation = true;
       place.displaced = kRequest;
     }

@@ -39,7 +39,9 @@ class ModuleFile {
  private:
   void find_functions(const std::vector<ElfSymbol>& symbols, bool is_executable,
                       const Order& order);
-  void find_annotations();
+  /// For annotations and restartable sequences.
+  void search_code();
+  void find_restartable_sequences(uint64_t address, std::string_view code);
 
   ElfFile file_;
   ElfImage image_;

@@ -61,7 +61,8 @@ void Supervisor::on_birth(TracedThread& parent) {
   if (process.image) {
     if (const Mark* mark = process.image->cache().mark_at(registers.rip))
       process.image->leave_copy(*mark, 0, registers);
-    registers.gs_base = process.image->address_of_state(0);
+    if (process.image->is_state(registers.gs_base))
+      registers.gs_base = process.image->address_of_state(0);
     child.set_registers(registers);
   }
   const uint64_t flags = clone_flags(parent.tracee());
@@ -78,7 +79,7 @@ void Supervisor::on_fork(TracedThread& parent, Tracee child, bool shares_memory)
   if (image != nullptr && !shares_memory) {
     image->remove_from(child);
     Registers registers = child.registers();
-    registers.gs_base = 0;
+    if (image->is_state(registers.gs_base)) registers.gs_base = 0;
     child.set_registers(registers);
   }
   if (!family_.order.follows_children || is_leaving_) return child.resume(PTRACE_DETACH);
@@ -169,7 +170,7 @@ void Supervisor::release(TracedProcess& process) {
   for (const TracedThread* thread : threads) {
     const Tracee tracee = thread->tracee();
     if (Registers registers = tracee.registers();
-        process.image && registers.gs_base == process.image->address_of_state(thread->slot())) {
+        process.image && process.image->is_state(registers.gs_base)) {
       registers.gs_base = 0;
       tracee.set_registers(registers);
     }

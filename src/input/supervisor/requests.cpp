@@ -35,7 +35,10 @@ class DeathNotice {
 
 void Image::serve() {
   // Requests come in runs, and waking up takes longer than most of them.
-  constexpr std::chrono::microseconds kPatience(60);
+  // Waiting is in vain if the program needs this core, so it gets shorter each time that it fails.
+  constexpr std::chrono::nanoseconds kLongest = std::chrono::microseconds(64);
+  std::chrono::nanoseconds patience = kLongest;
+  uint32_t round = 0;
   Shared& all = shared();
   const DeathNotice notice(all.supervisor);
   const auto requests = [&] {
@@ -46,8 +49,10 @@ void Image::serve() {
     return all.has_ended || std::ranges::any_of(requests(), [](auto& it) { return it != 0; });
   };
   while (!all.has_ended) {
-    for (const auto until = Clock::now() + kPatience; !has_work() && Clock::now() < until;)
+    if (++round % 64 == 0) patience = kLongest;
+    for (const auto until = Clock::now() + patience; !has_work() && Clock::now() < until;)
       __builtin_ia32_pause();
+    patience = has_work() ? kLongest : patience / 2;
     if (!has_work()) {
       all.supervisor_sleeps = 1;
       if (!has_work()) syscall(SYS_futex, &all.supervisor_sleeps, FUTEX_WAIT, 1, nullptr);
@@ -70,11 +75,6 @@ void Image::serve() {
 
 uint64_t Image::answer(const ThreadState& thread) {
   const auto [first, second, third] = thread.arguments;
-  const auto give_up = [&](Obstacle obstacle) {
-    if (obstacle == Obstacle::none || shared().obstacle != Obstacle::none) return;
-    shared().obstacle = obstacle;
-    ring_bell();
-  };
   if (cache_.is_full()) {
     give_up(Obstacle::too_much_code);
     return 0;
@@ -145,6 +145,12 @@ std::optional<std::chrono::nanoseconds> Image::follow_schedule() {
   shared().step_count = 0;
   shared().is_paused = false;
   return std::nullopt;
+}
+
+void Image::give_up(Obstacle obstacle) {
+  if (obstacle == Obstacle::none || shared().obstacle != Obstacle::none) return;
+  shared().obstacle = obstacle;
+  ring_bell();
 }
 
 void Image::ring_bell() const { eventfd_write(family_.bell.get(), 1); }

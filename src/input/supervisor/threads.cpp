@@ -18,6 +18,10 @@ unsigned long long& register_of(Registers& all, Register it) {
 }  // namespace
 
 uint32_t Image::add_thread(Tracee thread, Registers& registers, Birth birth) {
+  if (birth == Birth::by_clone && !is_state(registers.gs_base)) {
+    give_up(Obstacle::uses_gs);
+    return 0;
+  }
   const auto slot =
       static_cast<uint32_t>(std::find(threads_.begin() + 1, threads_.end(), 0) - threads_.begin());
   const uint64_t data = remote_ + kCodeBytes;
@@ -121,6 +125,7 @@ void Image::leave_copy(const Mark& mark, uint32_t slot, Registers& registers) {
 }
 
 void Image::enter_copy(uint32_t slot, Registers& registers) {
+  if (registers.gs_base != address_of_state(slot)) return give_up(Obstacle::uses_gs);
   // The entry could not restart another kind of system call, such as `int 0x80`.
   const bool may_restart = static_cast<int64_t>(registers.orig_rax) >= 0 && -registers.rax >= 512 &&
                            -registers.rax <= 516;
