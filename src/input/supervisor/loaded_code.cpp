@@ -177,7 +177,7 @@ bool LoadedCode::has_fixed_code_in(uint64_t start, uint64_t end) const {
 
 void LoadedCode::check_fixed_code() {
   for (const Mapping& mapping : fixed_code_) {
-    for (uint64_t page = mapping.start; page < mapping.end; page += kCodePageBytes) {
+    for (const uint64_t page : memory_.written_pages(mapping.start, mapping.end)) {
       const auto known = fixed_pages_.find(page);
       const size_t size = std::min(mapping.end - page, kCodePageBytes + kLongestInstruction);
       if (known != fixed_pages_.end() &&

@@ -131,7 +131,8 @@ void Injection::run_until(__ptrace_request how, bool (*is_wanted)(int status)) {
 }
 
 ProcessMemory::ProcessMemory(Tracee thread)
-    : file_(open(thread.proc_path("mem").c_str(), O_RDWR | O_CLOEXEC)) {
+    : file_(open(thread.proc_path("mem").c_str(), O_RDWR | O_CLOEXEC)),
+ page_map_(open(thread.proc_path("pagemap").c_str(), O_RDONLY | O_CLOEXEC)) {
   if (!file_) fail_with_errno("its memory cannot be read");
 }
 
@@ -140,6 +141,19 @@ std::string ProcessMemory::read(uint64_t address, size_t size) const {
   bytes.resize(
       std::max<ssize_t>(0, pread(file_.get(), bytes.data(), size, static_cast<off_t>(address))));
   return bytes;
+}
+
+std::vector<uint64_t> ProcessMemory::written_pages(uint64_t start, uint64_t end) const {
+  constexpr uint64_t kPageBytes = 4096;
+  constexpr uint64_t kIsInUse = uint64_t{3} << 62;
+  constexpr uint64_t kIsFiles = uint64_t{1} << 61;
+  std::vector<uint64_t> entries((end - start) / kPageBytes, kIsInUse);
+  std::ignore = pread(page_map_.get(), entries.data(), entries.size() * 8, static_cast<off_t>(start / kPageBytes * 8));
+  std::vector<uint64_t> pages;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    if ((entries[index] & kIsInUse) != 0 && (entries[index] & kIsFiles) == 0) pages.push_back(start + index * kPageBytes);
+  }
+  return pages;
 }
 
 bool ProcessMemory::write(uint64_t address, std::string_view bytes) const {

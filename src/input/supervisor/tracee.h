@@ -9,6 +9,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/file.h"
 
@@ -92,9 +93,12 @@ class ProcessMemory {
   /// Shorter if it runs into memory that is not mapped.
   std::string read(uint64_t address, size_t size) const;
   bool write(uint64_t address, std::string_view bytes) const;
+  /// Those pages of a file's private mapping that may differ from the file.
+  std::vector<uint64_t> written_pages(uint64_t start, uint64_t end) const;
 
  private:
   Descriptor file_;
+  Descriptor page_map_;
 };
 
 }  // namespace refprof::native
