@@ -133,10 +133,31 @@ TEST(KeptBursts, AreFewerIfTooManyBlocksLiveInThem) {
   const auto run = churning_run(40'000, 1);
   KeptBursts kept = kept_of(*run, {32, 100, 300});
   const Witness seen(kept);
-  EXPECT_THAT(kept.summary().bursts, testing::AllOf(testing::Ge(8), testing::Lt(20)));
-  EXPECT_LE(seen.allocations - seen.live.size(), 300);
+  EXPECT_THAT(kept.summary().bursts, testing::AllOf(testing::Ge(6), testing::Lt(20)));
+  EXPECT_LE(seen.allocations - seen.live.size(), 300 + 40);
   const Witness whole(*run);
   for (const auto& [time, moment] : seen.moments) ASSERT_TRUE(moment == whole.moments.at(time));
+}
+
+TEST(KeptBursts, KeepTheirBlocksRightThroughPausesWithManyOthers) {
+  const auto run = churning_run(600'000, 3);
+  KeptBursts kept = kept_of(*run, {2, 100});
+  const Witness whole(*run);
+  const Witness seen(kept);
+  for (const auto& [time, moment] : seen.moments) ASSERT_TRUE(moment == whole.moments.at(time));
+  EXPECT_EQ(seen.live, whole.live);
+  EXPECT_EQ(seen.allocations + kept.omitted()[0].allocations + kept.omitted()[1].allocations,
+            whole.allocations);
+}
+
+TEST(KeptBursts, AreNoFewerForOneLargeHeapThatIsFreedAtTheEnd) {
+  GeneratedRun run([](EventSink& sink) {
+    sink.on_event(CallStack{{1}});
+    for (uint64_t block = 1; block <= 1000; ++block) sink.on_event(Allocation{64 * block, 8});
+    sink.on_accesses(std::vector<Access>(50'000));
+    for (uint64_t block = 1; block <= 1000; ++block) sink.on_event(Free{64 * block});
+  });
+  EXPECT_EQ(kept_of(run, {32, 100, 300}).summary().bursts, 32);
 }
 
 TEST(KeptBursts, KeepToTheirWindow) {

@@ -23,14 +23,14 @@ FunctionName function_at(const Catalog& catalog, PcId pc) {
 }
 
 /// For each instruction, a number that it shares with those of its innermost loop, or with those of
-/// its function that are in no loop. Numbers are below the count of instructions.
+/// its function that are in no loop. Numbers count from 1, without gaps.
 std::vector<size_t> number_units(const Catalog& catalog, std::span<const PcId> pcs) {
   const std::vector<std::optional<Pc>> heads = innermost_loop_heads(catalog, pcs);
   std::map<std::pair<FunctionName, uint64_t>, size_t> numbers;
   std::vector<size_t> units;
   for (size_t at = 0; at < pcs.size(); ++at) {
     const std::pair key(function_at(catalog, pcs[at]), heads[at].value_or(Pc()).offset);
-    units.push_back(numbers.try_emplace(key, numbers.size()).first->second);
+    units.push_back(numbers.try_emplace(key, numbers.size() + 1).first->second);
   }
   return units;
 }
@@ -64,32 +64,41 @@ std::optional<RealTime> RealTime::of(const Replay& replay, std::vector<double> u
   }
 
   const std::vector<size_t> units = number_units(catalog, pcs);
-  const auto units_of_uses = std::span(units).last(uses.size());
-  std::vector<double> shares(units.size());
-  std::vector<double> modelled_ns(units.size());
-  for (size_t at = 0; at < sampled_ns.size(); ++at) shares[units[at]] += sampled_ns[at] / all_ns;
-  for (size_t at = 0; at < uses.size(); ++at) modelled_ns[units_of_uses[at]] += use_ns[uses[at]];
   RealTime time;
-  time.share_per_ns_.resize(use_ns.size());
+  time.units_.resize(std::ranges::max(units) + 1);
+  time.sampled_ns_ = all_ns;
+  for (size_t at = 0; at < sampled_ns.size(); ++at)
+    time.units_[units[at]].sampled_ns += sampled_ns[at];
+  time.unit_of_use_.resize(use_ns.size());
   for (size_t at = 0; at < uses.size(); ++at) {
-    time.share_per_ns_[uses[at]] = ratio(shares[units_of_uses[at]], modelled_ns[units_of_uses[at]]);
+    const size_t unit = time.unit_of_use_[uses[at]] = units[sampled_ns.size() + at];
+    time.units_[unit].modelled_ns += use_ns[uses[at]];
   }
   time.use_ns_ = std::move(use_ns);
   return time;
 }
 
 double RealTime::share_of(std::span<const UseId> uses) const {
-  double share = 0;
-  for (const UseId use : uses) share += share_per_ns_[use] * use_ns_[use];
-  return share;
+  double ns = 0;
+  for (const UseId use : uses) {
+    const Unit& unit = units_[unit_of_use_[use]];
+    ns += unit.sampled_ns * ratio(use_ns_[use], unit.modelled_ns);
+  }
+  return ns / sampled_ns_;
 }
 
 double RealTime::gain(std::span<const double> new_use_ns, double added_share) const {
-  double time = 1 + added_share;
+  std::vector<double> added_ns(units_.size());
   for (size_t use = 0; use < use_ns_.size(); ++use) {
-    time += share_per_ns_[use] * (new_use_ns[use] - use_ns_[use]);
+    added_ns[unit_of_use_[use]] += new_use_ns[use] - use_ns_[use];
   }
-  return 1 / time;
+  double ns = sampled_ns_ * (1 + added_share);
+  for (size_t unit = 0; unit < units_.size(); ++unit) {
+    const double scaled = units_[unit].sampled_ns * ratio(added_ns[unit], units_[unit].modelled_ns);
+    // References that took next to no time can take many times that, and their loop hardly longer.
+    ns += added_ns[unit] > 0 ? std::min(scaled, added_ns[unit]) : scaled;
+  }
+  return sampled_ns_ / ns;
 }
 
 }  // namespace refprof

@@ -19,9 +19,18 @@ class RealTime {
   double gain(std::span<const double> new_use_ns, double added_share = 0) const;
 
  private:
+  /// An innermost loop, or the rest of a function.
+  struct Unit {
+    double sampled_ns = 0;
+    double modelled_ns = 0;
+  };
+
+  /// The first is for the uses in functions without samples.
+  std::vector<Unit> units_;
+  double sampled_ns_ = 0;
   /// These two are by UseId.
   std::vector<double> use_ns_;
-  std::vector<double> share_per_ns_;
+  std::vector<size_t> unit_of_use_;
 };
 
 }  // namespace refprof

@@ -30,7 +30,6 @@ bool has_known_owners(const Replay& replay, SiteId site, std::vector<VisitedBloc
 void mark_tunable(const Replay& replay, const Survey& survey, Advice& advice) {
   const RunFacts& facts = replay.recording().facts();
   if (why_no_preloading(facts.code.modules())) return;
-  const std::vector<SiteId>& sites = replay.sites().sites_of_contexts();
   PrivateCalls private_calls;
   bool lacks_registers = false;
   for (Finding& finding : advice.findings) {
@@ -38,8 +37,13 @@ void mark_tunable(const Replay& replay, const Survey& survey, Advice& advice) {
         finding.change != Change{.placement = Placement::by_instance})
       continue;
     const SiteId site = survey.code[finding.traversal].site;
-    const AllocationContext& context =
-        facts.objects.contexts().at(std::ranges::find(sites, site) - sites.begin());
+    // A context says how it allocates only if one of its blocks was kept.
+    const auto blocks = std::span(replay.heap().blocks).subspan(1);
+    const auto block = std::ranges::find(blocks, site, [&](const HeapHistory::Block& it) {
+      return replay.sites().sites_of_contexts()[it.context];
+    });
+    REFPROF_ASSERT(block != blocks.end());
+    const AllocationContext& context = facts.objects.contexts()[block->context];
     if (context.in_pool || private_calls.include(context, facts.code)) continue;
     if (finding.change.placement == Placement::by_site) {
       finding.tune_suffices = true;

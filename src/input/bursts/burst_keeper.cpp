@@ -9,7 +9,7 @@ namespace refprof {
 
 namespace {
 
-constexpr size_t kLeastBursts = 8;
+constexpr size_t kLeastBursts = 6;
 
 }  // namespace
 
@@ -64,22 +64,21 @@ void BurstKeeper::on_event(const Event& event) {
 
 void BurstKeeper::handle(const Allocation& block) {
   if (delivered_ >= window_.first && !block.inherited) ++allocations_;
-  log_.add(reservoir_.position(), block);
-  if (log_.ended_blocks() >= shrink_at_) shrink_log();
+  log_.add(block);
+  if (extra_blocks() >= shrink_at_) shrink_log();
 }
 
 void BurstKeeper::shrink_log() {
-  log_.forget_unseen(reservoir_);
-  while (log_.ended_blocks() > budget_.ended_blocks && reservoir_.bursts().size() > kLeastBursts) {
+  log_.forget_unseen();
+  while (extra_blocks() > budget_.extra_blocks && reservoir_.bursts().size() > kLeastBursts) {
     budget_.bursts = std::max(kLeastBursts, reservoir_.bursts().size() * 3 / 4);
     // The open burst may be the one that goes.
     if (std::exchange(burst_left_, 0) > 0) end_burst();
     reservoir_.thin_to(budget_.bursts);
-    log_.forget_unseen(reservoir_);
+    log_.forget_unseen();
   }
   // Each turn goes over the whole log, so the larger that is, the longer the next turn waits.
-  const uint64_t blocks = log_.ended_blocks() + log_.live_blocks();
-  shrink_at_ = log_.ended_blocks() + std::max(blocks / 2, budget_.ended_blocks / 16);
+  shrink_at_ = extra_blocks() + std::max(log_.blocks() / 4, budget_.extra_blocks / 16);
 }
 
 void BurstKeeper::handle(const ThreadSwitch& change) {
@@ -115,12 +114,12 @@ void BurstKeeper::handle(const Sample& sample) {
 
 void BurstKeeper::handle(const ModuleUnload& module) {
   log_time_samples();
-  log_.add_lasting(reservoir_.position(), module);
+  log_.add_lasting(module);
 }
 
 void BurstKeeper::log_time_samples() {
   for (const auto& [calls, cpu_ns] : std::exchange(time_samples_, {})) {
-    log_.add_lasting(reservoir_.position(), Sample{calls, cpu_ns});
+    log_.add_lasting(Sample{calls, cpu_ns});
   }
 }
 

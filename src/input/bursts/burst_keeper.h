@@ -27,17 +27,21 @@ class BurstKeeper final : public EventSink {
   uint64_t period() const;
   void store(std::span<const Access> accesses);
   void end_burst();
+  /// See BurstBudget.
+  uint64_t extra_blocks() const {
+    return log_.blocks() - std::min(log_.blocks(), log_.most_live_blocks());
+  }
   /// Forgets blocks, and gives up bursts while too many blocks remain.
   void shrink_log();
 
   void handle(const Allocation& block);
-  void handle(const Free& block) { log_.add(reservoir_.position(), block); }
+  void handle(const Free& block) { log_.add(block); }
   void handle(const ThreadSwitch& change);
   void handle(const AllocatorCall& call);
   void handle(const Gap& gap);
   void handle(const Sample& sample);
   void handle(const ModuleUnload& module);
-  void handle(const auto& lasting) { log_.add_lasting(reservoir_.position(), lasting); }
+  void handle(const auto& lasting) { log_.add_lasting(lasting); }
   void log_time_samples();
 
   /// A copy, whose number of bursts may fall.
@@ -56,8 +60,8 @@ class BurstKeeper final : public EventSink {
   bool follows_gap_ = false;
 
   uint64_t allocations_ = 0;
-  /// The log is shrunk when it has this many ended blocks.
-  uint64_t shrink_at_ = budget_.ended_blocks;
+  /// The log is shrunk when it has this many extra blocks.
+  uint64_t shrink_at_ = budget_.extra_blocks;
   /// The length of the run when the source first paused.
   std::optional<uint64_t> first_pause_;
   /// The nanoseconds of each list of calls.

@@ -18,13 +18,13 @@ constexpr size_t kPieceWords = 1 << 15;
 
 /// Objects of two pools may begin at one address.
 uint64_t key_of(uint64_t start, bool in_pool, uint64_t pool) {
-  return start + (2 * pool + uint64_t{in_pool}) * kGoldenRatio;
+  return in_pool ? start + (pool + 1) * kGoldenRatio : start;
 }
 
 }  // namespace
 
 struct [[gnu::may_alias]] EventLog::Entry {
-  enum Kind : uint32_t { kAllocation, kFree, kLasting };
+  enum Kind : uint32_t { kAllocation, kFree, kLasting, kOmitted };
 
   /// The block lives from the first of these positions up to the second.
   uint64_t born;
@@ -36,6 +36,7 @@ struct [[gnu::may_alias]] EventLog::Entry {
   Kind kind : 2;
   /// A bit for each word of Details that follows the entry.
   uint32_t unusual : 18;
+  uint32_t unusual_count : 5;
   bool has_hints : 1;
   bool in_pool : 1;
   bool inherited : 1;
@@ -44,25 +45,29 @@ struct [[gnu::may_alias]] EventLog::Entry {
   /// Other blocks depend on it, so it is never forgotten.
   bool is_pinned : 1;
 
-  size_t words() const { return sizeof(Entry) / sizeof(uint64_t) + std::popcount(unusual); }
+  size_t words() const { return sizeof(Entry) / sizeof(uint64_t) + unusual_count; }
 };
 
 EventLog::Entry& EventLog::entry_at(size_t word) { return reinterpret_cast<Entry&>(words_[word]); }
 
 EventLog::Entry& EventLog::append(const Entry& entry) {
+  if (std::exchange(latest_position_, reservoir_.position()) != reservoir_.position()) {
+    first_young_word_ = used_words_;
+    omitted_young_words_ = 0;
+  }
   if (used_words_ + entry.words() > words_.size()) words_.extend(kPieceWords);
   return entry_at(std::exchange(used_words_, used_words_ + entry.words())) = entry;
 }
 
-void EventLog::add(uint64_t position, const Allocation& block) {
+void EventLog::add(const Allocation& block) {
   if (block.call_stack >= usual_details_.size()) {
     fail("an allocation names call stack {}, which is not defined", block.call_stack);
   }
-  if (block.replaces != 0) end_block(position, key_of(block.replaces, block.in_pool, block.pool));
+  if (block.replaces != 0) end_block(key_of(block.replaces, block.in_pool, block.pool));
   const uint64_t key = key_of(block.start, block.in_pool, block.pool);
   if (!live_.try_emplace(key, used_words_).second) {
     // The free of the block that was here was missed.
-    add(position, Free{block.start, block.in_pool, block.pool});
+    add(Free{block.start, block.in_pool, block.pool});
     live_[key] = used_words_;
   }
 
@@ -72,42 +77,55 @@ void EventLog::add(uint64_t position, const Allocation& block) {
   details[kReplacesDetail] = block.replaces;
   std::optional<Details>& usual = usual_details_[block.call_stack];
   if (!usual) usual = details;
+  Details differing;
   uint32_t unusual = 0;
+  uint32_t count = 0;
   for (size_t at = 0; at < details.size(); ++at) {
-    unusual |= uint32_t{details[at] != (*usual)[at]} << at;
+    const uint32_t differs = details[at] != (*usual)[at] ? 1 : 0;
+    differing[count] = details[at];
+    count += differs;
+    unusual |= differs << at;
   }
-  Entry& entry = append({.born = position,
+  ++blocks_;
+  most_live_blocks_ = std::max(most_live_blocks_, live_.size());
+  Entry& entry = append({.born = reservoir_.position(),
                          .ended = kStillLive,
                          .start = block.start,
                          .size_bytes = block.size_bytes,
                          .number = block.call_stack,
                          .kind = Entry::kAllocation,
                          .unusual = unusual & ((1U << Details().size()) - 1),
+                         .unusual_count = count & 31,
                          .has_hints = !block.hints.empty(),
                          .in_pool = block.in_pool,
                          .inherited = block.inherited,
                          .by_private_call = block.by_private_call,
                          .is_pinned = block.replaces != 0});
-  for (auto* out = reinterpret_cast<uint64_t*>(&entry + 1); unusual != 0; unusual &= unusual - 1) {
-    *out++ = details[std::countr_zero(unusual)];
-  }
+  std::copy_n(differing.begin(), count, reinterpret_cast<uint64_t*>(&entry + 1));
 }
 
-const EventLog::Entry* EventLog::end_block(uint64_t position, uint64_t key) {
+EventLog::Entry* EventLog::end_block(uint64_t key) {
   const auto live = live_.find(key);
   if (live == live_.end()) return nullptr;
   Entry& entry = entry_at(live->second);
   live_.erase(live);
-  entry.ended = position;
-  ++ended_blocks_;
+  entry.ended = reservoir_.position();
   return &entry;
 }
 
-void EventLog::add(uint64_t position, const Free& block) {
-  const Entry* allocation = end_block(position, key_of(block.start, block.in_pool, block.pool));
+void EventLog::add(const Free& block) {
+  Entry* allocation = end_block(key_of(block.start, block.in_pool, block.pool));
   if (allocation == nullptr) return;
+  if (allocation->born == allocation->ended && !allocation->is_pinned && !reservoir_.is_whole()) {
+    omit(*allocation);
+    omitted_young_words_ += allocation->words();
+    if (omitted_young_words_ > kPieceWords + (used_words_ - first_young_word_) / 2) {
+      compact_from(first_young_word_);
+    }
+    return;
+  }
   append({.born = allocation->born,
-          .ended = position,
+          .ended = allocation->ended,
           .start = block.start,
           .number = block.pool,
           .kind = Entry::kFree,
@@ -116,42 +134,51 @@ void EventLog::add(uint64_t position, const Free& block) {
           .is_pinned = allocation->is_pinned});
 }
 
-void EventLog::add_lasting(uint64_t position, const Event& event) {
+void EventLog::add_lasting(const Event& event) {
   if (std::holds_alternative<CallStack>(event)) {
     usual_details_.emplace_back();
     omitted_.emplace_back();
   }
-  append({.born = position,
+  append({.born = reservoir_.position(),
           .number = static_cast<uint32_t>(lasting_.size()),
           .kind = Entry::kLasting,
           .is_pinned = true});
   lasting_.push_back(event);
 }
 
-void EventLog::forget_unseen(const BurstReservoir& reservoir) {
-  size_t kept_words = 0;
+void EventLog::omit(Entry& allocation) {
+  ++omitted_[allocation.number].allocations;
+  omitted_[allocation.number].bytes += allocation.size_bytes;
+  --blocks_;
+  allocation.kind = Entry::kOmitted;
+}
+
+/// An allocation and its free must be forgotten together, so only a turn over all does that.
+void EventLog::compact_from(size_t word) {
+  size_t kept_words = word;
   Allocation block;
-  for (size_t at = 0, words = 0; at < used_words_; at += words) {
-    const Entry& entry = entry_at(at);
+  for (size_t at = word, words = 0; at < used_words_; at += words) {
+    Entry& entry = entry_at(at);
     words = entry.words();
+    if (entry.kind == Entry::kOmitted) continue;
     const bool is_live = entry.ended == kStillLive;
-    if (!is_live && !entry.is_pinned && !reservoir.overlaps(entry.born, entry.ended)) {
-      if (entry.kind != Entry::kAllocation) continue;
-      ++omitted_[entry.number].allocations;
-      omitted_[entry.number].bytes += entry.size_bytes;
-      --ended_blocks_;
+    if (word == 0 && !is_live && !entry.is_pinned &&
+        !reservoir_.overlaps(entry.born, entry.ended)) {
+      if (entry.kind == Entry::kAllocation) omit(entry);
       continue;
     }
     if (kept_words != at) {
       if (is_live) {
-        expand(entry, false, block);
-        live_[key_of(block.start, block.in_pool, block.pool)] = kept_words;
+        if (entry.in_pool) expand(entry, false, block);
+        live_[key_of(entry.start, entry.in_pool, block.pool)] = kept_words;
       }
       std::memmove(&words_[kept_words], &words_[at], words * sizeof(uint64_t));
     }
     kept_words += words;
   }
   used_words_ = kept_words;
+  if (word == 0) first_young_word_ = used_words_;
+  omitted_young_words_ = 0;
 }
 
 void EventLog::finish() {
@@ -198,7 +225,7 @@ void EventLog::play(bool with_registers, const Receiver& receive) {
         receive(entry.born, allocation);
       } else if (entry.kind == Entry::kFree) {
         receive(entry.ended, Free{entry.start, entry.in_pool, entry.number, entry.keeps_inner});
-      } else {
+      } else if (entry.kind == Entry::kLasting) {
         receive(entry.born, lasting_[entry.number]);
       }
     }

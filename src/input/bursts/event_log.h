@@ -23,21 +23,25 @@ class EventLog {
  public:
   using Receiver = std::function<void(uint64_t position, const Event& event)>;
 
-  void add(uint64_t position, const Allocation& block);
-  /// A free of an unknown block is left out.
-  void add(uint64_t position, const Free& block);
+  /// Each event is added at the reservoir's position.
+  explicit EventLog(const BurstReservoir& reservoir) : reservoir_(reservoir) {}
+
+  void add(const Allocation& block);
+  /// A free of an unknown block is left out. Unless the run is whole so far, so is a block that
+  /// ends before the next access.
+  void add(const Free& block);
   /// These are never forgotten.
-  void add_lasting(uint64_t position, const Event& event);
+  void add_lasting(const Event& event);
   /// Forgets each block that has ended and lived at no access that the reservoir still has.
-  void forget_unseen(const BurstReservoir& reservoir);
+  void forget_unseen() { compact_from(0); }
   /// Moves the log to a temporary file. Nothing may be added afterwards.
   void finish();
   /// Gives all that is not forgotten, in order.
   void play(bool with_registers, const Receiver& receive);
 
-  uint64_t live_blocks() const { return live_.size(); }
   /// Those that are not forgotten.
-  uint64_t ended_blocks() const { return ended_blocks_; }
+  uint64_t blocks() const { return blocks_; }
+  uint64_t most_live_blocks() const { return most_live_blocks_; }
   /// By call stack.
   const std::vector<OmittedBlocks>& omitted() const { return omitted_; }
 
@@ -49,15 +53,24 @@ class EventLog {
   Entry& append(const Entry& entry);
   Entry& entry_at(size_t word);
   /// Returns the allocation's entry, or null if the block is unknown.
-  const Entry* end_block(uint64_t position, uint64_t key);
+  Entry* end_block(uint64_t key);
+  void omit(Entry& allocation);
+  void compact_from(size_t word);
   void expand(const Entry& entry, bool with_registers, Allocation& block) const;
 
+  const BurstReservoir& reservoir_;
   /// Entries of varying size. Only the first `used_words_` are in use.
   LargeVector<uint64_t> words_;
   size_t used_words_ = 0;
   /// Where the entry of each live block begins.
   absl::flat_hash_map<uint64_t, size_t> live_;
-  uint64_t ended_blocks_ = 0;
+  /// Most blocks of a pause end in it. So the entries at the latest position are compacted by
+  /// themselves, while they are in the cache: this is where they begin, and how much is omitted.
+  uint64_t latest_position_ = 0;
+  size_t first_young_word_ = 0;
+  size_t omitted_young_words_ = 0;
+  uint64_t blocks_ = 0;
+  uint64_t most_live_blocks_ = 0;
   std::vector<Event> lasting_;
   /// For each call stack, those of its first allocation. An entry holds only the words that differ.
   std::vector<std::optional<Details>> usual_details_;

@@ -12,8 +12,8 @@ struct BurstBudget {
   /// A run of up to `bursts` times `length` accesses is kept whole.
   size_t bursts = 32;
   uint64_t length = 750'000;
-  /// If more freed blocks than this live in the bursts, fewer bursts are kept.
-  uint64_t ended_blocks = 2'000'000;
+  /// If the bursts have this many more heap blocks than ever live at once, fewer bursts are kept.
+  uint64_t extra_blocks = 2'000'000;
   /// The most heap blocks of a run that is replayed without being cut into bursts first.
   uint64_t uncut_blocks = 20'000'000;
 };
@@ -41,6 +41,7 @@ class KeptBursts final : public Source {
   /// Plays the source, and asks it for an ever smaller share of its accesses if it can pause.
   KeptBursts(Source& source, const TraceDetail& detail, const BurstBudget& budget,
              AccessWindow window, Progress& progress);
+  KeptBursts(const KeptBursts&) = delete;
 
   std::string name() const override { return name_; }
   bool is_live() const override { return false; }
@@ -62,7 +63,7 @@ class KeptBursts final : public Source {
  private:
   std::string name_;
   BurstReservoir reservoir_;
-  EventLog log_;
+  EventLog log_{reservoir_};
   BurstSummary summary_;
   TraceEnd end_;
   double share_done_ = 0;
