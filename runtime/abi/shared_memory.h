@@ -101,6 +101,24 @@ struct AllocatorCall {
   std::array<uint64_t, kHintCount> hints;
 };
 
+/// An earlier unwinding. It holds again if the same return addresses are in the same stack slots,
+/// and checking that is many times cheaper.
+struct Unwinding {
+  uint64_t hash;
+  uint64_t depth;
+  std::array<uint64_t, kMaxContextCalls> calls;
+  std::array<uint32_t, kMaxContextCalls> stack_offsets;
+};
+
+/// Those with one stack pointer and return address share a set, as the callers may differ.
+struct UnwindingSet {
+  static constexpr size_t kWays = 7;
+  /// Made of the innermost frame and the module epoch.
+  std::array<uint64_t, kWays> keys;
+  uint64_t next_victim;
+  std::array<Unwinding, kWays> ways;
+};
+
 /// One writer adds records to a ring of words, and the reader takes them.
 struct LogPositions {
   alignas(64) std::atomic<uint64_t> written_words;
@@ -168,6 +186,7 @@ struct ThreadState {
   LogPositions positions;
   /// Hashes of call stacks that the reader has been given.
   alignas(4096) std::array<uint64_t, 8192> known_stacks;
+  std::array<UnwindingSet, 256> unwindings;
   std::array<char, 32 << 10> discarded;
   std::array<char, 64 << 10> stack;
 };
@@ -253,7 +272,7 @@ static_assert(sizeof(Shared) <= kSharedBytes);
 
 /// A thread's state, its log, and its ring of accesses.
 struct Area {
-  static constexpr uint64_t kStateBytes = 256 << 10;
+  static constexpr uint64_t kStateBytes = 512 << 10;
   uint64_t offset;
   uint64_t log_words;
   uint64_t access_bytes;

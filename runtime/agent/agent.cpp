@@ -82,7 +82,7 @@ void dispatch(ThreadState& thread, const Site& site) {
       return return_from_watched(thread);
     case SiteKind::atomic:
       // Another thread may go on to free what this one has used so far.
-      if (thread.shared->slot_count > 2) announce_accesses(thread);
+      if (has_had_company(thread)) announce_accesses(thread);
       return;
     case SiteKind::stack_move:
       return note_stack_move(thread);

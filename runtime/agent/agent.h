@@ -15,6 +15,9 @@ T& at(uint64_t address) {
 
 inline uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
+/// Whether the process has ever had two threads.
+inline bool has_had_company(const ThreadState& thread) { return thread.shared->slot_count > 2; }
+
 // entry.cpp
 
 /// A word of the program's memory, or 0 if it cannot be read.

@@ -9,7 +9,7 @@ namespace {
 
 void set_started(ThreadState& thread, bool is_started) {
   Shared& shared = *thread.shared;
-  if (shared.is_started.exchange(is_started) == is_started || shared.slot_count <= 2) return;
+  if (shared.is_started.exchange(is_started) == is_started || !has_had_company(thread)) return;
   alert_threads(thread);
   if (is_started) ask(thread, Request::start_region);
 }

@@ -54,7 +54,7 @@ void log(ThreadState& thread, RecordKind kind, Ordering ordering,
   uint64_t* const ring = &at<uint64_t>(thread.self + Area::kStateBytes);
   const auto put = [&](uint64_t word) { ring[next++ & (area.log_words - 1)] = word; };
   put(static_cast<uint64_t>(kind) | payload_words << 16 | thread.announced << 32);
-  put(ordering == Ordering::by_ticket ? 2 * tickets++ + 1 : 2 * tickets);
+  put(ordering == Ordering::by_ticket && has_had_company(thread) ? 2 * tickets++ + 1 : 2 * tickets);
   for (const uint64_t word : words) put(word);
   for (uint64_t index = 0; index < rest_words; ++index) put(rest[index]);
   positions.written_words.store(end, std::memory_order_release);

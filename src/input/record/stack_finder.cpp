@@ -25,8 +25,8 @@ uint64_t start_of_variable(const ModuleLoad& module, uint64_t address) {
 }  // namespace
 
 void StackFinder::on_free(uint64_t start) {
+  if (large_starts_.erase(start) == 0) return;
   const auto block = large_blocks_.find(start);
-  if (block == large_blocks_.end()) return;
   forget(start, block->second - start);
   large_blocks_.erase(block);
 }

@@ -1,6 +1,8 @@
 // Infers the extent of each stack from where a stack pointer lands.
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <map>
 
 #include "input/record/mapped_ranges.h"
@@ -14,7 +16,9 @@ class StackFinder {
 
   // What stacks may lie in.
   void on_allocation(uint64_t start, uint64_t size_bytes) {
-    if (size_bytes >= kSmallestStackBytes) large_blocks_[start] = start + size_bytes;
+    if (size_bytes < kSmallestStackBytes) return;
+    large_blocks_[start] = start + size_bytes;
+    large_starts_.insert(start);
   }
   void on_free(uint64_t start);
   void on_module(const ModuleLoad& module) { modules_[module.start] = module; }
@@ -41,6 +45,8 @@ class StackFinder {
   EventSink& sink_;
   /// Their ends, by their starts.
   absl::btree_map<uint64_t, uint64_t, std::greater<>> large_blocks_;
+  /// A faster way to tell that a freed block is none of them.
+  absl::flat_hash_set<uint64_t> large_starts_;
   /// Their starts, by their ends.
   absl::btree_map<uint64_t, uint64_t> stacks_;
   std::map<uint64_t, ModuleLoad, std::greater<>> modules_;
