@@ -18,6 +18,13 @@ inline void load_early(const void* item) {
   asm volatile("");
 }
 
+/// Starts to load what lies well after an item of a table that is gone through in order. The host's
+/// own prefetcher stops at each page, and falls behind a fast loop.
+inline void load_far_after(const void* item) {
+  constexpr size_t kAheadBytes = 2048;
+  load_early(static_cast<const char*>(item) + kAheadBytes);
+}
+
 /// Calls `visit` for each item, and some items earlier `prefetch`, which should use `load_early`.
 template <typename Items, typename Prefetch, typename Visit>
 [[gnu::always_inline]] inline void visit_with_look_ahead(Items&& items, Prefetch prefetch,

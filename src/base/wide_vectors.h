@@ -1,6 +1,8 @@
 // Tells whether the hottest loops may use their AVX-512 forms. Both forms give the same results.
 #pragma once
 
+#include <cstdint>
+
 // GCC 12 takes the undefined vectors inside these functions for mistakes (its bug 105593).
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wuninitialized"
@@ -35,5 +37,9 @@ inline bool processor_has_wide_vectors() {
 inline bool may_use_wide_vectors = true;
 
 inline bool has_wide_vectors() { return may_use_wide_vectors && processor_has_wide_vectors(); }
+
+[[REFPROF_WIDE]] inline __m512i all_lanes(uint64_t word) {
+  return _mm512_set1_epi64(static_cast<int64_t>(word));
+}
 
 }  // namespace refprof

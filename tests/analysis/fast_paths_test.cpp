@@ -7,9 +7,9 @@
 #include "analysis/profile/catalog_union.h"
 #include "analysis/resolved.h"
 #include "analysis/streams/fingerprint_index.h"
+#include "analysis/streams/piece_fates.h"
 #include "analysis/streams/repeat_filter.h"
 #include "base/wide_vectors.h"
-#include "program/objects/lifetimes.h"
 #include "support/errors.h"
 
 namespace refprof {
@@ -165,6 +165,29 @@ TEST(Lifetimes, KnowWhichObjectsCameAndWentSinceTheLastShedding) {
   for (size_t at = 0; at < objects.size(); ++at) {
     ASSERT_EQ(lifetimes.is_live(objects[at]), lives(at)) << at;
     ASSERT_EQ(lifetimes.came_and_went(objects[at]), !lives(at) && at > 3072) << at;
+  }
+  std::mt19937 random(1);
+  Pieces pieces;
+  std::vector<std::pair<bool, uint32_t>> expected;
+  for (size_t round = 0; round < 400; ++round) {
+    std::vector<Element> elements{make_element(PcId{5}, names.name_address(round))};
+    auto& [can_recur, unsure] = expected.emplace_back(true, 1);
+    while (elements.size() <= round % 150) {
+      const size_t at = random() % 32 == 0 ? random() % objects.size() : 3 + random() % 500 * 7;
+      elements.push_back(make_element(PcId{5}, objects[at]));
+      can_recur &= lives(at);
+      unsure += lives(at) || at <= 3072 ? 1 : 0;
+    }
+    pieces.intern(elements, fingerprint(elements));
+  }
+  for (const bool is_wide : {false, true}) {
+    may_use_wide_vectors = is_wide;
+    const PieceFates fates(pieces, lifetimes);
+    EXPECT_EQ(mapped(pieces.all(),
+                     [&](const Piece& it) {
+                       return std::pair(fates.can_recur(it), fates.count_unsure(it));
+                     }),
+              expected);
   }
   EXPECT_TRUE(lifetimes.is_live(names.name_address(0x1234)));
   EXPECT_FALSE(lifetimes.came_and_went(names.name_address(0x1234)));

@@ -3,35 +3,28 @@
 
 #include <mutex>
 
+#include "analysis/streams/piece_fates.h"
 #include "base/error.h"
 #include "base/parallel.h"
 
 namespace refprof {
 
-namespace {
-
-uint64_t count_unsure(std::span<const Element> elements, const Lifetimes& lifetimes) {
-  uint64_t sure = 0;
-  for (const Element it : elements) sure += uint64_t{lifetimes.came_and_went(object_of(it))};
-  return elements.size() - sure;
-}
-
-}  // namespace
-
 Pieces ProfileDraft::shed(Pieces pieces, uint64_t kept_bytes, size_t own_bytes,
                           const Lifetimes& lifetimes, Namer& namer) {
   const HeatTotals earlier = totals();
   Dropped dropped;
+  const PieceFates fates(pieces, lifetimes);
   HotStreams hot(std::move(pieces), ranks_, options_, earlier,
-                 [&](const Pieces& all) { count(all, 1, &lifetimes, dropped); });
-  hot.withhold(kept_bytes, lifetimes);
+                 [&](const Pieces& all) { count(all, 1, &fates, dropped); });
+  hot.withhold(kept_bytes, fates);
   tally_.add(hot, facts_.thread_references, [&]() -> Namer& { return namer; });
-  run_in_parallel({[&] { note_dropped(hot, lifetimes, dropped); },
+  run_in_parallel({[&] { note_dropped(hot, fates, dropped); },
                    [&] {
                      if (options_.threshold == 0) tally_.add_revisions(hot, namer);
                    }});
   Pieces kept = hot.take_withheld();
-  count(kept, -1, &lifetimes, dropped_.back());
+  const PieceFates kept_fates(kept, lifetimes);
+  count(kept, -1, &kept_fates, dropped_.back());
 
   tally_.shrink_to(own_bytes);
   memory_bytes_ = tally_.memory_bytes();
@@ -41,14 +34,15 @@ Pieces ProfileDraft::shed(Pieces pieces, uint64_t kept_bytes, size_t own_bytes,
 void ProfileDraft::finish(Pieces pieces, const Lifetimes& lifetimes,
                           const std::function<Namer&()>& namer, Profile& profile) {
   const size_t sheds = dropped_.size();
-  const Lifetimes* for_bound = sheds > 0 ? &lifetimes : nullptr;
   const HeatTotals earlier = totals();
   {
     Dropped dropped;
+    std::optional<PieceFates> fates;
+    if (sheds > 0) fates.emplace(pieces, lifetimes);
     HotStreams hot(std::move(pieces), ranks_, options_, earlier,
-                   [&](const Pieces& all) { count(all, 1, for_bound, dropped); });
+                   [&](const Pieces& all) { count(all, 1, fates ? &*fates : nullptr, dropped); });
     tally_.add(hot, facts_.thread_references, namer);
-    if (sheds > 0) note_dropped(hot, lifetimes, dropped);
+    if (fates) note_dropped(hot, *fates, dropped);
     profile.threshold = hot.threshold();
   }
   REFPROF_ASSERT(references_ <= profile.references());
@@ -66,7 +60,7 @@ HeatTotals ProfileDraft::totals() const {
   return {references_, [this](uint64_t threshold) { return tally_.heat_at(threshold); }};
 }
 
-void ProfileDraft::count(const Pieces& pieces, int sign, const Lifetimes* lifetimes,
+void ProfileDraft::count(const Pieces& pieces, int sign, const PieceFates* fates,
                          Dropped& dropped) {
   references_by_pc_.resize(facts_.code.pcs().size());
   std::mutex adding;
@@ -76,6 +70,7 @@ void ProfileDraft::count(const Pieces& pieces, int sign, const Lifetimes* lifeti
     uint64_t unnamed = 0;
     uint64_t unsure = 0;
     for (const Piece& piece : pieces.all().subspan(first, end - first)) {
+      pieces.load_later_elements(piece);
       const uint64_t count = piece.count * sign;
       const std::span<const Element> elements = pieces.elements_of(piece);
       for (const Element element : elements) {
@@ -83,7 +78,7 @@ void ProfileDraft::count(const Pieces& pieces, int sign, const Lifetimes* lifeti
         unnamed += ObjectNames::is_plain_address(object_of(element)) ? count : 0;
       }
       references += count * piece.length;
-      if (lifetimes != nullptr) unsure += count * count_unsure(elements, *lifetimes);
+      if (fates != nullptr) unsure += count * fates->count_unsure(piece);
     }
     const std::lock_guard guard(adding);
     for (size_t pc = 0; pc < by_pc.size(); ++pc) references_by_pc_[pc] += by_pc[pc];
@@ -94,14 +89,13 @@ void ProfileDraft::count(const Pieces& pieces, int sign, const Lifetimes* lifeti
   });
 }
 
-void ProfileDraft::note_dropped(const HotStreams& hot, const Lifetimes& lifetimes,
-                                Dropped dropped) {
+void ProfileDraft::note_dropped(const HotStreams& hot, const PieceFates& fates, Dropped dropped) {
   dropped.threshold = hot.threshold();
-  hot.for_each_stream([&](const Piece& stream, std::span<const Element> elements) {
+  for (const Piece& stream : hot.streams()) {
     taken_heat_ += heat_of(stream);
     dropped.references -= heat_of(stream);
-    dropped.unsure -= stream.count * count_unsure(elements, lifetimes);
-  });
+    dropped.unsure -= stream.count * fates.count_unsure(stream);
+  }
   dropped_.push_back(dropped);
 }
 

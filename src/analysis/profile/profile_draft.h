@@ -36,12 +36,12 @@ class ProfileDraft {
     uint64_t unsure = 0;
   };
 
-  /// Adds the pieces' references, times `sign`, to the counts and to `dropped`. If `lifetimes` is
+  /// Adds the pieces' references, times `sign`, to the counts and to `dropped`. If `fates` is
   /// null, none of them counts as unsure.
-  void count(const Pieces& pieces, int sign, const Lifetimes* lifetimes, Dropped& dropped);
+  void count(const Pieces& pieces, int sign, const PieceFates* fates, Dropped& dropped);
   /// Records a selection. `dropped` counts all references of the pieces; the hot ones are taken
   /// off.
-  void note_dropped(const HotStreams& hot, const Lifetimes& lifetimes, Dropped dropped);
+  void note_dropped(const HotStreams& hot, const PieceFates& fates, Dropped dropped);
   HeatTotals totals() const;
   uint64_t lost_heat_bound(const Profile& profile) const;
 

@@ -98,7 +98,9 @@ void flow_within_pieces(const SplitGraph& graph, const LargeVector<Ends>& ends_o
   for (uint32_t piece = 0; piece < pieces.size();) {
     size_t count = 0;
     for (; piece < pieces.size() && count < kMaxStreamLength; ++piece) {
-      for (const uint32_t node : graph.nodes_in(pieces[piece])) {
+      const std::span<const uint32_t> nodes = graph.nodes_in(pieces[piece]);
+      load_far_after(nodes.data());
+      for (const uint32_t node : nodes) {
         parts[count] = {piece, node};
         count += size_t{node != 0};
       }

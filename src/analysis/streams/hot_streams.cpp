@@ -31,10 +31,10 @@ void HotStreams::select(const StreamOptions& options, HeatTotals shed) {
   }
 }
 
-void HotStreams::withhold(uint64_t bytes, const Lifetimes& lifetimes) {
+void HotStreams::withhold(uint64_t bytes, const PieceFates& fates) {
   REFPROF_ASSERT(totals_.empty());
   for (const SplitNode& node : graph_.nodes) totals_.push_back(node.piece.count);
-  withheld_ = withhold_frequent(pieces_, graph_, is_hot_, totals_, bytes, lifetimes);
+  withheld_ = withhold_frequent(pieces_, graph_, is_hot_, totals_, bytes, fates);
   Piece* stream = streams_.begin();
   for (size_t index = 0; index < graph_.nodes.size(); ++index) {
     if (!is_hot_[index]) continue;

@@ -8,7 +8,7 @@
 
 namespace refprof {
 
-class Lifetimes;
+class PieceFates;
 
 /// `to` was the next hot stream after `from`, `count` times.
 struct FlowEdge {
@@ -27,7 +27,7 @@ class HotStreams {
 
   /// Sets aside the sequences that the run will go on counting: see withholding.h. Afterwards the
   /// streams, and the flow within pieces, count only the occurrences that were not set aside.
-  void withhold(uint64_t bytes, const Lifetimes& lifetimes);
+  void withhold(uint64_t bytes, const PieceFates& fates);
   /// Reports how higher thresholds would change the streams. Call it after `withhold` and after
   /// `visit_flow`, whose counts it overwrites.
   void visit_higher_thresholds(const std::function<void(const StreamChange&)>& visit) {
@@ -40,7 +40,6 @@ class HotStreams {
   }
 
   uint64_t threshold() const { return threshold_; }
-  const Pieces& pieces() const { return pieces_; }
   /// Longest first.
   std::span<const Piece> streams() const { return streams_; }
   std::span<const Element> elements_of(const Piece& stream) const {

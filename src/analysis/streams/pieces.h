@@ -76,9 +76,16 @@ class Pieces {
   void seal() { index_ = FingerprintIndex(); }
 
   std::span<const Piece> all() const { return pieces_; }
+  std::span<const Element> elements() const { return elements_; }
   PieceLoad load() const { return {pieces_.size(), elements_.size(), repeated_elements_}; }
   std::span<const Element> elements_of(const Piece& piece) const {
     return {&elements_[piece.start], piece.length};
+  }
+  /// For a loop over all the pieces in order.
+  void load_later_elements(const Piece& piece) const {
+    const Element* const first = elements_.begin() + piece.start;
+    load_far_after(first);
+    load_far_after(first + 8);
   }
   Spool<Turn>& order() { return order_; }
 
@@ -87,6 +94,7 @@ class Pieces {
     pieces_.push_back(
         {0, static_cast<uint32_t>(elements_.size()), static_cast<uint32_t>(elements.size())});
     elements_.append(elements);
+    load_later_elements(pieces_.end()[-1]);
   }
 
   FingerprintIndex index_;

@@ -95,6 +95,7 @@ class SplitGraphBuilder {
     const size_t count = pieces_.all().size();
     for (size_t id = count * shard / kShards; id < count * (shard + 1) / kShards; ++id) {
       const Piece& piece = pieces_.all()[id];
+      pieces_.load_later_elements(piece);
       request(shard, piece, piece.count == 1 ? kOnce : kRepeatedPiece | static_cast<PieceId>(id));
     }
   }
@@ -108,7 +109,11 @@ class SplitGraphBuilder {
     size_t expected_keys = 0;
     for (const RequestList& list : lists) {
       visit_with_look_ahead(
-          std::span(list), [&](const Request& it) { filter.prefetch(it.key); },
+          std::span(list),
+          [&](const Request& it) {
+            load_far_after(&it);
+            filter.prefetch(it.key);
+          },
           [&](const Request& it) {
             expected_keys += 2 * size_t{filter.add(it.key)} + size_t{it.asker != kOnce};
           });
@@ -127,7 +132,11 @@ class SplitGraphBuilder {
     std::array<Request*, kBlockRequests> storage;
     size_t count = 0;
     visit_with_look_ahead(
-        block, [&](const Request& it) { filter.prefetch(it.key); },
+        block,
+        [&](const Request& it) {
+          load_far_after(&it);
+          filter.prefetch(it.key);
+        },
         [&](Request& it) {
           const uint64_t may_need_node =
               uint64_t{filter.may_repeat(it.key)} | uint64_t{it.asker != kOnce};
@@ -172,6 +181,7 @@ class SplitGraphBuilder {
         Answer* with_nodes_end = with_nodes.data();
         Answer* firsts_end = firsts.data();
         for (const Request& asked : block) {
+          load_far_after(&asked);
           const uint32_t number = numbering.numbers[asked.key % kFirstOccurrence];
           const uint32_t has_node = number != 0;
           const Answer answer{asked.start, asked.asker,

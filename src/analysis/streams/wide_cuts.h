@@ -14,10 +14,6 @@ inline constexpr uint32_t kWordLanes = 8;
   return static_cast<__mmask8>(_bzhi_u32(0xff, left));
 }
 
-[[REFPROF_WIDE]] inline __m512i all_lanes(uint64_t word) {
-  return _mm512_set1_epi64(static_cast<int64_t>(word));
-}
-
 /// A hash as good as `fingerprint`, with no branch on the length. It does not depend on `longest`,
 /// which is at least the length. Each pair of elements goes through four rounds of AES under a key
 /// for its position.

@@ -23,8 +23,8 @@ Priority priority_of(uint64_t count) {
 
 class Withholder {
  public:
-  Withholder(Pieces& pieces, SplitGraph& graph, const Lifetimes& lifetimes)
-      : pieces_(pieces), graph_(graph), lifetimes_(lifetimes) {}
+  Withholder(Pieces& pieces, SplitGraph& graph, const PieceFates& fates)
+      : pieces_(pieces), graph_(graph), fates_(fates) {}
 
   void set_cutoff(uint64_t bytes) {
     const std::span<const Piece> pieces = pieces_.all();
@@ -85,10 +85,6 @@ class Withholder {
   }
 
  private:
-  bool can_recur(const Piece& piece) const {
-    return lifetimes_.can_recur(pieces_.elements_of(piece));
-  }
-
   Priority rank(const Piece& piece, BytesByPriority& wanted) const {
     const PieceLoad load{1, piece.length, piece.count > 1 ? piece.length : 0};
     const Priority priority = priority_of(piece.count);
@@ -99,20 +95,16 @@ class Withholder {
   void rank_nodes(size_t first, size_t end, BytesByPriority& wanted) {
     visit_with_look_ahead(
         std::span(graph_.nodes).subspan(first, end - first),
+        [&](const SplitNode& node) { fates_.prefetch(node.piece); },
         [&](const SplitNode& node) {
-          if (node.piece.count == 0) return;
-          load_early(&pieces_.elements_of(node.piece).front());
-          load_early(&pieces_.elements_of(node.piece).back());
-        },
-        [&](const SplitNode& node) {
-          if (node.piece.count == 0 || !can_recur(node.piece)) return;
+          if (node.piece.count == 0 || !fates_.can_recur(node.piece)) return;
           of_node_[&node - graph_.nodes.begin()] = rank(node.piece, wanted);
         });
   }
 
   /// A piece that occurs only once has no node, unless it is also a part of another.
   Priority rank_if_lone(const Piece& piece, BytesByPriority& wanted) const {
-    if (piece.length < graph_.min_length || !can_recur(piece)) return 0;
+    if (piece.length < graph_.min_length || !fates_.can_recur(piece)) return 0;
     const std::span<const uint32_t> nodes = graph_.nodes_in(piece);
     // Looking at the other nodes first spares most cache misses.
     const bool is_lone = std::ranges::any_of(nodes.subspan(1), std::identity()) ||
@@ -130,7 +122,7 @@ class Withholder {
 
   Pieces& pieces_;
   SplitGraph& graph_;
-  const Lifetimes& lifetimes_;
+  const PieceFates& fates_;
   LargeVector<Priority> of_node_{graph_.nodes.size()};
   LargeVector<Priority> of_piece_{pieces_.all().size()};
   Priority cutoff_ = 0;
@@ -142,8 +134,8 @@ class Withholder {
 
 LargeVector<Piece> withhold_frequent(Pieces& pieces, SplitGraph& graph,
                                      std::span<const bool> is_hot, std::span<const uint64_t> totals,
-                                     uint64_t bytes, const Lifetimes& lifetimes) {
-  Withholder withholder(pieces, graph, lifetimes);
+                                     uint64_t bytes, const PieceFates& fates) {
+  Withholder withholder(pieces, graph, fates);
   withholder.set_cutoff(bytes);
   return withholder.withhold(is_hot, totals);
 }

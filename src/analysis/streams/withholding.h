@@ -3,8 +3,8 @@
 // goes on counting them: the most frequent ones whose objects are all still allocated.
 #pragma once
 
+#include "analysis/streams/piece_fates.h"
 #include "analysis/streams/split_graph.h"
-#include "program/objects/lifetimes.h"
 
 namespace refprof {
 
@@ -14,6 +14,6 @@ namespace refprof {
 /// graph counts only what was not withheld.
 LargeVector<Piece> withhold_frequent(Pieces& pieces, SplitGraph& graph,
                                      std::span<const bool> is_hot, std::span<const uint64_t> totals,
-                                     uint64_t bytes, const Lifetimes& lifetimes);
+                                     uint64_t bytes, const PieceFates& fates);
 
 }  // namespace refprof

@@ -42,14 +42,18 @@ class Lifetimes {
     return (bits_[batch_of(object).bits][object % kBatchIds / 64] >> object % 64 & 1) != 0;
   }
 
-  bool can_recur(std::span<const Element> elements) const {
-    return std::ranges::all_of(elements, [&](Element it) { return is_live(object_of(it)); });
-  }
-
   bool came_and_went(ObjectId object) const {
     return (unsigned{!is_live(object)} &
             unsigned{object % kBatchIds >= batch_of(object).earlier}) != 0;
   }
+
+  /// One bit for each element, from the lowest.
+  struct Fates {
+    uint64_t dead = 0;
+    uint64_t came_and_went = 0;
+  };
+  /// Of at most 64 elements.
+  Fates fates_of(std::span<const Element> elements) const;
 
  private:
   static constexpr ObjectId kBatchIds = ObjectNames::kBatchIds;
@@ -62,6 +66,9 @@ class Lifetimes {
     /// How many of its ids were handed out before the previous shedding.
     uint32_t earlier = 0;
   };
+
+  /// The AVX-512 form of `fates_of`.
+  struct Wide;
 
   /// An id below the heap's wraps around, and so gets the last batch.
   const Batch& batch_of(ObjectId object) const {
