@@ -58,7 +58,8 @@ Event event_from(uint64_t a, uint64_t b, const std::string& text) {
       StackEnd{a},
       ModuleLoad{text, text + "id", a, b, a ^ b},
       ModuleUnload{a},
-      Gap{}};
+      Gap{a},
+      Sample{std::vector<uint64_t>(b % 4, a), a, b}};
   RC_ASSERT(events.size() == std::variant_size_v<Event>);
   return events[pick(0, std::variant_size_v<Event> - 1)];
 }
