@@ -191,6 +191,8 @@ struct ThreadState {
   std::array<char, 64 << 10> stack;
 };
 
+/// The copy calls the agent after about this many.
+inline constexpr uint64_t kStepAccesses = 8192;
 /// The copy may add this much between two looks at the limit.
 inline constexpr uint64_t kAccessSlackBytes = 16 << 10;
 inline constexpr uint32_t kMaxSlots = 4096;

@@ -4,7 +4,7 @@
 namespace refprof::native {
 namespace {
 
-constexpr uint64_t kStepBytes = 8192 * kRingAccessBytes;
+constexpr uint64_t kStepBytes = kStepAccesses * kRingAccessBytes;
 
 uint64_t ring_of(const ThreadState& thread, const Area& area) {
   return thread.self + (area.accesses_offset() - area.offset);
@@ -78,7 +78,13 @@ void begin_step(ThreadState& thread, bool records) {
       thread.cursor + (records ? kStepBytes : thread.discarded.size() - kAccessSlackBytes);
   thread.minus_limit = -thread.limit;
   thread.step_start = thread.cursor;
-  thread.step_start_ticks = records && thread.shared->has_bursts ? __builtin_ia32_rdtsc() : 0;
+  thread.step_start_ticks = 0;
+  if (!records || !thread.shared->has_bursts) return;
+  // The first touch of a page is slow, and no part of the program's pace.
+  for (uint64_t place = thread.cursor; thread.lap_bytes == 0 && place < thread.cursor + kStepBytes;
+       place += 4096)
+    at<volatile char>(place) = 0;
+  thread.step_start_ticks = __builtin_ia32_rdtsc();
 }
 
 void add_access(ThreadState& thread, uint32_t point, uint64_t address) {

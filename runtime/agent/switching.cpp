@@ -1,4 +1,5 @@
 // Decides whether a thread is recorded, and whether it goes on in the copy or natively.
+#include <asm/prctl.h>
 #include <sys/mman.h>
 
 #include "agent.h"
@@ -45,6 +46,9 @@ void follow_schedule(ThreadState& thread) {
   } else if (shared.has_bursts && shared.accesses_in_burst >= shared.burst_accesses) {
     count_towards_burst(thread, 0);
   }
+  // The first thread may have been given its thread-local storage while it ran natively.
+  if (thread.fs_base == 0)
+    system_call(SYS_arch_prctl, ARCH_GET_FS, address_of(&thread.fs_base), 0, 0);
   begin_step(thread, is_wanted && !shared.is_paused);
 }
 

@@ -1,6 +1,7 @@
 // The native recorder against Valgrind, which shares none of its instrumentation.
 #include <sstream>
 
+#include "base/lists.h"
 #include "surroundings/marks.h"
 
 namespace refprof {

@@ -30,8 +30,11 @@ void FragmentWriter::record(const Instruction& instruction) {
     Register address = compute_address(memory);
     if (memory.is_read) append(point(kRingLoad), address);
     if (memory.is_word && cache_.choices_.keeps_values) {
+      // This load must fault only if the program's would, whatever is known of %fs.
+      const bool is_thread_local = memory.address.segment == kFsPrefix;
+      if (is_thread_local) load_registers(instruction.reads);
       mark(instruction.pc);
-      code_.load(kR10, {address});
+      code_.load(kR10, is_thread_local ? memory.address : Address{address});
       has_own_r10_ = false;
       in_r10_.reset();
       append(point(kRingValue), kR10);

@@ -74,6 +74,7 @@ MemoryOperand memory_operand(const Decoded& decoded, const ZydisDecodedOperand& 
     if (memory.is_written) address.displacement = -static_cast<int32_t>(memory.size_bytes);
   }
   memory.is_word = memory.is_read && operand.size == 64 && !memory.is_stack_relative &&
+                   !(memory.absolute && address.segment != 0) &&
                    (operand.element_type != ZYDIS_ELEMENT_TYPE_FLOAT64) &&
                    decoded.meta.category != ZYDIS_CATEGORY_X87_ALU;
   return memory;

@@ -12,15 +12,17 @@ namespace {
 constexpr double kLeastCpuPauseNs = 8e6;
 /// What the copy adds to an access, and the most that it slows code down. Both were fitted to the
 /// benchmarks' programs.
-constexpr double kAddedNsPerAccess = 0.9;
+constexpr double kAddedNsPerAccess = 1.5;
 constexpr double kMostSlowdown = 2.5;
+constexpr size_t kLeastSteps = 8;
 
 }  // namespace
 
 /// The slowest steps are left out: they were preempted, or touched new pages.
 std::optional<double> BurstSchedule::measure_pace() {
   const size_t count = std::min<size_t>(shared_.step_count.exchange(0), shared_.step_ticks.size());
-  if (count == 0) return std::nullopt;
+  if (count < std::min<uint64_t>(kLeastSteps, shared_.burst_accesses / kStepAccesses / 2 + 1))
+    return std::nullopt;
   std::vector<double> ticks(shared_.step_ticks.begin(), shared_.step_ticks.begin() + count);
   std::ranges::sort(ticks);
   ticks.resize(count - count / 4);
@@ -43,7 +45,8 @@ double BurstSchedule::clock_ns() const {
 void BurstSchedule::end_burst() {
   if (shared_.is_paused || shared_.accesses_in_burst < shared_.burst_accesses) return;
   const auto accesses = static_cast<double>(shared_.accesses_in_burst.exchange(0));
-  ns_per_access_ = measure_pace().value_or(ns_per_access_);
+  // Steps are not timed while new code is being copied, and a short pause is then the safer guess.
+  ns_per_access_ = measure_pace().value_or(std::min(ns_per_access_, kUsualNsPerAccess));
   // Irregular pauses cannot fall into step with a loop.
   const double stretch = std::uniform_real_distribution(0.75, 1.25)(random_);
   owed_accesses_ += accesses * (100 / std::max<double>(shared_.burst_percent, 1e-9) - 1) * stretch;

@@ -41,7 +41,8 @@ class BurstSchedule {
   Clock::time_point started_ = Clock::now();
   uint64_t started_ticks_ = __builtin_ia32_rdtsc();
   std::minstd_rand random_;
-  double ns_per_access_ = 1;
+  static constexpr double kUsualNsPerAccess = 0.7;
+  double ns_per_access_ = kUsualNsPerAccess;
   /// Negative if pauses have been too long.
   double owed_accesses_ = 0;
   double skipped_accesses_ = 0;
