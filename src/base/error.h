@@ -17,13 +17,6 @@ class FileError : public Error {
   using Error::Error;
 };
 
-/// The run is too large for the command. Nothing is wrong with a file, and a program that is being
-/// recorded is told to end.
-class RunTooLarge : public FileError {
- public:
-  using FileError::FileError;
-};
-
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
   throw Error(fmt::format(format, std::forward<Args>(args)...));

@@ -79,7 +79,8 @@ TEST_F(Mempools, AMovedPoolAnswersToItsNewName) {
                     "move 1 2",  "exists 1",   "exists 2",  "touch 64",
                     "free 2 64", "touch 64",   "destroy 2", "exists 2"};
   EXPECT_THAT(touched(steps), ElementsAre("64+16", "none"));
-  Words recorded{"record", "-o", "/dev/null", "--", kMempools};
+  // Outside Valgrind, no pool exists for the program.
+  Words recorded{"record", "--recorder", "valgrind", "-o", "/dev/null", "--", kMempools};
   Words checked{"valgrind", "--tool=memcheck", kMempools};
   for (Words* words : {&recorded, &checked})
     words->insert(words->end(), steps.begin(), steps.end());

@@ -22,7 +22,7 @@ TEST(StudyJobs, GiveAProgramItsWordsAndNothingOfTheUsersEnvironment) {
   ASSERT_THAT(run_and_capture(command), RanJobs(2, 0));
   Words expected = kAwkwardWords;
   expected.insert(expected.end(), {"some input", "KEPT=1", "PATH=/usr/local/bin:/usr/bin:/bin",
-                                   "SET=x \"y\"", "TMPDIR=/tmp", "LD_PRELOAD="});
+                                   "SET=x \"y\"", "TMPDIR=/tmp"});
   EXPECT_EQ(work.seen_by("a"), expected);
 }
 

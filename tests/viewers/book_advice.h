@@ -77,11 +77,12 @@ inline Advice book_advice(const Workspace& workspace, const std::string& suffix 
                  {PcId{1}, heap, "Order::" + price, 3200, 199.4},
                  {PcId{2}, heap, "Order::hnext", 3000, 300.4},
                  {PcId{3}, table, "", 600, 99.8}};
-  advice.findings = {{0, {FieldChange::split, Placement::by_instance}, {4, 2}, 24, 15.2, 1.5, 0.38},
-                     {1, {.huge_pages = true}, {3}, 200, 1.4, 1.3, 0.2},
-                     {0, {.placement = Placement::by_instance}, {4, 2}, 200, 5.31, 1.2, 0.1},
-                     {0, {.prefetch_distance = 8}, {4, 2}, 200, 3.9, 1.1, 0.05}};
-  advice.rejected = {{0, {FieldChange::reorder}, {4, 2}, 200, 0.75, 0.9, -0.1}};
+  advice.findings = {
+      {0, {FieldChange::split, Placement::by_instance}, {4, 2}, 24, 15.2, 1.5, {}, 0.38},
+      {1, {.huge_pages = true}, {3}, 200, 1.4, 1.3, {}, 0.2},
+      {0, {.placement = Placement::by_instance}, {4, 2}, 200, 5.31, 1.2, {}, 0.1},
+      {0, {.prefetch_distance = 8}, {4, 2}, 200, 3.9, 1.1, {}, 0.05}};
+  advice.rejected = {{0, {FieldChange::reorder}, {4, 2}, 200, 0.75, 0.9, {}, -0.1}};
   return advice;
 }
 

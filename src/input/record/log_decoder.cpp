@@ -161,14 +161,18 @@ void LogDecoder::inherit(Heritage heritage) {
   own_ = std::move(heritage);
 }
 
+void LogDecoder::move_break(uint64_t end) {
+  const uint64_t old_end = std::exchange(program_break_, end);
+  if (old_end > end) mapped_.remove(end, old_end - end);
+  if (old_end != 0 && old_end < end) mapped_.include(old_end, end - old_end);
+}
+
 void LogDecoder::on_process_record(RecordKind kind, std::span<const uint64_t> words) {
   switch (kind) {
     case RecordKind::stack_move:
       return stacks_.on_move(words[0]);
     case RecordKind::program_break:
-      if (program_break_ == 0) program_break_ = words[0];
-      if (words[0] > program_break_) mapped_.add(program_break_, words[0] - program_break_);
-      return;
+      return move_break((words[0] + 4095) & ~uint64_t{4095});
     case RecordKind::mapped:
       for (size_t at = 0; at + 1 < words.size(); at += 2) mapped_.add(words[at], words[at + 1]);
       return;

@@ -59,6 +59,7 @@ class LogDecoder {
   uint32_t call_stack_of(uint64_t hash);
   void define(CallStack stack);
   void inherit(Heritage heritage);
+  void move_break(uint64_t end);
 
   EventSink& sink_;
   bool has_values_;

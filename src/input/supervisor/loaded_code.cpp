@@ -102,6 +102,7 @@ void LoadedCode::scan() {
       forget(old.start, old.end);
   }
   fixed_code_.clear();
+  if (modules_.empty()) load_program();
   for (const Mapping& it : map_.all()) {
     if (it.is_executable && !it.is_shared && it.inode != 0 &&
         module_at(it.start + kCodePageBytes - 1) == nullptr &&
@@ -110,6 +111,15 @@ void LoadedCode::scan() {
     }
     if (is_fixed_code(it)) fixed_code_.push_back(it);
   }
+}
+
+/// A trace's first module is taken for its program.
+void LoadedCode::load_program() {
+  std::error_code ignored;
+  const std::string path = std::filesystem::read_symlink(any_thread_().proc_path("exe"), ignored);
+  const auto code = std::ranges::find_if(
+      map_.all(), [&](const Mapping& it) { return it.is_executable && it.name == path; });
+  if (code != map_.all().end() && !other_files_.contains({code->start, code->inode})) load(*code);
 }
 
 void LoadedCode::load(const Mapping& mapping) {

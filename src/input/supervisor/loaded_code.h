@@ -86,6 +86,7 @@ class LoadedCode final : public ProgramCode {
 
   Module* module_at(uint64_t address);
   bool is_fixed_code(const Mapping& mapping);
+  void load_program();
   void load(const Mapping& mapping);
   void unload(const Module& module);
   void forget(uint64_t start, uint64_t end);

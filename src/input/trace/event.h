@@ -29,7 +29,7 @@ struct RunStart {
   bool unfiltered = false;
   /// It has access points of the kind `value`.
   bool has_values = false;
-  /// "native" or "valgrind"; empty if the trace does not say.
+  /// As `--recorder` names it; empty if the trace does not say.
   std::string recorder;
   bool operator==(const RunStart&) const = default;
 };

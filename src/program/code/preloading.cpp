@@ -62,8 +62,9 @@ std::optional<std::string> why_no_preloading(const std::vector<Module>& modules)
 
 std::optional<std::string> why_pools_stay_off(const std::vector<Module>& modules) {
   const Module program = program_of(modules);
-  if (const auto obstacle = pools::Obstacle::find(program.path.c_str(), "");
-      obstacle && obstacle->kind() == pools::Obstacle::Kind::sanitizer) {
+  if (const auto obstacle = pools::Obstacle::find(program.path.c_str(), "")) {
+    // The other obstacles are for why_library_cannot_load.
+    if (obstacle->kind() != pools::Obstacle::Kind::sanitizer) return std::nullopt;
     return obstacle->describe(program.path.c_str()).data();
   }
   std::vector<ModuleInterface> interfaces;
