@@ -83,7 +83,14 @@ enum class Request : uint32_t {
 
 inline constexpr uint64_t kDetourBytes = 64 << 10;
 
-enum class Obstacle : uint8_t { none, uses_gs, uses_ptrace, uses_rseq, too_much_code };
+enum class Obstacle : uint8_t {
+  none,
+  uses_gs,
+  uses_ptrace,
+  uses_rseq,
+  too_much_code,
+  uses_seccomp
+};
 
 /// A call of an allocator that has not returned.
 struct AllocatorCall {
@@ -162,6 +169,8 @@ struct ThreadState {
   /// It has left the copy at code that could not be copied.
   bool has_escaped;
   Shared* shared;
+  /// What the program has blocked, while the supervisor makes `exit` trap.
+  uint64_t blocked_signals;
   uint64_t system_call;
   uint64_t last_stack_move;
   /// The outermost call of the function of --inside, or 0.
@@ -182,6 +191,9 @@ struct ThreadState {
   uint64_t answer;
   enum : uint32_t { kAnswered, kAsking, kSleeping };
   std::atomic<uint32_t> asking;
+
+  /// Pages of stacks that could be read when they were last tried.
+  std::array<uint64_t, 64> readable_pages;
 
   LogPositions positions;
   /// Hashes of call stacks that the reader has been given.
@@ -207,10 +219,12 @@ struct RecordingChoices {
   bool has_inside;
 };
 
-/// The addresses in the program of fixed stubs. Each takes ThreadState::target.
+/// The addresses in the program of fixed stubs. The first two kinds take ThreadState::target.
 struct Stubs {
   std::array<uint64_t, kVariantCount> look_up;
   uint64_t leave;
+  /// What ThreadState::exit is normally.
+  uint64_t plain_exit;
 };
 
 struct Shared {

@@ -1,6 +1,8 @@
 // Does what a site calls for, and chooses where the thread goes on.
 #include "agent.h"
 
+#include <csignal>
+
 namespace refprof::native {
 namespace {
 
@@ -98,6 +100,11 @@ void dispatch(ThreadState& thread, const Site& site) {
 extern "C" [[gnu::used]] void refprof_agent_main(ThreadState& thread, const Site& site) {
   thread.resume = site.resume[site.key.variant];
   dispatch(thread, site);
+  const Shared& shared = *thread.shared;
+  if (!shared.has_lost_supervisor() || thread.exit == shared.stubs.plain_exit) return;
+  // The supervisor died while it waited for this thread.
+  thread.exit = shared.stubs.plain_exit;
+  system_call(SYS_rt_sigprocmask, SIG_SETMASK, address_of(&thread.blocked_signals), 0, 8);
 }
 
 }  // namespace refprof::native

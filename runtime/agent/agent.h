@@ -20,7 +20,8 @@ inline bool has_had_company(const ThreadState& thread) { return thread.shared->s
 
 // entry.cpp
 
-/// A word of the program's memory, or 0 if it cannot be read.
+/// Gives 0 if the word cannot be read. A fault costs a thread that blocks SIGSEGV its handler, so
+/// this is only for memory that was readable before.
 extern "C" uint64_t refprof_guarded_load(uint64_t address);
 
 // requests.cpp
@@ -67,6 +68,8 @@ inline Variant variant_of(const ThreadState& thread) {
 
 // call_stacks.cpp
 
+/// A word of the program's stack, or 0 if it cannot be read.
+uint64_t stack_word(ThreadState& thread, uint64_t address);
 /// Returns the hash by which the reader knows the call stack.
 uint64_t note_call_stack(ThreadState& thread, Frame innermost);
 void log_sample(ThreadState& thread, uint64_t pc, uint64_t accesses);

@@ -1,4 +1,6 @@
 // Unwinds the program's stack, and tells the reader of each call stack once.
+#include <cerrno>
+
 #include "agent.h"
 
 namespace refprof::native {
@@ -11,7 +13,9 @@ void unwind(ThreadState& thread, Frame innermost, uint64_t most, Visit visit) {
     const FrameRule* rule = known.find(pc);
     return rule != nullptr ? *rule : known.rules[ask(thread, Request::frame_rule, pc)];
   };
-  walk_stack(innermost, most, rule_at, refprof_guarded_load, visit);
+  walk_stack(
+      innermost, most, rule_at, [&](uint64_t address) { return stack_word(thread, address); },
+      visit);
 }
 
 constexpr uint64_t kMixer = 0x9e3779b97f4a7c15;
@@ -48,6 +52,17 @@ bool still_holds(const Unwinding& earlier, uint64_t stack_pointer) {
 }
 
 }  // namespace
+
+uint64_t stack_word(ThreadState& thread, uint64_t address) {
+  const uint64_t page = address / 4096;
+  uint64_t& known = thread.readable_pages[page % thread.readable_pages.size()];
+  if (page == 0 || address % 8 != 0) return 0;
+  // This call reads the word before it refuses its first argument.
+  if (known != page && system_call(SYS_rt_sigprocmask, -1, address, 0, 8) == -uint64_t{EFAULT})
+    return 0;
+  known = page;
+  return refprof_guarded_load(address);
+}
 
 uint64_t note_call_stack(ThreadState& thread, Frame innermost) {
   const uint64_t key =

@@ -16,7 +16,7 @@ void note_caller(ThreadState& thread) {
   for (const Register hint : {kRbx, kRbp, kR12, kR13, kR14, kR15})
     call.hints[count++] = thread.registers[hint];
   for (uint64_t place = stack_pointer; count < kHintCount;)
-    call.hints[count++] = refprof_guarded_load(place += 8);
+    call.hints[count++] = stack_word(thread, place += 8);
 }
 
 /// Saturates, so that an overflow is not taken for a request of no bytes.

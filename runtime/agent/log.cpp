@@ -28,6 +28,9 @@ bool make_room(ThreadState& thread, const Area& area) {
   constexpr uint64_t kRoom = kStepBytes + kAccessSlackBytes;
   if (thread.announced + kRoom > area.access_bytes) {
     log(thread, RecordKind::wrap, Ordering::before_next_ticket, {});
+    // The thread may be killed while it waits, and the supervisor then announces up to the cursor.
+    if (thread.is_recording) thread.cursor = thread.step_start = ring_of(thread, area);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
     thread.announced = 0;
     thread.lap_bytes += area.access_bytes;
   }

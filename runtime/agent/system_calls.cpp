@@ -1,5 +1,6 @@
 // Watches the system calls that a thread makes in the copy. They run as they are.
 #include <asm/prctl.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -13,6 +14,9 @@ namespace {
 
 Obstacle obstacle_of(uint64_t number, uint64_t first) {
   if (number == SYS_arch_prctl && first == ARCH_SET_GS) return Obstacle::uses_gs;
+  if ((number == SYS_seccomp && first <= SECCOMP_SET_MODE_FILTER) ||
+      (number == SYS_prctl && first == PR_SET_SECCOMP))
+    return Obstacle::uses_seccomp;
   const bool wants_other_tracer = (number == SYS_clone && (first & CLONE_UNTRACED) != 0) ||
                                   (number == SYS_ptrace && first == PTRACE_TRACEME);
   return wants_other_tracer ? Obstacle::uses_ptrace : Obstacle::none;

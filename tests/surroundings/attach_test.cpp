@@ -75,6 +75,19 @@ TEST_F(Attach, AnInterruptDetachesAndSoDoesRefprofsDeath) {
   }
 }
 
+TEST_F(Attach, AProcessWithASeccompFilterIsRefusedOrLetGo) {
+  Conversation running({{kWorker, "restricted"}});
+  const std::string id = std::to_string(std::stoi(running.wait_for("ready ").substr(6)));
+  EXPECT_THAT(run({"record", "--pid", id}), IsRefusal({"seccomp"}));
+  Conversation started(command({"record", "-o", "profile", "--", kWorker, "restricted"}));
+  for (Conversation* it : {&running, &started}) {
+    it->end_input();
+    EXPECT_THAT(it->rest(), HasSubstr("done 0"));
+    EXPECT_TRUE(it->process().wait().succeeded());
+  }
+  EXPECT_THAT(report().at("notes").dump(), HasSubstr("seccomp"));
+}
+
 TEST_F(Attach, SaysWhatIsWrong) {
   EXPECT_THAT(run({"record", "--pid", "2147483647"}), IsRefusal({"no such process"}));
   EXPECT_THAT(run({"record", "--pid", id_, "--", "true"}), IsRefusal({"either"}));

@@ -44,7 +44,7 @@ CodeCache::CodeCache(char* local, uint64_t remote, std::string_view agent,
 void CodeCache::write_stubs() {
   trapping_exit_ = hot_.address();
   hot_.bytes({0xcc});
-  plain_exit_ = hot_.address();
+  stubs_.plain_exit = hot_.address();
   hot_.jump_through(REFPROF_SLOT(resume));
 
   stubs_.leave = hot_.address();

@@ -52,8 +52,8 @@ class CodeCache {
             ProgramCode& program);
 
   const Stubs& stubs() const { return stubs_; }
-  /// What ThreadState::exit is normally, and what it is to make the thread trap after the agent.
-  uint64_t plain_exit() const { return plain_exit_; }
+  uint64_t plain_exit() const { return stubs_.plain_exit; }
+  /// As ThreadState::exit, it makes the thread trap after the agent.
   uint64_t trapping_exit() const { return trapping_exit_; }
   /// Where to go on, if this is the agent's load that may fault.
   std::optional<uint64_t> after_guarded_load(uint64_t address) const {
@@ -142,7 +142,7 @@ class CodeCache {
   Assembler hot_;
   Assembler cold_;
   Stubs stubs_{};
-  uint64_t plain_exit_ = 0;
+
   uint64_t trapping_exit_ = 0;
   uint32_t watched_return_ = 0;
   /// The tables of indirect targets, one for each variant, by the low 16 bits of the target.

@@ -105,11 +105,13 @@ TraceEnd diagnose(const RecorderOutcome& outcome) {
 
 TraceEnd diagnose_native(RecorderOutcome outcome, native::Obstacle obstacle, bool is_attached) {
   // By Obstacle.
-  constexpr std::array kCauses{"The recorder was stopped, or has failed",
-                               "The program uses the gs register, which the recorder needs",
-                               "The program wants to be traced by another",
-                               "The program has loaded restartable sequences (rseq)",
-                               "The program has run more code than the recorder has room for"};
+  constexpr std::array kCauses{
+      "The recorder was stopped, or has failed",
+      "The program uses the gs register, which the recorder needs",
+      "The program wants to be traced by another",
+      "The program has loaded restartable sequences (rseq)",
+      "The program has run more code than the recorder has room for",
+      "The program has set a seccomp filter, which may forbid the recorder's system calls"};
   outcome.failure = kCauses[static_cast<size_t>(obstacle) % kCauses.size()];
   const bool is_for_valgrind = !is_attached && (obstacle == native::Obstacle::uses_gs ||
                                                 obstacle == native::Obstacle::uses_rseq ||

@@ -61,6 +61,8 @@ NativeRun::NativeRun(const RecordOptions& options, bool follows_children) {
     start_program(options.command, order);
     return;
   }
+  // A reader that is stopped would stop the process too.
+  on_terminal_stop_ = std::signal(SIGTSTP, SIG_IGN);
   process_id_ = order.process;
   send_message(socket_.get(), bytes_of(order));
   signals_.interrupt_instead(socket_.get());
@@ -97,7 +99,10 @@ void NativeRun::start_program(const Command& command, native::Order& order) {
   signals_.relay_to(process_id_);
 }
 
-NativeRun::~NativeRun() { shutdown(socket_.get(), SHUT_RDWR); }
+NativeRun::~NativeRun() {
+  shutdown(socket_.get(), SHUT_RDWR);
+  if (!program_) std::signal(SIGTSTP, on_terminal_stop_);
+}
 
 std::optional<ImageNotice> NativeRun::next_notice() {
   std::optional<SocketMessage> message =

@@ -49,6 +49,7 @@ class NativeRun {
   std::optional<Process> supervisor_;
   Descriptor socket_;
   bool has_image_ = false;
+  sighandler_t on_terminal_stop_ = SIG_DFL;
 };
 
 }  // namespace refprof

@@ -1,7 +1,6 @@
 // Puts detours into a process's code, so that it can run natively, and takes them out again.
 #include <sys/syscall.h>
 
-#include "base/bytes.h"
 #include "input/copy/code_cache.h"
 #include "input/copy/detour.h"
 #include "input/supervisor/loaded_code.h"
@@ -74,13 +73,13 @@ bool LoadedCode::is_in_trampolines(uint64_t address) const {
       trampolines_, [&](const Trampolines& it) { return address - it.start < kDetourBytes; });
 }
 
-void LoadedCode::remove_detours(Tracee thread, Injection& injection) const {
+void LoadedCode::remove_jumps(const ProcessMemory& memory) const {
   for (const auto& [pc, jump] : jumps_) {
-    uint64_t word = thread.word_at(pc);
-    if (!bytes_of(word).starts_with(jump)) continue;
-    hooks_.at(pc)->displaced.copy(reinterpret_cast<char*>(&word), jump.size());
-    thread.set_word(pc, word);
+    if (memory.read(pc, jump.size()) == jump) memory.write(pc, hooks_.at(pc)->displaced);
   }
+}
+
+void LoadedCode::unmap_trampolines(Injection& injection) const {
   for (const Trampolines& it : trampolines_) injection.call(SYS_munmap, {it.start, kDetourBytes});
 }
 

@@ -29,20 +29,28 @@ int64_t checked(int64_t result, const char* what) {
   return result;
 }
 
+/// The process has named the file, so it must be shown to be a new one in memory. Its size is then
+/// sealed.
+bool give_size(int file) {
+  errno = EBADF;
+  return fcntl(file, F_GET_SEALS) >= 0 && lseek(file, 0, SEEK_END) == 0 &&
+         fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) == 0 && ftruncate(file, kFileBytes) == 0;
+}
+
 /// Returns the file, and where the process has it.
 std::pair<Descriptor, uint64_t> share_memory(Tracee thread, uint64_t gadget) {
   const uint64_t name = thread.registers().rsp;
   const uint64_t overwritten = thread.word_at(name);
   Injection injection(thread, gadget);
   thread.set_word(name, load<uint64_t>("refprof"));
-  const int64_t created = injection.call(SYS_memfd_create, {name, MFD_CLOEXEC});
+  const int64_t created = injection.call(SYS_memfd_create, {name, MFD_CLOEXEC | MFD_ALLOW_SEALING});
   thread.set_word(name, overwritten);
   const auto remote_file = static_cast<uint64_t>(checked(created, "create"));
 
   Descriptor file(
       open(thread.proc_path(fmt::format("fd/{}", remote_file)).c_str(), O_RDWR | O_CLOEXEC));
   int64_t start =
-      file && ftruncate(file.get(), kFileBytes) == 0
+      file && give_size(file.get())
           ? injection.call(SYS_mmap, {kPreferredAddress, kFirstBytes, PROT_READ | PROT_WRITE,
                                       MAP_SHARED | MAP_NORESERVE, remote_file, 0})
           : -errno;
@@ -82,7 +90,7 @@ std::shared_ptr<Image> Image::create(Family& family, pid_t process, Tracee threa
   image->shared().flags = first_flags;
   image->catch_up();
   if (image->code_.obstacle() != Obstacle::none) {
-    image->remove_from(thread);
+    image->remove_from(thread, false);
     fail("it has restartable sequences (rseq)");
   }
   std::thread([image]() mutable {
@@ -136,13 +144,20 @@ void Image::log_mappings() {
   log_.add(RecordKind::mapped, std::move(ranges));
 }
 
-void Image::remove_from(Tracee thread) {
+bool Image::remove_from(Tracee thread, bool is_forked) {
+  try {
+    is_forked ? code_.remove_jumps(ProcessMemory(thread)) : code_.remove_jumps(memory_);
+  } catch (const Error&) {
+    return false;
+  }
+  if (thread.has_own_filter()) return true;
   Injection injection(thread, gadget_);
+  code_.unmap_trampolines(injection);
   // A forked child has only what was mapped when it was forked.
   const MemoryMap map(thread);
   const Mapping* data = map.at(remote_ + kCodeBytes);
-  code_.remove_detours(thread, injection);
   injection.call(SYS_munmap, {remote_, data != nullptr ? data->end - remote_ : mapped_bytes_});
+  return true;
 }
 
 void Image::end(uint64_t flags, int wait_status) {

@@ -41,7 +41,8 @@ class Image {
   /// Looks for all that has changed while the program ran natively.
   void catch_up();
   /// Takes the recorder out of the process or a forked copy, through a thread that is stopped.
-  void remove_from(Tracee thread);
+  /// Returns false if the copy's memory is closed: its detours then stay, and lead straight on.
+  bool remove_from(Tracee thread, bool is_forked);
   void end(uint64_t flags, int wait_status = 0);
 
   // threads.cpp
@@ -71,6 +72,8 @@ class Image {
   std::optional<std::chrono::nanoseconds> follow_schedule();
 
  private:
+  /// Maps more of the shared memory into the process.
+  bool grow_to(Tracee thread, uint64_t end);
   void log_mappings();
   void log_first_stack(const Registers& registers);
   uint64_t answer(const ThreadState& thread);

@@ -6,6 +6,9 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
+#include <sys/xattr.h>
+
+#include <array>
 
 #include "base/error.h"
 
@@ -21,7 +24,18 @@ bool reads_memory_device(Tracee thread, uint64_t descriptor) {
   struct stat status {};
   return stat(thread.proc_path(fmt::format("fd/{}", static_cast<int>(descriptor))).c_str(),
               &status) == 0 &&
-         S_ISCHR(status.st_mode) && major(status.st_rdev) == 1;
+         S_ISCHR(status.st_mode) && major(status.st_rdev) == 1 && minor(status.st_rdev) >= 5 &&
+         minor(status.st_rdev) <= 9;
+}
+
+/// A socket of datagrams gives one at a time, whatever the flags.
+bool waits_for_all(Tracee thread, uint64_t descriptor, uint64_t flags) {
+  if ((flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL) return false;
+  std::array<char, 32> protocol{};
+  getxattr(thread.proc_path(fmt::format("fd/{}", static_cast<int>(descriptor))).c_str(),
+           "system.sockprotoname", protocol.data(), protocol.size() - 1);
+  const std::string_view name = protocol.data();
+  return name.starts_with("TCP") || name == "UNIX-STREAM";
 }
 
 /// The rest of the buffer in which a list's first `done` bytes end.
@@ -67,7 +81,7 @@ bool CutTransfer::ask_for_rest(Tracee thread) const {
       if (left == 0 || !reads_memory_device(thread, first_.rdi)) return false;
       [[fallthrough]];
     case SYS_recvfrom:
-      if (first_.orig_rax == SYS_recvfrom && (first_.r10 & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL)
+      if (first_.orig_rax == SYS_recvfrom && !waits_for_all(thread, first_.rdi, first_.r10))
         return false;
       [[fallthrough]];
     case SYS_write:
@@ -83,8 +97,14 @@ bool CutTransfer::ask_for_rest(Tracee thread) const {
       ask_for(SYS_write, rest_of_list(thread, first_.rsi, first_.rdx, done_));
       left = next.rdx;
       break;
+    case SYS_sendfile:
+      left = next.r10 -= done_;
+      break;
+    case SYS_recvmsg:
     case SYS_sendmsg:
-      ask_for(SYS_sendto,
+      if (first_.orig_rax == SYS_recvmsg && !waits_for_all(thread, first_.rdi, first_.rdx))
+        return false;
+      ask_for(first_.orig_rax == SYS_recvmsg ? SYS_recvfrom : SYS_sendto,
               rest_of_list(thread, thread.word_at(first_.rsi + offsetof(msghdr, msg_iov)),
                            thread.word_at(first_.rsi + offsetof(msghdr, msg_iovlen)), done_));
       next.r10 = first_.rdx;

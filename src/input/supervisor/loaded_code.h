@@ -66,8 +66,9 @@ class LoadedCode final : public ProgramCode {
   /// natively.
   uint64_t allow_native(uint64_t mapped);
   bool is_in_trampolines(uint64_t address) const;
-  /// Takes the detours out of the process, or out of a forked copy of it.
-  void remove_detours(Tracee thread, Injection& injection) const;
+  /// Takes the jumps out of the process, or out of a forked copy of it.
+  void remove_jumps(const ProcessMemory& memory) const;
+  void unmap_trampolines(Injection& injection) const;
 
  private:
   struct Module {

@@ -16,6 +16,7 @@ using Goal = TracedProcess::Goal;
 
 constexpr uint64_t kCodeSegment64 = 0x33;
 
+/// All are set if they cannot be read.
 uint64_t clone_flags(Tracee parent) {
   const Registers call = parent.registers();
   if (call.orig_rax == SYS_clone) return call.rdi;
@@ -65,8 +66,8 @@ void Supervisor::on_birth(TracedThread& parent) {
       registers.gs_base = process.image->address_of_state(0);
     child.set_registers(registers);
   }
-  const uint64_t flags = clone_flags(parent.tracee());
-  if ((flags & CLONE_THREAD) == 0) return on_fork(parent, child, (flags & CLONE_VM) != 0);
+  if (child.status_field("Tgid") == std::to_string(child.id()))
+    return on_fork(parent, child, (clone_flags(parent.tracee()) & CLONE_VM) != 0);
   TracedThread& thread = add_thread(child.id(), process);
   if (process.image) thread.join(Image::Birth::by_clone);
   thread.start();
@@ -76,8 +77,7 @@ void Supervisor::on_birth(TracedThread& parent) {
 void Supervisor::on_fork(TracedThread& parent, Tracee child, bool shares_memory) {
   Image* const image = parent.process().image.get();
   if (image != nullptr) image->shared().flags |= kRingForked;
-  if (image != nullptr && !shares_memory) {
-    image->remove_from(child);
+  if (image != nullptr && !shares_memory && image->remove_from(child, true)) {
     Registers registers = child.registers();
     if (image->is_state(registers.gs_base)) registers.gs_base = 0;
     child.set_registers(registers);
@@ -117,7 +117,9 @@ void Supervisor::pursue_goal(TracedProcess& process) {
   if (process.goal == Goal::none) return;
   const std::vector<TracedThread*> threads = threads_of(process);
   if (threads.empty() || !std::ranges::all_of(threads, &TracedThread::is_parked)) return;
-  process.goal == Goal::record ? record(process) : release(process);
+  if (process.goal == Goal::release) return release(process);
+  // Only once all known threads are parked can none of them be making another.
+  if (!seize_other_threads(process)) record(process);
 }
 
 void Supervisor::record(TracedProcess& process, const TracedThread* parent) {
@@ -134,8 +136,9 @@ void Supervisor::record(TracedProcess& process, const TracedThread* parent) {
       const Registers registers = thread->tracee().registers();
       if (registers.cs != kCodeSegment64) fail("it is not an x86-64 program");
       if (registers.gs_base != 0) fail("it uses the gs register");
+      if (thread->tracee().has_own_filter())
+        fail("it has a seccomp filter, which could kill it for the recorder's system calls");
     }
-    if (first.status_field("Seccomp") == "1") fail("it may make no system calls (seccomp)");
     process.image = Image::create(family_, process.id, first, flags);
   } catch (const Error& error) {
     if (image_count_ == 0 && !is_attached) kill(process.id, SIGKILL);
@@ -166,7 +169,7 @@ void Supervisor::record(TracedProcess& process, const TracedThread* parent) {
 
 void Supervisor::release(TracedProcess& process) {
   const std::vector<TracedThread*> threads = threads_of(process);
-  if (process.image) process.image->remove_from(threads.front()->tracee());
+  if (process.image) process.image->remove_from(threads.front()->tracee(), false);
   for (const TracedThread* thread : threads) {
     const Tracee tracee = thread->tracee();
     if (Registers registers = tracee.registers();

@@ -139,6 +139,10 @@ std::optional<std::chrono::nanoseconds> Image::follow_schedule() {
     is_in_region |=
         shared().is_started && threads_[slot] != 0 && state(slot).inside_stack_pointer != 0;
   if (!schedule_.advance(is_in_region)) return schedule_.time_left();
+  if (any_thread().has_own_filter()) {
+    give_up(Obstacle::uses_seccomp);
+    return std::nullopt;
+  }
   catch_up();
   log_.add(RecordKind::pause_end, {schedule_.take_skipped()});
   shared().accesses_in_burst = 0;

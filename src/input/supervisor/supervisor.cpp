@@ -53,16 +53,20 @@ void Supervisor::trace_first_process() {
   TracedProcess& process = processes_[id] = {id};
   add_thread(id, process);
   if (!family_.order.attaches) return notify({Notice::kTraced}, "");
-  // A thread that has been seized brings its new threads along.
-  for (size_t known = 0; std::exchange(known, threads_.size()) < threads_.size();) {
-    std::error_code ignored;
-    for (const auto& task :
-         std::filesystem::directory_iterator(fmt::format("/proc/{}/task", id), ignored)) {
-      const pid_t thread = std::stoi(task.path().filename());
-      if (!threads_.contains(thread) && Tracee(thread).seize()) add_thread(thread, process);
-    }
-  }
   set_goal(process, TracedProcess::Goal::record);
+}
+
+bool Supervisor::seize_other_threads(TracedProcess& process) {
+  const size_t known = threads_.size();
+  std::error_code ignored;
+  for (const auto& task :
+       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", process.id), ignored)) {
+    const Tracee thread(std::stoi(task.path().filename()));
+    if (threads_.contains(thread.id()) || !thread.seize()) continue;
+    add_thread(thread.id(), process);
+    thread.interrupt();
+  }
+  return threads_.size() > known;
 }
 
 void Supervisor::run() {

@@ -21,6 +21,8 @@ class Supervisor {
  private:
   // supervisor.cpp
   void trace_first_process();
+  /// Returns whether it found any.
+  bool seize_other_threads(TracedProcess& process);
   /// Returns the time until the next tick.
   std::chrono::nanoseconds tick();
   void take(pid_t id, int status);

@@ -17,6 +17,17 @@ unsigned long long& register_of(Registers& all, Register it) {
 
 }  // namespace
 
+bool Image::grow_to(Tracee thread, uint64_t end) {
+  if (thread.has_own_filter() ||
+      Injection(thread, gadget_)
+              .call(SYS_mremap,
+                    {remote_ + kCodeBytes, mapped_bytes_ - kCodeBytes, end - kCodeBytes, 0}) < 0) {
+    return false;
+  }
+  mapped_bytes_ = end;
+  return true;
+}
+
 uint32_t Image::add_thread(Tracee thread, Registers& registers, Birth birth) {
   if (birth == Birth::by_clone && !is_state(registers.gs_base)) {
     give_up(Obstacle::uses_gs);
@@ -24,17 +35,12 @@ uint32_t Image::add_thread(Tracee thread, Registers& registers, Birth birth) {
   }
   const auto slot =
       static_cast<uint32_t>(std::find(threads_.begin() + 1, threads_.end(), 0) - threads_.begin());
-  const uint64_t data = remote_ + kCodeBytes;
   const uint64_t end = area_of(slot).end();
-  if (slot == kMaxSlots ||
-      (end > mapped_bytes_ &&
-       Injection(thread, gadget_)
-               .call(SYS_mremap, {data, mapped_bytes_ - kCodeBytes, end - kCodeBytes, 0}) < 0)) {
+  if (slot == kMaxSlots || (end > mapped_bytes_ && !grow_to(thread, end))) {
     shared().flags |= kRingSkippedThreads;
     registers.gs_base = address_of_state(0);
     return 0;
   }
-  mapped_bytes_ = std::max(mapped_bytes_, end);
   if (slot == threads_.size()) threads_.push_back(0);
   threads_[slot] = thread.id();
 
@@ -48,6 +54,7 @@ uint32_t Image::add_thread(Tracee thread, Registers& registers, Birth birth) {
   it.slot = slot;
   it.shared = reinterpret_cast<Shared*>(remote_ + kSharedOffset);
   it.call = {};
+  it.readable_pages = {};
   it.has_escaped = false;
   it.last_stack_move = it.inside_stack_pointer = 0;
   shared().slot_count = static_cast<uint32_t>(threads_.size());
@@ -152,7 +159,8 @@ void Image::log_time(const Registers& registers, uint64_t cpu_ns) {
   std::vector<uint64_t> words{cpu_ns, 0};
   uint64_t block_start = 0;
   std::string block;
-  const auto load_word = [&](uint64_t address) {
+  const auto load_word = [&](uint64_t address) -> uint64_t {
+    if (address >> 47 != 0) return 0;
     if (address < block_start || address + 8 > block_start + block.size())
       block = memory_.read(block_start = address, kBlockBytes);
     return block.size() >= 8 ? load<uint64_t>(&block[address - block_start]) : 0;

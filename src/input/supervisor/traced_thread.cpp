@@ -26,7 +26,7 @@ void TracedThread::join(Image::Birth birth) {
 
 void TracedThread::start() {
   is_parked_ = false;
-  if (is_wanted() ||
+  if (is_wanted() || was_in_copy_ ||
       (slot_ != 0 && process_.image->shared().native_running != NativeRunning::allowed)) {
     Registers registers = tracee_.registers();
     process_.image->enter_copy(slot_, registers);
@@ -117,13 +117,14 @@ void TracedThread::on_system_call() {
   resume();
 }
 
+bool TracedThread::is_in(std::string_view set, int signal) const {
+  return (std::strtoull(tracee_.status_field(set).c_str(), nullptr, 16) & signal_bit(signal)) != 0;
+}
+
 /// Whether a handler will run, or the process will end.
 bool TracedThread::has_effect(int signal) const {
-  const auto is_in = [&](std::string_view set) {
-    return (std::strtoull(tracee_.status_field(set).c_str(), nullptr, 16) & signal_bit(signal)) !=
-           0;
-  };
-  return is_in("SigCgt") || ((signal_bit(signal) & kNeverFatal) == 0 && !is_in("SigIgn"));
+  return is_in("SigCgt", signal) ||
+         ((signal_bit(signal) & kNeverFatal) == 0 && !is_in("SigIgn", signal));
 }
 
 void TracedThread::on_signal() {
@@ -137,8 +138,8 @@ void TracedThread::on_signal() {
   if (settling_ && signal == SIGTRAP && is_fault) return settle(registers);
   if (is_fault && process_.image) return on_fault(info, registers);
   if (settling_) {
-    settling_->postponed.push_back(signal);
-    return step(registers);
+    if (signal != SIGSTOP) settling_->postponed.push_back(signal);
+    return step(registers, signal == SIGSTOP ? signal : 0);
   }
   if (!is_fault && !has_effect(signal)) {
     // Linux drops such a signal at once, unless the thread is traced.
@@ -199,6 +200,7 @@ void TracedThread::settle(Registers registers) {
   }
   if (!settling_) {
     settling_ = Settling{tracee_.blocked_signals()};
+    image.state(slot_).blocked_signals = settling_->blocked_signals;
     tracee_.block_signals(~kFaults);
   }
   ++settling_->steps;
@@ -206,12 +208,12 @@ void TracedThread::settle(Registers registers) {
 }
 
 /// The agent may take long, so it runs freely, and traps at its end.
-void TracedThread::step(const Registers& registers) {
+void TracedThread::step(const Registers& registers, int signal) {
   const CodeCache& cache = process_.image->cache();
   ThreadState& state = process_.image->state(slot_);
   const bool is_in_agent = cache.is_in_agent(registers.rip);
   state.exit = is_in_agent ? cache.trapping_exit() : cache.plain_exit();
-  tracee_.resume(is_in_agent ? PTRACE_CONT : PTRACE_SINGLESTEP);
+  tracee_.resume(is_in_agent ? PTRACE_CONT : PTRACE_SINGLESTEP, signal);
 }
 
 void TracedThread::arrive(const Mark* mark, Registers registers) {
@@ -228,6 +230,11 @@ void TracedThread::arrive(const Mark* mark, Registers registers) {
   if (!info) {
     is_parked_ = true;
     return;
+  }
+  // SIGCONT takes back a request to stop that has not been delivered, as this one has not.
+  if (info->si_signo >= SIGTSTP && info->si_signo <= SIGTTOU && was_in_copy_ &&
+      (is_in("ShdPnd", SIGCONT) || is_in("SigPnd", SIGCONT))) {
+    return process_.goal == TracedProcess::Goal::none ? start() : resume();
   }
   tracee_.set_signal_info(*info);
   is_entering_handler_ =

@@ -57,13 +57,15 @@ class TracedThread {
   /// Goes on towards the next place at which the held signal can be delivered, or it can be parked.
   void settle(Registers registers);
   void arrive(const Mark* mark, Registers registers);
-  void step(const Registers& registers);
+  void step(const Registers& registers, int signal = 0);
   void enter_handler();
   void repair_system_call(Registers& registers);
   void sample_time(Registers registers);
   bool is_wanted() const;
   bool is_timed() const;
   bool has_effect(int signal) const;
+  /// `set` is a line of the thread's status.
+  bool is_in(std::string_view set, int signal) const;
 
   Tracee tracee_;
   TracedProcess& process_;

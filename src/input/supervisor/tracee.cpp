@@ -68,6 +68,15 @@ bool Tracee::is_running() const {
   return name_end != std::string::npos && stat.compare(name_end, 3, ") R") == 0;
 }
 
+bool Tracee::has_own_filter() const {
+  const auto filters_of = [](Tracee it) {
+    const std::string mode = it.status_field("Seccomp");
+    return mode == "0" ? "" : mode + it.status_field("Seccomp_filters");
+  };
+  const std::string filters = filters_of(*this);
+  return !filters.empty() && filters != filters_of(Tracee(getpid()));
+}
+
 uint64_t Tracee::cpu_ns() const {
   return std::strtoull(proc_file("schedstat").c_str(), nullptr, 10);
 }
@@ -132,7 +141,7 @@ void Injection::run_until(__ptrace_request how, bool (*is_wanted)(int status)) {
 
 ProcessMemory::ProcessMemory(Tracee thread)
     : file_(open(thread.proc_path("mem").c_str(), O_RDWR | O_CLOEXEC)),
- page_map_(open(thread.proc_path("pagemap").c_str(), O_RDONLY | O_CLOEXEC)) {
+      page_map_(open(thread.proc_path("pagemap").c_str(), O_RDONLY | O_CLOEXEC)) {
   if (!file_) fail_with_errno("its memory cannot be read");
 }
 
@@ -148,10 +157,12 @@ std::vector<uint64_t> ProcessMemory::written_pages(uint64_t start, uint64_t end)
   constexpr uint64_t kIsInUse = uint64_t{3} << 62;
   constexpr uint64_t kIsFiles = uint64_t{1} << 61;
   std::vector<uint64_t> entries((end - start) / kPageBytes, kIsInUse);
-  std::ignore = pread(page_map_.get(), entries.data(), entries.size() * 8, static_cast<off_t>(start / kPageBytes * 8));
+  std::ignore = pread(page_map_.get(), entries.data(), entries.size() * 8,
+                      static_cast<off_t>(start / kPageBytes * 8));
   std::vector<uint64_t> pages;
   for (size_t index = 0; index < entries.size(); ++index) {
-    if ((entries[index] & kIsInUse) != 0 && (entries[index] & kIsFiles) == 0) pages.push_back(start + index * kPageBytes);
+    if ((entries[index] & kIsInUse) != 0 && (entries[index] & kIsFiles) == 0)
+      pages.push_back(start + index * kPageBytes);
   }
   return pages;
 }

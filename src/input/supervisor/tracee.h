@@ -56,6 +56,8 @@ class Tracee {
   /// The value of a line of its status file, such as "SigCgt".
   std::string status_field(std::string_view name) const;
   bool is_running() const;
+  /// Whether seccomp restricts it more than it does the supervisor.
+  bool has_own_filter() const;
   /// While it runs, this may be a clock tick behind.
   uint64_t cpu_ns() const;
 

@@ -1,6 +1,10 @@
 // Does the work that its first argument names, and checks that nothing disturbs it.
 #include <immintrin.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -94,6 +98,18 @@ void write_much() {
   reader.join();
 }
 
+/// From here on it dies of any system call that the recorder might add.
+void restrict_itself() {
+  sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                         BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_memfd_create, 2, 0),
+                         BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_mremap, 1, 0),
+                         BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+                         BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS)};
+  const sock_fprog filter{std::size(steps), steps};
+  require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+}
+
 alignas(64) int table[1024];
 
 /// Five active elements of a gather, and three of a masked store that lie in two lines.
@@ -139,7 +155,8 @@ void set_odd_flags() {
 int main(int, char** arguments) {
   const std::string_view work = arguments[1];
   if (work == "churn") churn(std::atoi(arguments[2]));
-  if (work == "serve") serve();
+  if (work == "restricted") restrict_itself();
+  if (work == "serve" || work == "restricted") serve();
   if (work == "pass") pass_blocks();
   if (work == "write") write_much();
   if (work == "gather_8") gather_8();
