@@ -19,6 +19,7 @@ target_include_directories(refprof_agent PRIVATE
 target_include_directories(refprof_agent SYSTEM PRIVATE ${valgrind_INCLUDE_DIRS})
 target_compile_options(refprof_agent PRIVATE ${REFPROF_WARNINGS}
   -O2 -fpie -fno-builtin -fno-exceptions -fno-rtti -fno-stack-protector -fno-strict-aliasing
-  -fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only -U_GLIBCXX_ASSERTIONS)
+  -fno-asynchronous-unwind-tables -fcf-protection=none -U_GLIBCXX_ASSERTIONS
+  $<IF:$<CXX_COMPILER_ID:GNU>,-mgeneral-regs-only,-mno-implicit-float>)
 target_link_options(refprof_agent PRIVATE
   -static -nostdlib -no-pie LINKER:--build-id=none,-T,${CMAKE_CURRENT_SOURCE_DIR}/agent.ld)

@@ -114,7 +114,8 @@ class NativeImage final : public FollowedImage {
     const bool was_let_go =
         outcome.has(kRingWasReleased) && shared_.obstacle == native::Obstacle::none;
     // What had not been found when the sink was done may have come later.
-    constexpr uint64_t kAllFound = kRingFoundAllocator | kRingEnteredFunction * ((1 << kRegionRoleCount) - 1);
+    constexpr uint64_t kAllFound =
+        kRingFoundAllocator | kRingEnteredFunction * ((1 << kRegionRoleCount) - 1);
     if (is_satisfied) outcome.flags |= kRingFinished | kAllFound;
     if (was_let_go && is_attached) outcome.flags |= kRingFinished;
     outcome.was_left = was_let_go && !is_first;

@@ -57,7 +57,7 @@ std::shared_ptr<ModuleFile> ModuleFile::open(const std::string& path, bool is_ex
   std::optional<ElfFile> file = ElfFile::open(path);
   const std::optional<ElfImage> image = read_elf_image(path);
   if (!file || !image) return nullptr;
-  const auto module = std::make_shared<ModuleFile>(std::move(*file), *image);
+  auto module = std::make_shared<ModuleFile>(std::move(*file), *image);
   bool is_stripped = true;
   for (const ElfSection& section : module->file_.sections()) {
     is_stripped &= section.sh_type != SHT_SYMTAB;

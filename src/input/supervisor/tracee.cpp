@@ -90,7 +90,7 @@ Injection::Injection(Tracee thread, uint64_t gadget)
 }
 
 /// The thread stops where signals are delivered, so the kernel restarts a call that it was in.
-Injection::~Injection() noexcept(false) {
+Injection::~Injection() noexcept(false) {  // NOLINT(bugprone-exception-escape)
   if (is_gone_) return;
   thread_.interrupt();
   run_until(PTRACE_CONT, [](int status) { return status >> 16 == PTRACE_EVENT_STOP; });

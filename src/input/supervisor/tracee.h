@@ -71,7 +71,8 @@ class Injection {
   /// `gadget` is the address of a `syscall` instruction in the program.
   Injection(Tracee thread, uint64_t gadget);
   Injection(const Injection&) = delete;
-  ~Injection() noexcept(false);
+  /// It throws TraceeGone, but never while that is being thrown.
+  ~Injection() noexcept(false);  // NOLINT(bugprone-exception-escape)
 
   /// Returns the result, or the negated error number.
   int64_t call(long number, std::initializer_list<uint64_t> arguments);
