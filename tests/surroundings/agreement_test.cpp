@@ -84,6 +84,11 @@ TEST_F(Agreement, ABlockThatThreadsPassOnIsKnownAtEachUse) {
   EXPECT_EQ(objects.size(), 2000U);
 }
 
+TEST_F(Agreement, WaitingForAnotherThreadMakesNoReferences) {
+  record({}, {kWorker, "spin"});
+  EXPECT_EQ(references_in(report(), "spin_twice"), 1000);
+}
+
 TEST_F(Agreement, GathersAndMasksGiveTheirActiveElements) {
   if (__builtin_cpu_supports("avx2")) {
     EXPECT_THAT(offsets_in("gather_8"), ElementsAre(0, 20, -3, 500, 7, 5, 8));

@@ -9,7 +9,8 @@ namespace refprof::native {
 
 bool FragmentWriter::is_recorded(const MemoryOperand& memory) const {
   return !origin_.is_kernels &&
-         (cache_.choices_.keeps_stack || (variant_ == kInProgram && !memory.is_stack_relative));
+         (cache_.choices_.keeps_stack ||
+          (variant_ == kInProgram && !memory.is_stack_relative && !memory.is_awaited));
 }
 
 bool FragmentWriter::has_records(const Instruction& instruction) const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "input/copy/spin_waits.h"
 
 namespace refprof::native {
 namespace {
@@ -27,6 +28,10 @@ Sequels FragmentWriter::write() {
     return {};
   }
   const uint64_t end = choose_instructions();
+  for (size_t index = 0; index < instructions_.size(); ++index) {
+    if (is_spin_wait(std::span(instructions_).subspan(index), origin_, cache_.program_))
+      instructions_[index].memory[0].is_awaited = true;
+  }
   if (origin_.is_changeable) check_code();
   const size_t checked = place_of_limit_check();
   Sequels sequels;

@@ -34,6 +34,8 @@ struct MemoryOperand {
   bool is_stack_relative = false;
   /// What is read may be a pointer.
   bool is_word = false;
+  /// See spin_waits.h.
+  bool is_awaited = false;
 };
 
 /// An instruction whose accesses the agent must work out.

@@ -110,6 +110,28 @@ void restrict_itself() {
           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
 }
 
+/// Waits in both ways for another thread, and then makes 1,000 references that are no waiting.
+extern "C" [[gnu::noinline]] void spin_twice(const volatile int* turn) {
+  asm volatile(
+      "1: cmpl $0, (%0); je 1b; 2: pause; mov (%0), %%eax; cmp $1, %%eax; je 2b;"
+      "mov $1000, %%ecx; 3: add (%0), %%eax; dec %%ecx; jnz 3b"
+      :
+      : "r"(turn)
+      : "rax", "rcx", "memory");
+}
+
+void take_turns() {
+  static volatile int turn;
+  std::thread other([] {
+    for (int count = 1; count <= 2; ++count) {
+      usleep(20'000);
+      turn = count;
+    }
+  });
+  spin_twice(&turn);
+  other.join();
+}
+
 alignas(64) int table[1024];
 
 /// Five active elements of a gather, and three of a masked store that lie in two lines.
@@ -157,6 +179,7 @@ int main(int, char** arguments) {
   if (work == "churn") churn(std::atoi(arguments[2]));
   if (work == "restricted") restrict_itself();
   if (work == "serve" || work == "restricted") serve();
+  if (work == "spin") take_turns();
   if (work == "pass") pass_blocks();
   if (work == "write") write_much();
   if (work == "gather_8") gather_8();
