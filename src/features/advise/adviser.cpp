@@ -179,9 +179,14 @@ class Adviser {
     const auto holder = std::ranges::find_if(levels, [&](const CacheShape& level) {
       return static_cast<double>(level.size_bytes()) >= touched_bytes_;
     });
-    // Bursts that each touch other lines show only a part of the run's data.
-    const bool saw_all_data = replay_.recording().excerpt().carried_over_share() > 0.5;
-    if (holder != levels.end() && saw_all_data) {
+    // Bursts may show only a part of the run's data: then each touches other lines, or the heap is
+    // larger than what they touch.
+    const auto saw_all_data = [&] {
+      return replay_.recording().excerpt().carried_over_share() > 0.5 &&
+             (advice_.bursts.bursts == 0 ||
+              replay_.recording().facts().peak_heap_bytes <= holder->size_bytes());
+    };
+    if (holder != levels.end() && saw_all_data()) {
       notes.push_back(fmt::format(
           "the run fits in the cache: it touches about {:.0f} KiB, and level {} holds {} KiB.  "
           "If real inputs are larger, record one of those, as the gains will differ",
