@@ -87,6 +87,17 @@ TEST(Copy, RandomCodeGivesTheSameStateWithASignalAtEachInstruction) {
   compare_random_code(12, 25, true);
 }
 
+TEST(Copy, BytesThatWereNoInstructionAreCopiedOnceTheyAreOne) {
+  Puppet puppet({});
+  MachineState start = puppet.random_state(1, puppet.code_address(true));
+  start.registers.rdi = Puppet::data_address();
+  // A trap, a store and an invalid byte; then a nop, the store and a trap.
+  for (const char* code : {"\xcc\x89\x07\x06", "\x90\x89\x07\xcc"}) {
+    puppet.write_code(start.registers.rip, code);
+    EXPECT_GT(compare(puppet, start, false, false), 0U);
+  }
+}
+
 int compare_bytes(const void* left, const void* right) { return std::memcmp(left, right, 1); }
 
 TEST(Copy, LibraryFunctionsGiveTheSameStateWithASignalAtEachInstruction) {

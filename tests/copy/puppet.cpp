@@ -1,6 +1,7 @@
 // Drives the child with ptrace, and leaves its signals to the supervisor's own TracedThread.
 #include "copy/puppet.h"
 
+#include <absl/strings/escaping.h>
 #include <elf.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
@@ -171,7 +172,10 @@ MachineState Puppet::finish() {
       thread_->on_signal();
       continue;
     }
-    REFPROF_ASSERT(mark != nullptr);
+    if (mark == nullptr) {
+      fail("signal {} at {:#x}, which is no mark; the bytes there are {}", signal, registers.rip,
+           absl::BytesToHexString(image.memory().read(registers.rip - 32, 48)));
+    }
     image.leave_copy(*mark, 1, registers);
     tracee().set_registers(registers);
     MachineState end = end_state();

@@ -133,6 +133,11 @@ void FragmentWriter::check_limit(const Instruction& instruction) {
 void FragmentWriter::check_code() {
   std::string bytes;
   for (const Instruction& it : instructions_) bytes += it.bytes();
+  // Bytes that are no instruction may become one.
+  if (const Instruction& last = instructions_.back(); last.length == 0) {
+    bytes += cache_.program_.code_at(last.pc).bytes.substr(
+        0, std::min<uint64_t>(last.code.size(), kPageBytes - last.pc % kPageBytes));
+  }
   if (bytes.empty()) return;
   const auto restore_flags = [](Assembler& code) {
     code.bytes({0x04, 0x7f, 0x9e});  // add al, 0x7f; sahf
