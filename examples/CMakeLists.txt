@@ -20,6 +20,7 @@ endfunction()
 
 refprof_example(book book/book.cpp)
 refprof_example(lists book/lists.cpp)
+refprof_example(scattered prefetch/scattered.c)
 foreach(name graph particles tree)
   refprof_example(${name} layouts/${name}.cpp)
 endforeach()

@@ -17,6 +17,7 @@ refprof_folder(program/symbols refprof_base PkgConfig::libdw ZLIB::ZLIB ${IBERTY
 refprof_folder(program/objects refprof_symbols refprof_bursts)
 refprof_folder(program/code refprof_objects refprof_abi Zydis::Zydis)
 refprof_folder(program/types refprof_code)
+refprof_folder(program/patch refprof_code refprof_copy)
 
 refprof_folder(analysis/grammar refprof_base)
 refprof_folder(analysis/streams refprof_grammar refprof_objects)
@@ -34,7 +35,7 @@ refprof_folder(features/compare refprof_output)
 refprof_folder(features/simulate refprof_show refprof_machine)
 refprof_folder(features/advise refprof_report refprof_replay refprof_loops refprof_types)
 refprof_folder(features/run refprof_show refprof_code)
-refprof_folder(features/tune refprof_run refprof_replay)
+refprof_folder(features/tune refprof_run refprof_replay refprof_patch)
 refprof_folder(features/study refprof_simulate refprof_output refprof_record tomlplusplus::tomlplusplus)
 
 add_subdirectory(api)

@@ -1,66 +1,13 @@
 // Splits a plan into lines and words, and checks each against the format's limits.
 #include "abi/plan_parser.h"
 
-#include <algorithm>
-#include <charconv>
+#include <utility>
+
+#include "abi/plan_words.h"
 
 namespace refprof {
-namespace {
 
-using std::string_view;
-
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-bool is_blank(char c) { return c == ' ' || c == '\t'; }
-bool is_hex(char c) { return (c >= '0' && c <= '9') || (lower(c) >= 'a' && lower(c) <= 'f'); }
-bool is_quoted(string_view word) { return !word.empty() && word.front() == '"'; }
-
-/// Unlike `substr`, it cannot throw.
-string_view take_front(string_view& text, size_t count) {
-  const string_view front(text.data(), std::min(count, text.size()));
-  text.remove_prefix(front.size());
-  return front;
-}
-
-bool is_keyword(string_view word, string_view keyword) {
-  return std::ranges::equal(word, keyword, {}, lower);
-}
-
-bool skip_prefix(string_view& word, string_view prefix) {
-  string_view rest = word;
-  if (!is_keyword(take_front(rest, prefix.size()), prefix)) return false;
-  word = rest;
-  return true;
-}
-
-string_view take_line(string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
-  const string_view line = take_front(text, end - text.begin());
-  skip_prefix(text, "\r");
-  skip_prefix(text, "\n");
-  return line;
-}
-
-/// Empty at a comment or the end of the line. A quoted text is one word, with its quotes.
-string_view take_word(string_view& line) {
-  while (!line.empty() && is_blank(line.front())) line.remove_prefix(1);
-  size_t size = 0;
-  if (is_quoted(line)) {
-    for (size = 1; size < line.size() && line[size] != '"';) size += line[size] == '\\' ? 2 : 1;
-    return take_front(line, size + 1);
-  }
-  while (size < line.size() && !is_blank(line[size]) && line[size] != '#') ++size;
-  return take_front(line, size);
-}
-
-string_view peek_word(string_view line) { return take_word(line); }
-
-template <typename Number>
-bool read_number(string_view word, Number& number, int base = 10) {
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), number, base);
-  return error == std::errc() && end == word.end();
-}
-
-}  // namespace
+using namespace plan_words;
 
 char QuotedText::take() {
   uint8_t byte = 0;
@@ -94,7 +41,7 @@ bool PlanParser::next(PlanLine& line) {
   if (error_ != nullptr || ended_) return false;
   if (!advance()) return refuse("the plan is cut short: it has no `end` line");
   const string_view keyword = take_word(words_);
-  if (is_keyword(keyword, "end")) return read_end(keyword);
+  if (is_keyword(keyword, "end")) return end_entry() && read_end(keyword);
   line = {};
   if (!read_line(keyword, line)) return false;
   return peek_word(words_).empty() || refuse("the line goes on after its last word");
@@ -119,27 +66,92 @@ bool PlanParser::read_header() {
   uint64_t version = 0;
   if (!advance() || !is_keyword(take_word(words_), "refprof-plan") ||
       !read_number(take_word(words_), version) || version == 0) {
-    return refuse("not a plan: it must start with `refprof-plan 1`");
+    return refuse("not a plan: it must start with `refprof-plan 2`");
   }
   if (version > kPlanVersion) return refuse("the plan is of a newer version; upgrade refprof");
   return peek_word(words_).empty() || refuse("the line goes on after the version");
 }
 
 bool PlanParser::read_line(string_view keyword, PlanLine& line) {
+  using Kind = PlanLine::Kind;
   if (is_keyword(keyword, "note")) return read_text(line.text);
   if (is_keyword(keyword, "module")) return read_module(line);
+  if (is_keyword(keyword, "waste")) return read_percent(Kind::waste, line);
+  if (is_keyword(keyword, "history")) return read_percent(Kind::history, line);
+  if (is_keyword(keyword, "why")) {
+    line.kind = Kind::why;
+    if (entry_ == Kind::note) return refuse("a `pool` line must come first, or another entry");
+    return read_text(line.text);
+  }
+  if (is_keyword(keyword, "context")) {
+    line.kind = Kind::context;
+    return entry_ == Kind::pool ? read_context(line) : refuse("a `pool` line must come first");
+  }
+  if (const size_t kind = index_among(LoopStep::kNames, keyword); kind < LoopStep::kNames.size()) {
+    line.kind = Kind::step;
+    line.step.kind = static_cast<LoopStep::Kind>(kind);
+    return entry_ == Kind::loop ? read_step(line.step) : refuse("a `loop` line must come first");
+  }
+  if (!end_entry() || !read_entry(keyword, line)) return false;
+  entry_ = line.kind;
+  return true;
+}
+
+bool PlanParser::read_entry(string_view keyword, PlanLine& line) {
   if (is_keyword(keyword, "pool")) {
     line.kind = PlanLine::Kind::pool;
     static_assert(pools::kMaxPools == 1024);
     return ++pools_ <= pools::kMaxPools || refuse("a plan has at most 1024 pools");
   }
-  const bool is_why = is_keyword(keyword, "why");
-  if (!is_why && !is_keyword(keyword, "context")) {
-    return refuse("a line must start with note, module, pool, why, context or end");
+  if (is_keyword(keyword, "allocator")) {
+    line.kind = PlanLine::Kind::allocator;
+    if (std::exchange(has_allocator_, true)) return refuse("a plan has at most one allocator");
+    return read_text(line.text);
   }
-  if (pools_ == 0) return refuse("a `pool` line must come first");
-  line.kind = is_why ? PlanLine::Kind::why : PlanLine::Kind::context;
-  return is_why ? read_text(line.text) : read_context(line);
+  if (is_keyword(keyword, "huge")) return read_huge(line);
+  if (is_keyword(keyword, "loop")) {
+    line.kind = PlanLine::Kind::loop;
+    loop_ = {};
+    static_assert(kMaxPlanLoops == 8192);
+    if (++loops_ > kMaxPlanLoops) return refuse("a plan has at most 8192 loops");
+    return read_module_number(line) && read_place(line);
+  }
+  return refuse(
+      "a line must start with note, module, pool, context, allocator, huge, loop, a loop's step, "
+      "why, waste, history or end");
+}
+
+bool PlanParser::read_huge(PlanLine& line) {
+  if (skip_word(words_, "heap")) {
+    line.kind = PlanLine::Kind::huge_heap;
+    return true;
+  }
+  if (skip_word(words_, "globals")) {
+    line.kind = PlanLine::Kind::huge_globals;
+    return read_module_number(line) && read_place(line);
+  }
+  if (!skip_word(words_, "site")) return refuse("`huge` goes on with heap, site or globals");
+  line.kind = PlanLine::Kind::huge_site;
+  static_assert(kMaxHugeSites == 64);
+  if (++huge_sites_ > kMaxHugeSites) return refuse("a plan has at most 64 huge sites");
+  return read_call(line) && read_place(line);
+}
+
+bool PlanParser::read_percent(PlanLine::Kind kind, PlanLine& line) {
+  line.kind = kind;
+  string_view word = take_word(words_);
+  return (read_number(take_front(word, word.find('%')), line.percent) && word == "%" &&
+          line.percent <= 1000) ||
+         refuse("expected a whole percentage up to 1000%, as in 10%");
+}
+
+bool PlanParser::read_module_number(PlanLine& line) {
+  return (read_number(take_word(words_), line.module) && line.module < modules_) ||
+         refuse("expected the number of a module that an earlier line defines");
+}
+
+bool PlanParser::read_place(PlanLine& line) {
+  return !is_quoted(peek_word(words_)) || read_text(line.text);
 }
 
 bool PlanParser::read_text(QuotedText& text) {
@@ -175,22 +187,17 @@ bool PlanParser::read_module(PlanLine& line) {
 
 bool PlanParser::read_context(PlanLine& line) {
   if (++contexts_ > kMaxPlanContexts) return refuse("a plan has at most 8192 contexts");
-  const auto skip_word = [&](string_view keyword) {
-    return is_keyword(peek_word(words_), keyword) && !take_word(words_).empty();
-  };
   do {
     if (!read_call(line)) return false;
-  } while (skip_word("from"));
-  if (skip_word("owner")) {
-    const string_view name = take_word(words_);
-    const auto* hint = std::ranges::find_if(
-        pools::kHintNames, [&](string_view known) { return is_keyword(name, known); });
-    if (hint == pools::kHintNames.end()) {
+  } while (skip_word(words_, "from"));
+  if (skip_word(words_, "owner")) {
+    const size_t hint = index_among(pools::kHintNames, take_word(words_));
+    if (hint == pools::kHintNames.size()) {
       return refuse("an owner must be rbx, rbp, r12 to r15, or one of sp+8, sp+16 to sp+80");
     }
-    line.owner_hint = static_cast<uint8_t>(hint - pools::kHintNames.begin());
+    line.owner_hint = static_cast<uint8_t>(hint);
   }
-  return !is_quoted(peek_word(words_)) || read_text(line.text);
+  return read_place(line);
 }
 
 bool PlanParser::read_call(PlanLine& line) {

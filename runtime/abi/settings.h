@@ -10,6 +10,8 @@ inline constexpr const char* kModeVariable = "REFPROF_POOLS";
 inline constexpr const char* kAllSitesMode = "all-sites";
 /// While it is not empty, a program that the library cannot be loaded into is worth a warning.
 inline constexpr const char* kWarnVariable = "REFPROF_WARN";
+/// Names a file of LoopTally.
+inline constexpr const char* kTallyVariable = "REFPROF_LOOP_TALLY";
 inline constexpr std::string_view kWarningPrefix = "refprof: warning: ";
 
 }  // namespace refprof::pools

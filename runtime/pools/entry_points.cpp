@@ -120,6 +120,21 @@ ThreadPools* my_pools(size_t bytes) {
   return can_read(word) ? pools->allocate_for(context->pool, stack[word], bytes) : nullptr;
 }
 
+bool wants_huge_pages(size_t bytes, Word return_address) {
+  return bytes >= HugeSites::kLeastBytes &&
+         routing.huge_sites.include(routing.modules, return_address);
+}
+
+/// From a pool, or on huge pages. Null passes the call on.
+void* allocate_planned(size_t bytes, size_t alignment, const Frame& frame) {
+  if (wants_huge_pages(bytes, frame.stack()[0]) && std::has_single_bit(alignment)) [[unlikely]] {
+    return on_huge_pages(alignment <= kPoolAlignment ? call_next(k_malloc, bytes)
+                                                     : call_next(k_memalign, alignment, bytes),
+                         bytes);
+  }
+  return pools_can_align(alignment) ? allocate(bytes, frame) : nullptr;
+}
+
 [[gnu::noinline]] void free_slowly(Word block) {
   if (is_pooled(block)) return free_pooled(block);
   call_next(k_free, block);
@@ -135,36 +150,41 @@ ThreadPools* my_pools(size_t bytes) {
 extern "C" {
 
 void* refprof_pool_malloc(Word bytes, Word /*b*/, Word /*c*/, const Frame& frame) {
-  return allocate(bytes, frame);
+  return allocate_planned(bytes, 1, frame);
 }
 void* refprof_pool_calloc(Word count, Word size, Word /*c*/, const Frame& frame) {
+  if (wants_huge_pages(product(count, size), frame.stack()[0])) [[unlikely]] {
+    return on_huge_pages(call_next(k_calloc, count, size), count * size);
+  }
   void* block = allocate(product(count, size), frame);
   if (block == nullptr) return nullptr;
   // A call such as `mi_recalloc` counts on zeros up to the end of the block.
   return std::memset(block, 0, routing.block_bytes[(count * size - 1) / kPoolAlignment]);
 }
 void* refprof_pool_realloc(Word /*null*/, Word bytes, Word /*c*/, const Frame& frame) {
-  return allocate(bytes, frame);
+  return allocate_planned(bytes, 1, frame);
 }
 void* refprof_pool_reallocarray(Word /*null*/, Word count, Word size, const Frame& frame) {
-  return allocate(product(count, size), frame);
+  return allocate_planned(product(count, size), 1, frame);
 }
 void* refprof_pool_memalign(Word alignment, Word bytes, Word /*c*/, const Frame& frame) {
-  return pools_can_align(alignment) ? allocate(bytes, frame) : nullptr;
+  return allocate_planned(bytes, alignment, frame);
 }
 void* refprof_pool_posix_memalign(Word /*result*/, Word alignment, Word bytes, const Frame& frame) {
-  return pools_can_align(alignment) && alignment >= sizeof(void*) ? allocate(bytes, frame)
-                                                                  : nullptr;
+  return alignment >= sizeof(void*) ? allocate_planned(bytes, alignment, frame) : nullptr;
 }
 void* refprof_pool_new(Word bytes, Word /*b*/, Word /*c*/, const Frame& frame) {
-  return routing.pools_operators ? allocate(bytes, frame) : nullptr;
+  return routing.pools_operators ? allocate_planned(bytes, 1, frame) : nullptr;
 }
 void* refprof_pool_aligned_new(Word bytes, Word alignment, Word /*c*/, const Frame& frame) {
-  return routing.pools_operators && pools_can_align(alignment) ? allocate(bytes, frame) : nullptr;
+  return routing.pools_operators ? allocate_planned(bytes, alignment, frame) : nullptr;
 }
 
 Word refprof_resize_realloc(Word block, Word bytes) {
-  return is_pooled(block) ? resize_pooled(block, bytes) : call_next(k_realloc, block, bytes);
+  if (is_pooled(block)) return resize_pooled(block, bytes);
+  if (!wants_huge_pages(bytes, as_word(__builtin_return_address(0))))
+    return call_next(k_realloc, block, bytes);
+  return as_word(on_huge_pages(call_next(k_realloc, block, bytes), bytes));
 }
 Word refprof_resize_reallocarray(Word block, Word count, Word size) {
   return is_pooled(block) ? resize_pooled(block, product(count, size))

@@ -13,6 +13,8 @@
 #include "pools/forks.h"
 #include "pools/loaded_module.h"
 #include "pools/next_allocator.h"
+#include "pools/planned_start.h"
+#include "pools/restart.h"
 #include "pools/routing.h"
 #include "pools/threads.h"
 #include "pools/trimming.h"
@@ -36,31 +38,35 @@ constinit Variable plan_variable(kPlanVariable);
 constinit Variable mode_variable(kModeVariable);
 constinit Variable warn_variable(kWarnVariable);
 
-enum class Outcome { pooling, nothing_to_do, refused };
-
-/// Whether this process or one that started it has given the warning, or found the plan's program.
-bool is_hushed() {
-  const char* warns = variable_in(environ, kWarnVariable);
-  return warns != nullptr && warns[0] == '\0';
-}
+enum class Outcome { pooling, without_pools, nothing_to_do, refused };
 
 Outcome refuse(const char* cause) {
-  if (!is_hushed()) print_warning("%s: %s; %s", program_invocation_short_name, cause, kUnchanged);
+  if (!is_hushed(environ))
+    print_warning("%s: %s; %s", program_invocation_short_name, cause, kUnchanged);
   warn_variable.change("");
   return Outcome::refused;
 }
 
-Outcome load_contexts(std::string_view plan, size_t calls) {
-  if (!routing.contexts.make_room(calls)) return refuse(kNoMemory);
+/// The loops and the allocator are in place already.
+Outcome load_entries(std::string_view plan, size_t calls) {
+  using Kind = PlanLine::Kind;
+  if (calls > 0 && !routing.contexts.make_room(calls)) return refuse(kNoMemory);
   PlanParser parser(plan);
   int pool = -1;
   for (PlanLine line; parser.next(line);) {
-    if (line.kind == PlanLine::Kind::pool) ++pool;
-    if (line.kind == PlanLine::Kind::context) {
-      routing.contexts.add(line, static_cast<uint16_t>(pool));
+    if (line.kind == Kind::pool) ++pool;
+    if (line.kind == Kind::context) routing.contexts.add(line, static_cast<uint16_t>(pool));
+    if (line.kind == Kind::waste) heap.set_waste_percent(line.percent);
+    if (line.kind == Kind::huge_heap) heap.use_huge_pages();
+    if (line.kind == Kind::huge_site) routing.huge_sites.add(line.calls[0]);
+    if (line.kind == Kind::huge_globals) {
+      put_globals_on_huge_pages(routing.modules.identity_of(line.module));
     }
   }
-  return Outcome::pooling;
+  if (!routing.huge_sites.calls().empty()) routing.pools_operators = operators_are_standard();
+  for (const PlanCall& call : routing.huge_sites.calls())
+    gates[call.return_offset % kPageOffsets] = true;
+  return calls > 0 ? Outcome::pooling : Outcome::without_pools;
 }
 
 Outcome load_plan(const char* path) {
@@ -74,7 +80,7 @@ Outcome load_plan(const char* path) {
   size_t calls = 0;
   for (PlanLine line; parser.next(line);) {
     if (line.kind == PlanLine::Kind::module) routing.modules.add(line.identity, line.text);
-    calls += line.call_count;
+    if (line.kind == PlanLine::Kind::context) calls += line.call_count;
   }
   if (parser.error() != nullptr) {
     print_warning("%s:%u: %s; %s", path, parser.line_number(), parser.error(), kUnchanged);
@@ -86,8 +92,8 @@ Outcome load_plan(const char* path) {
                   routing.modules.program_name(), kUnchanged);
     return Outcome::refused;
   }
-  if (likeness != Modules::Likeness::same_build || calls == 0) return Outcome::nothing_to_do;
-  return load_contexts(file.bytes(), calls);
+  if (likeness != Modules::Likeness::same_build) return Outcome::nothing_to_do;
+  return load_entries(file.bytes(), calls);
 }
 
 Outcome start_pooling() {
@@ -111,7 +117,7 @@ Outcome start_pooling() {
 void start_with_plan(const char* path) {
   Outcome outcome = load_plan(path);
   if (outcome == Outcome::pooling) outcome = start_pooling();
-  if (outcome == Outcome::pooling) {
+  if (outcome == Outcome::pooling || outcome == Outcome::without_pools) {
     routing.modules.survey();
     follows_plan = true;
   }
@@ -138,17 +144,18 @@ bool awaits_sanitizer() {
 
 /// The first constructor of the process, which precedes even the C library's. Libraries that stand
 /// in for `open` or `malloc` may not be ready, so all that can wait waits for `on_start`.
-[[gnu::constructor]] void on_load(int /*count*/, char** /*arguments*/, char** environment) {
+[[gnu::constructor]] void on_load(int /*count*/, char** arguments, char** environment) {
   // That is musl, if what started the program did not take the library out of LD_PRELOAD.
   if (own_module() == nullptr) {
     refuse("it uses another C library than glibc");
   } else if (!awaits_sanitizer()) {
-    const auto is_set = [&](const char* name) {
-      const char* value = variable_in(environment, name);
-      return value != nullptr && value[0] != '\0';
-    };
+    const auto is_set = [](const char* value) { return value != nullptr && value[0] != '\0'; };
     const int saved = errno;
-    has_detours = (is_set(kPlanVariable) || is_set(kModeVariable)) && install_detours();
+    const char* plan =
+        getauxval(AT_SECURE) == 0 ? variable_in(environment, kPlanVariable) : nullptr;
+    const bool needs_pools = is_set(plan) ? start_early(plan, arguments, environment)
+                                          : is_set(variable_in(environment, kModeVariable));
+    has_detours = needs_pools && install_detours();
     if (has_detours) register_fork_handlers();
     errno = saved;
   }
@@ -158,6 +165,7 @@ bool awaits_sanitizer() {
 [[gnu::noinline]] void on_start() {
   if (own_module() == nullptr || getauxval(AT_SECURE) != 0) return;
   const int saved = errno;
+  forget_restart();
   const char* mode = mode_variable.value();
   if (plan_variable.value()[0] != '\0') {
     if (mode[0] != '\0') mode_variable.change("");

@@ -9,7 +9,7 @@
 #include <climits>
 
 #include "abi/functions.h"
-#include "abi/plan_parser.h"
+#include "pools/identity.h"
 
 namespace refprof::pools {
 
@@ -21,6 +21,7 @@ class Modules {
   /// How the running program compares with the plan's.
   Likeness compare_program();
   const char* program_name() const { return known_[0].name.data(); }
+  std::string_view identity_of(uint32_t module) const { return known_[module].identity.data(); }
   /// Finds the modules that are loaded, and warns once of each library that is another build.
   void survey();
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pools/contexts.h"
+#include "pools/huge_pages.h"
 #include "pools/next_allocator.h"
 #include "pools/site_pools.h"
 
@@ -17,6 +18,7 @@ struct Routing {
   Modules modules;
   Contexts contexts;
   SitePools sites;
+  HugeSites huge_sites;
 };
 
 extern constinit Routing routing;

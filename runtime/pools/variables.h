@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "abi/settings.h"
+
 namespace refprof::pools {
 
 /// The value in an entry NAME=VALUE, or null if it is of another name.
@@ -23,6 +25,12 @@ inline const char* variable_in(char* const* environment, const char* name) {
     if (const char* value = value_in(*environment, name)) return value;
   }
   return nullptr;
+}
+
+/// Whether this process or one that started it has given the warning, or found the plan's program.
+inline bool is_hushed(char* const* environment) {
+  const char* warns = variable_in(environment, kWarnVariable);
+  return warns != nullptr && warns[0] == '\0';
 }
 
 /// A variable of this process that it may change for its children.

@@ -1,6 +1,7 @@
 // Formats the line on the stack, and writes it to the descriptor.
 #include "pools/warning.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,7 +26,8 @@ void print_warning(const char* format, ...) {
   std::replace_if(
       text, end, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, '?');
   *end = '\n';
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), end + 1 - line.data());
+  // A library that stands in for `write` may not be ready.
+  syscall(SYS_write, STDERR_FILENO, line.data(), end + 1 - line.data());
 }
 
 }  // namespace refprof::pools

@@ -13,7 +13,12 @@ namespace {
 
 uint64_t parse_count(const std::string& text) { return parse_amount(text, 1000); }
 
-/// A number without a unit is of seconds.
+std::string refuse_zero(const std::string& amount) {
+  return amount.find_first_of("123456789") == std::string::npos ? "give 1 or more" : "";
+}
+
+}  // namespace
+
 std::chrono::milliseconds parse_duration(const std::string& text) {
   absl::Duration time;
   const std::string lower = absl::AsciiStrToLower(text);
@@ -23,12 +28,6 @@ std::chrono::milliseconds parse_duration(const std::string& text) {
   }
   return absl::ToChronoMilliseconds(time);
 }
-
-std::string refuse_zero(const std::string& amount) {
-  return amount.find_first_of("123456789") == std::string::npos ? "give 1 or more" : "";
-}
-
-}  // namespace
 
 CLI::Option* restrict_to(CLI::Option* option, const std::vector<std::string>& names) {
   return option->transform(CLI::IsMember(names, CLI::ignore_case).description(""))
@@ -203,14 +202,15 @@ SourceOptions::SourceOptions(CLI::App& app, Kind kind) {
   add_recording_options(app, recording_);
 }
 
-std::vector<std::shared_ptr<Source>> SourceOptions::all(
-    const std::vector<std::string>& program) const {
+std::vector<std::shared_ptr<Source>> SourceOptions::all(const std::vector<std::string>& program,
+                                                        int input) const {
   if (traces_.empty() == (program.empty() && !recording_.attachment))
     fail("name either a trace, or a program after -- or by --pid");
   if (traces_.empty()) {
     if (format_ != TraceFormat::automatic) fail("--input-format is for a trace, not for a program");
     RecordOptions options = with_program(recording_, program);
     options.command.descriptors = {{STDOUT_FILENO, STDERR_FILENO}};
+    if (input != STDIN_FILENO) options.command.descriptors[STDIN_FILENO] = input;
     return {live_program(std::move(options))};
   }
   if (recording_.recorder != Recorder::automatic)

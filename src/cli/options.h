@@ -13,6 +13,9 @@
 
 namespace refprof {
 
+/// A number without a unit is of seconds.
+std::chrono::milliseconds parse_duration(const std::string& text);
+
 /// Accepts only these names, in any case, and lists them in the help.
 CLI::Option* restrict_to(CLI::Option* option, const std::vector<std::string>& names);
 
@@ -97,8 +100,9 @@ class SourceOptions {
   SourceOptions(CLI::App& app, Kind kind);
 
   /// A source for each trace, or one for the program, whose output then goes to standard error.
-  /// Fails if both or neither are given.
-  std::vector<std::shared_ptr<Source>> all(const std::vector<std::string>& program) const;
+  /// Fails if both or neither are given. `input` is the descriptor that the program reads.
+  std::vector<std::shared_ptr<Source>> all(const std::vector<std::string>& program,
+                                           int input = 0) const;
   std::shared_ptr<Source> one(const std::vector<std::string>& program) const {
     return all(program).front();
   }

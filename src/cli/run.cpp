@@ -1,4 +1,4 @@
-// The `run` command, which starts a program with pools, or times it with and without them.
+// The `run` command, which starts a program with a plan, or times it with and without it.
 #include "cli/options.h"
 #include "features/run/pooled_command.h"
 #include "features/run/verification.h"
@@ -7,14 +7,15 @@ namespace refprof {
 
 namespace {
 
-class RunWithPools final : public Subcommand {
+class RunWithPlan final : public Subcommand {
  public:
-  explicit RunWithPools(CLI::App& app) {
+  explicit RunWithPlan(CLI::App& app) {
     accept_program(app);
-    app.description("Run a program at native speed with the pools of a plan, or time their effect");
+    app.description("Run a program at native speed with a plan, or time its effect");
     app.footer(
         "The program follows `--`. Its input, output and exit status are its own.\n"
-        "--verify runs it 3N + 1 times, and exits with status 1 if pools change its results.\n\n"
+        "--verify runs it 3N + 1 times, and exits with status 1 if the plan changes its "
+        "results.\n\n"
         "Examples:\n"
         "  refprof run --plan app.plan -- ./app real-input\n"
         "  refprof run --plan app.plan --verify --runs 20 -- ./app real-input");
@@ -22,8 +23,8 @@ class RunWithPools final : public Subcommand {
         app.add_option("--plan", plan_, "What `refprof tune` wrote")->type_name("PLAN");
     app.add_flag("--all-sites", all_sites_, "Use no plan: give every call site a pool")
         ->excludes(plan);
-    CLI::Option* verify =
-        app.add_flag("--verify", verify_, "Time runs with and without pools, and compare results");
+    CLI::Option* verify = app.add_flag("--verify", verify_,
+                                       "Time runs with and without the plan, and compare results");
     add_number(app, "--runs", runs_, kMaxRuns, "Runs of each kind")->needs(verify);
     add_result_options(app, result_, {"text", "json"});
     for (const char* name : {"--format", "--output", "--force"})
@@ -56,7 +57,7 @@ class RunWithPools final : public Subcommand {
                                           : verification_as_text(result));
     output.commit();
     if (!result.has_mismatch()) return {};
-    say("the program's output or exit status differs with pools");
+    say("the program's output or exit status differs with the plan");
     return {kExitGateFailed};
   }
 
@@ -69,6 +70,6 @@ class RunWithPools final : public Subcommand {
 
 }  // namespace
 
-std::unique_ptr<Subcommand> make_run(CLI::App& app) { return std::make_unique<RunWithPools>(app); }
+std::unique_ptr<Subcommand> make_run(CLI::App& app) { return std::make_unique<RunWithPlan>(app); }
 
 }  // namespace refprof

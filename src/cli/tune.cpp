@@ -1,6 +1,10 @@
 // The `tune` command.
+#include <unistd.h>
+
 #include "cli/options.h"
+#include "features/run/first_input.h"
 #include "features/run/plan_file.h"
+#include "features/tune/measuring.h"
 #include "features/tune/tuner.h"
 #include "features/tune/tuning_report.h"
 
@@ -11,16 +15,28 @@ namespace {
 class Tune final : public Subcommand {
  public:
   explicit Tune(CLI::App& app) : source_(app, SourceOptions::Kind::traces_or_program) {
-    app.description("Plan which allocations go to which pools, for `run`");
+    app.description("Find what makes an unchanged binary faster, and write a plan for `run`");
     app.footer(
-        "A program follows `--`; its output goes to standard error. Record traces with "
-        "--registers.\n\n"
+        "A program follows `--`. It is recorded once, with its output on standard error, and then "
+        "RUNS MANY TIMES to time the candidates. If it must run only once, say because it changes "
+        "files, add --no-measure. That gives a cautious plan, marked as unproven, and so does a "
+        "trace. Record traces with --registers.\n\n"
         "Examples:\n"
-        "  refprof tune -o app.plan -- ./app small-input\n"
+        "  refprof tune -o app.plan -- ./app training-input\n"
+        "  refprof tune -o app.plan --budget 5m -- ./app training-input\n"
         "  refprof tune -o app.plan a.trace b.trace");
     app.add_option("-o,--output", output_, "The plan to write")->type_name("PLAN")->required();
     add_force_option(app, force_);
-    app.add_option("--memory-budget", options_.memory_percent, "How much the heap's peak may grow")
+    CLI::Option* budget =
+        add_parsed(app, "--budget", timing_.budget, parse_duration,
+                   "How long to take, such as 20s or 5m [a minute, or 30 runs if that is longer]")
+            ->type_name("TIME");
+    app.add_flag("--no-measure", runs_once_, "Run the program once, and trust the model")
+        ->excludes(budget);
+    app.add_flag("--all-loops", options_.takes_all_loops,
+                 "Patch every loop that can be, to test that the program tolerates it")
+        ->excludes(budget);
+    app.add_option("--memory-budget", options_.memory_percent, "How much the peak memory may grow")
         ->type_name("PERCENT")
         ->check(CLI::Range(0.0, 1000.0).description(""))
         ->capture_default_str();
@@ -31,11 +47,22 @@ class Tune final : public Subcommand {
   }
 
   ExitStatus run(const std::vector<std::string>& program) override {
-    const auto sources = source_.all(program);
+    timing_.program = program;
+    timing_.start = std::chrono::steady_clock::now();
+    std::optional<FirstInput> input;
+    if (!why_not_timed(program)) input.emplace();
+    auto sources = source_.all(program, input ? input->descriptor() : STDIN_FILENO);
     options_.machine = machine_ ? *machine_ : share_of_host();
     Output output(output_, FileKind::plan, {force_, source_.traces(), program});
-    const Tuning tuning = with_progress(
-        [&](Progress& progress) { return tune_sources(sources, references_, options_, progress); });
+    if (input)
+      say("the program will run many times, to time each candidate; --no-measure runs it once");
+    const Tuning tuning = with_progress([&](Progress& progress) {
+      Tuning made = tune_sources(std::exchange(sources, {}), references_, options_, progress);
+      made.why_unproven = why_not_timed(program).value_or("");
+      if (input && !made.is_refused && !made.is_untouchable)
+        measure(made, timing_, input->replayed(), progress);
+      return made;
+    });
     if (tuning.is_refused) {
       say("error: " + tuning.notes.front() + " No plan was written.");
       warn({tuning.notes.begin() + 1, tuning.notes.end()});
@@ -52,8 +79,17 @@ class Tune final : public Subcommand {
   }
 
  private:
+  std::optional<std::string> why_not_timed(const std::vector<std::string>& program) const {
+    if (program.empty())
+      return source_.traces().empty() ? "a running process cannot be timed"
+                                      : "a trace cannot be timed";
+    if (options_.takes_all_loops) return "--all-loops is a test of safety, not of speed";
+    if (runs_once_) return "--no-measure was given";
+    return {};
+  }
+
   void save_plan(const Tuning& tuning, Output& output) const {
-    if (!tuning.is_conclusive && tuning.pools.empty() && output.has_predecessor()) {
+    if (!tuning.is_conclusive && tuning.is_empty() && output.has_predecessor()) {
       return say(
           fmt::format("left {} as it was: this run gave no pools, but see its notes", output_));
     }
@@ -71,6 +107,8 @@ class Tune final : public Subcommand {
   std::optional<HierarchyShape> machine_;
   ReferenceOptions references_;
   TuneOptions options_;
+  TimingOptions timing_;
+  bool runs_once_ = false;
 };
 
 }  // namespace

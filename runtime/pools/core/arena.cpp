@@ -81,7 +81,7 @@ Slab* Arena::take_slab(bool will_be_filled) {
     ++growth_;
     ++used_count_;
   }
-  if (populates_ && will_be_filled) {
+  if (populates_ && will_be_filled && !has_huge_pages_) {
     advise_pages(start_of(*slab), kSlabBytes, MADV_POPULATE_WRITE);
   }
   return slab;
@@ -99,13 +99,17 @@ Slab* Arena::take_unused_slab() {
 
 /// Grows by an eighth at most, and by whole regions once the arena is large.
 bool Arena::grow() {
-  const size_t step = std::clamp<size_t>(std::bit_floor(touched_count_ / 8), 1, kRegionSlabs);
+  const bool is_huge = has_huge_pages_ && touched_count_ >= kRegionSlabs;
+  const size_t step = is_huge
+                          ? kRegionSlabs
+                          : std::clamp<size_t>(std::bit_floor(touched_count_ / 8), 1, kRegionSlabs);
   const size_t count = std::min(touched_count_ + step, most_slabs_);
   if (count == touched_count_ || !slab_table_.extend_to(count * sizeof(Slab)) ||
       !mark_table_.extend_to(count * kSlabMarkBytes) ||
       !map_pages_at(start_ + bytes_, count * kSlabBytes - bytes_)) {
     return false;
   }
+  if (is_huge) advise_pages(start_ + bytes_, count * kSlabBytes - bytes_, MADV_HUGEPAGE);
   bytes_ = count * kSlabBytes;
   return true;
 }
@@ -162,6 +166,7 @@ void Arena::unmap_region(Slab& first) {
 void Arena::map_region_again() {
   Slab& first = *unmapped_.front();
   if (!map_pages_at(start_of(first), kRegionBytes)) return unmapped_.rotate();
+  if (has_huge_pages_) advise_pages(start_of(first), kRegionBytes, MADV_HUGEPAGE);
   unmapped_.remove(&first);
   list_region(first);
 }

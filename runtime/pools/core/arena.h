@@ -44,9 +44,11 @@ class Arena {
   bool open(size_t bytes);
   void close();
   /// From now on, one call brings in all pages of a slab that will be filled, which is cheaper than
-  /// their faults. Huge pages would save more, but a virtual machine can take many times longer to
-  /// supply them.
+  /// their faults.
   void populate_slabs() { populates_ = true; }
+  /// For all but its first region. That saves more, but a virtual machine can be slow to supply
+  /// them.
+  void use_huge_pages() { has_huge_pages_ = true; }
 
   /// Whether a slab describes the address.
   bool spans(uint64_t address) const {
@@ -108,6 +110,7 @@ class Arena {
   Slab* slabs_ = nullptr;
   BlockMarks marks_;
   bool populates_ = false;
+  bool has_huge_pages_ = false;
 
   alignas(64) Mutex mutex_;
   GrowingRange slab_table_;

@@ -52,6 +52,7 @@ ThreadPools* PoolHeap::attach_thread() {
   if (pools == nullptr) return nullptr;
   pools->arena_ = &arena_;
   pools->heap_ = this;
+  pools->waste_percent_ = waste_percent_;
   pools->set_allowance(ThreadPools::kAllowanceBytes);
   pools->next_made_ = std::exchange(made_, pools);
   return pools;

@@ -11,8 +11,9 @@ class PoolHeap;
 /// One thread's part of every pool; it needs no locks. An owner fills its chunks in the order of
 /// addresses, and its next chunk is an eighth of what it holds.
 ///
-/// Waste is bounded. While a pool holds a tenth more than its blocks need, small owners that lack
-/// room share the pool's common chunks; at a quarter more, all do, and fill each other's room.
+/// Waste is bounded. While a pool holds the plan's percentage more than its blocks need, small
+/// owners that lack room share the pool's common chunks. At a quarter more, or at that percentage
+/// if it is higher, all do, and fill each other's room.
 ///
 /// It lives in zeroed pages, of which only those of the pools in use are ever touched.
 class ThreadPools {
@@ -143,7 +144,8 @@ class ThreadPools {
   }
   void care_for_and_leave(Chunk& chunk);
 
-  bool wastes_more_than(const Pool& pool, uint64_t one_in) const;
+  bool wastes_more_than(const Pool& pool, uint64_t percent) const;
+  uint64_t lending_percent() const;
   [[noreturn]] static void abort_on_bad_free();
   void* allocate_slowly(uint32_t pool, uint32_t granules);
   void* allocate_slowly_for(uint32_t pool, uint64_t hint, uint32_t granules);
@@ -177,6 +179,7 @@ class ThreadPools {
   /// While it is set, the pools are used only under the heap's lock.
   std::atomic<bool> is_idle_;
   bool doubles_chunks_;
+  uint32_t waste_percent_;
   PoolHeap* heap_;
   uint64_t allowance_granules_;
   /// The size of all chunks that are listed as roomy. Only the pools' user writes it.

@@ -1,4 +1,4 @@
-// A plan in memory: which allocations of one build of a program go to which pools.
+// A plan in memory: what `run` changes in one build of a program.
 #pragma once
 
 #include <optional>
@@ -33,13 +33,50 @@ struct PlanPool {
   bool operator==(const PlanPool&) const = default;
 };
 
+struct PlanAllocator {
+  /// Of a shared library.
+  std::string path;
+  std::vector<std::string> why;
+  bool operator==(const PlanAllocator&) const = default;
+};
+
+struct PlanHugePages {
+  enum class Kind : uint8_t { heap, site, globals };
+
+  Kind kind = Kind::heap;
+  /// A site's call. For globals, only its module counts.
+  PlanCall call;
+  std::string place;
+  std::vector<std::string> why;
+  bool operator==(const PlanHugePages&) const = default;
+};
+
+struct PlanLoop {
+  uint32_t module = 0;
+  std::vector<LoopStep> steps;
+  std::string place;
+  std::vector<std::string> why;
+  bool operator==(const PlanLoop&) const = default;
+};
+
 struct Plan {
   /// The first is the program.
   std::vector<PlanModule> modules;
   std::vector<PlanPool> pools;
   /// Sentences about the whole plan, such as what it was trained on.
   std::vector<std::string> notes;
+  std::optional<PlanAllocator> allocator;
+  std::vector<PlanHugePages> huge_pages;
+  std::vector<PlanLoop> loops;
+  /// How much more than its blocks need a pool may hold before its small owners share chunks.
+  uint32_t waste_percent = kDefaultWastePercent;
+  /// The share of the program's peak memory that the histories of streams may add.
+  uint32_t history_percent = kDefaultHistoryPercent;
   bool operator==(const Plan&) const = default;
+
+  bool is_empty() const {
+    return pools.empty() && !allocator && huge_pages.empty() && loops.empty();
+  }
 };
 
 }  // namespace refprof

@@ -2,13 +2,17 @@
 #include "features/run/plan_file.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
+#include <fmt/format.h>
 
 #include <cmath>
+#include <span>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/lists.h"
 
 namespace refprof {
 namespace {
@@ -32,40 +36,106 @@ std::string unquoted(QuotedText quoted) {
   return text;
 }
 
-std::string context_line(const PlanContext& context) {
-  std::string line = "  context";
-  for (const PlanCall& call : context.calls) {
-    if (&call != &context.calls.front()) line += " from";
-    line += fmt::format(" {}+{:#x}", call.module, call.return_offset);
-    if (call.stack_offset != 0) line += fmt::format("@sp+{}", call.stack_offset);
-  }
-  if (context.owner_hint) {
-    line += fmt::format(" owner {}", pools::kHintNames.at(*context.owner_hint));
-  }
-  if (!context.place.empty()) line += ' ' + in_quotes(context.place);
+std::string with_place(std::string line, const std::string& place) {
+  if (!place.empty()) line += ' ' + in_quotes(place);
   return line + '\n';
 }
 
-void add_to_plan(Plan& plan, const PlanLine& line) {
+std::string call_word(const PlanCall& call) {
+  return fmt::format("{}+{:#x}", call.module, call.return_offset) +
+         (call.stack_offset != 0 ? fmt::format("@sp+{}", call.stack_offset) : "");
+}
+
+std::string context_line(const PlanContext& context) {
+  std::string line =
+      fmt::format("  context {}", fmt::join(mapped(context.calls, call_word), " from "));
+  if (context.owner_hint) {
+    line += fmt::format(" owner {}", pools::kHintNames.at(*context.owner_hint));
+  }
+  return with_place(line, context.place);
+}
+
+std::string huge_pages_line(const PlanHugePages& pages) {
+  using Kind = PlanHugePages::Kind;
+  if (pages.kind == Kind::heap) return "huge heap\n";
+  return with_place(pages.kind == Kind::site ? "huge site " + call_word(pages.call)
+                                             : fmt::format("huge globals {}", pages.call.module),
+                    pages.place);
+}
+
+std::string step_line(const LoopStep& step) {
+  using Kind = LoopStep::Kind;
+  const bool is_in_hook = step.kind == Kind::add || step.kind == Kind::stream;
+  std::string line = fmt::format("{}{}", is_in_hook ? "    " : "  ",
+                                 LoopStep::kNames.at(static_cast<size_t>(step.kind)));
+  if (step.kind == Kind::copy || step.kind == Kind::add) {
+    line +=
+        fmt::format(" {:#x} {}", step.address, absl::BytesToHexString(std::string(step.bytes())));
+    if (step.relative_at != 0) line += fmt::format(" relative {}", step.relative_at);
+  }
+  for (size_t number = 0; number < kRegisterNames.size(); ++number) {
+    if ((step.saved >> number & 1) != 0) line += fmt::format(" {}", kRegisterNames[number]);
+  }
+  if (step.kind == Kind::stream) {
+    line += fmt::format(" {} using {} distance {} offsets {}", kRegisterNames.at(step.source),
+                        kRegisterNames.at(step.scratch), step.distance,
+                        fmt::join(std::span(step.offsets).first(step.offset_count), " "));
+  }
+  return line + '\n';
+}
+
+std::string entry_text(const std::string& first_line, const std::vector<std::string>& reasons) {
+  std::string text = '\n' + first_line;
+  for (const std::string& why : reasons) text += fmt::format("  why {}\n", in_quotes(why));
+  return text;
+}
+
+/// `why` points to the reasons of the latest entry.
+void add_to_plan(Plan& plan, const PlanLine& line, std::vector<std::string>*& why) {
+  using Kind = PlanLine::Kind;
   std::string text = unquoted(line.text);
+  const auto add_huge_pages = [&](PlanHugePages::Kind kind, const PlanCall& call) {
+    why = &plan.huge_pages.emplace_back(PlanHugePages{kind, call, text}).why;
+  };
   switch (line.kind) {
-    case PlanLine::Kind::note:
+    case Kind::note:
       plan.notes.push_back(std::move(text));
       break;
-    case PlanLine::Kind::module:
+    case Kind::module:
       plan.modules.push_back({std::move(text), absl::AsciiStrToLower(std::string(line.identity))});
       break;
-    case PlanLine::Kind::pool:
-      plan.pools.emplace_back();
+    case Kind::waste:
+      plan.waste_percent = line.percent;
       break;
-    case PlanLine::Kind::why:
-      plan.pools.back().why.push_back(std::move(text));
+    case Kind::history:
+      plan.history_percent = line.percent;
       break;
-    case PlanLine::Kind::context:
+    case Kind::why:
+      why->push_back(std::move(text));
+      break;
+    case Kind::pool:
+      why = &plan.pools.emplace_back().why;
+      break;
+    case Kind::context:
       plan.pools.back().contexts.push_back(
           {{line.calls.begin(), line.calls.begin() + line.call_count},
            line.owner_hint,
            std::move(text)});
+      break;
+    case Kind::allocator:
+      why = &plan.allocator.emplace(PlanAllocator{std::move(text)}).why;
+      break;
+    case Kind::huge_heap:
+      return add_huge_pages(PlanHugePages::Kind::heap, {});
+    case Kind::huge_site:
+      return add_huge_pages(PlanHugePages::Kind::site, line.calls[0]);
+    case Kind::huge_globals:
+      return add_huge_pages(PlanHugePages::Kind::globals, {line.module});
+    case Kind::loop:
+      why = &plan.loops.emplace_back(PlanLoop{.module = line.module, .place = std::move(text)}).why;
+      break;
+    case Kind::step:
+      plan.loops.back().steps.push_back(line.step);
       break;
   }
 }
@@ -79,10 +149,23 @@ std::string plan_as_text(const Plan& plan) {
   for (size_t number = 0; const PlanModule& module : plan.modules) {
     text += fmt::format("module {} {} {}\n", number++, module.identity, in_quotes(module.path));
   }
+  if (plan.waste_percent != kDefaultWastePercent)
+    text += fmt::format("waste {}%\n", plan.waste_percent);
+  if (plan.history_percent != kDefaultHistoryPercent)
+    text += fmt::format("history {}%\n", plan.history_percent);
+  if (plan.allocator) {
+    text += entry_text(fmt::format("allocator {}\n", in_quotes(plan.allocator->path)),
+                       plan.allocator->why);
+  }
+  for (const PlanHugePages& pages : plan.huge_pages)
+    text += entry_text(huge_pages_line(pages), pages.why);
   for (const PlanPool& pool : plan.pools) {
-    text += "\npool\n";
-    for (const std::string& why : pool.why) text += fmt::format("  why {}\n", in_quotes(why));
+    text += entry_text("pool\n", pool.why);
     for (const PlanContext& context : pool.contexts) text += context_line(context);
+  }
+  for (const PlanLoop& loop : plan.loops) {
+    text += entry_text(with_place(fmt::format("loop {}", loop.module), loop.place), loop.why);
+    for (const LoopStep& step : loop.steps) text += step_line(step);
   }
   text += fmt::format("\nend {:016x}\n", plan_checksum(text));
   plan_from_text(text, "the new plan");
@@ -93,7 +176,8 @@ Plan plan_from_text(std::string_view text, const std::string& name) {
   if (text.size() > kMaxPlanBytes) fail("{}: {}", name, kPlanTooLarge);
   Plan plan;
   PlanParser parser(text);
-  for (PlanLine line; parser.next(line);) add_to_plan(plan, line);
+  std::vector<std::string>* why = nullptr;
+  for (PlanLine line; parser.next(line);) add_to_plan(plan, line, why);
   if (parser.error() != nullptr) fail("{}:{}: {}", name, parser.line_number(), parser.error());
   return plan;
 }

@@ -95,7 +95,7 @@ PooledLaunch prepare_launch(const std::vector<std::string>& program,
   } catch (const Error& error) {
     return {command, error.what()};
   }
-  if (plan && content.pools.empty()) return {command, {}, memory_percent_of(content)};
+  if (plan && content.is_empty()) return {command, {}, memory_percent_of(content)};
   // A wrapper needs no pools itself, unless every site is to have one or the plan is its own.
   if (warning && plan && !is_planned(content, file)) warning.reset();
   const std::string library = name_for_preload(find_libexec_file("librefprof-pools.so"));

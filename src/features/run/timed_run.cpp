@@ -3,8 +3,10 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,12 +17,37 @@
 #include "abi/settings.h"
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/numbers.h"
 #include "features/run/pooled_command.h"
 
 namespace refprof {
 namespace {
 
 constexpr size_t kCopyBytes = 1 << 16;
+
+/// Leaves out digits, and the signs and spaces that change with them.
+uint64_t hash_words(std::string_view text, uint64_t hash = 0) {
+  for (const char c : text) {
+    if (c > '9' || c == '\n' || c < 0) hash = (hash ^ static_cast<uint8_t>(c)) * kGoldenRatio + 1;
+  }
+  return hash;
+}
+
+void digest_output(File& file, TimedRun& run) {
+  run.out_hash = file.hash();
+  file.rewind();
+  for (std::string block; !(block = file.read(kCopyBytes)).empty();)
+    run.out_words_hash = hash_words(block, run.out_words_hash);
+}
+
+/// Returns whether it had to kill the child.
+bool end_after(pid_t child, double seconds) {
+  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
+  pollfd end{process.get(), POLLIN};
+  const auto milliseconds = static_cast<int>(std::min<double>(1000 * seconds, INT_MAX));
+  return process && TEMP_FAILURE_RETRY(poll(&end, 1, milliseconds)) == 0 &&
+         kill(child, SIGKILL) == 0;
+}
 
 /// Hashes standard error. The allocator's warnings are set aside, as they are not the program's.
 void digest_errors(File& file, TimedRun& run) {
@@ -36,6 +63,7 @@ void digest_errors(File& file, TimedRun& run) {
     rest.remove_prefix(std::min(run.warnings.back().size() + 1, rest.size()));
   }
   run.err_hash = hash_bytes(own);
+  run.err_words_hash = hash_words(own);
 }
 
 /// Starts the command through `fork`. A child's peak memory includes what it had before `exec`:
@@ -90,7 +118,7 @@ int ReplayedInput::rewound() const {
   return file_.descriptor();
 }
 
-TimedRun time_run(Command command, const ReplayedInput& input) {
+TimedRun time_run(Command command, const ReplayedInput& input, std::optional<double> most_seconds) {
   File out = File::scratch();
   File err = File::scratch();
   command.descriptors = {{STDIN_FILENO, input.rewound()},
@@ -99,6 +127,7 @@ TimedRun time_run(Command command, const ReplayedInput& input) {
   malloc_trim(0);
   const auto start = std::chrono::steady_clock::now();
   const pid_t child = fork_and_run(command);
+  const bool was_ended = most_seconds && end_after(child, *most_seconds);
   int status = 0;
   rusage usage{};
   if (TEMP_FAILURE_RETRY(wait4(child, &status, 0, &usage)) < 0) {
@@ -109,7 +138,8 @@ TimedRun time_run(Command command, const ReplayedInput& input) {
                .cpu_seconds = as_seconds(usage.ru_utime) + as_seconds(usage.ru_stime),
                .peak_bytes = static_cast<uint64_t>(usage.ru_maxrss) * 1024,
                .status = ExitStatus::from_wait(status),
-               .out_hash = out.hash()};
+               .was_ended = was_ended};
+  digest_output(out, run);
   digest_errors(err, run);
   return run;
 }

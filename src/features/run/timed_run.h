@@ -1,6 +1,7 @@
 // Runs a program once at native speed, and measures its time, memory and output.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ namespace refprof {
 class ReplayedInput {
  public:
   ReplayedInput();
+  /// A regular file, from that offset on.
+  ReplayedInput(File file, off_t start) : file_(std::move(file)), start_(start) {}
 
   /// The input's descriptor, positioned at its start.
   int rewound() const;
@@ -33,8 +36,14 @@ struct TimedRun {
   /// The hash of standard error without the pool allocator's warnings, which are listed instead.
   uint64_t err_hash = 0;
   std::vector<std::string> warnings;
+  /// The same hashes without the numbers, for a program that prints its times.
+  uint64_t out_words_hash = 0;
+  uint64_t err_words_hash = 0;
+  /// It ran out of time, and was killed.
+  bool was_ended = false;
 };
 
-TimedRun time_run(Command command, const ReplayedInput& input);
+TimedRun time_run(Command command, const ReplayedInput& input,
+                  std::optional<double> most_seconds = {});
 
 }  // namespace refprof

@@ -20,29 +20,6 @@ constexpr double kShortRunSeconds = 0.1;
 /// Growth up to this is within any budget: the allocator's fixed cost dwarfs a small program.
 constexpr double kFreeGrowthBytes = 2 << 20;
 
-/// The 97.5% quantile of Student's t: from a table, or else a series that is within 0.1%.
-double student_quantile(size_t freedom) {
-  constexpr std::array kFirst{12.706, 4.303, 3.182, 2.776};
-  if (freedom <= kFirst.size()) return kFirst[freedom - 1];
-  const auto n = static_cast<double>(freedom);
-  return 1.95996 + (2.37227 + (2.82250 + 2.55585 / n) / n) / n;
-}
-
-/// The geometric mean of the rounds' ratios. Pairing cancels slow changes in the machine's speed.
-SpeedRatio paired_ratio(Runs base, Runs other) {
-  std::vector<double> logs(base.size());
-  std::ranges::transform(base, other, logs.begin(), [](const TimedRun& a, const TimedRun& b) {
-    return std::log(a.seconds / b.seconds);
-  });
-  const auto count = static_cast<double>(logs.size());
-  const double mean = std::reduce(logs.begin(), logs.end()) / count;
-  double squares = 0;
-  for (const double value : logs) squares += (value - mean) * (value - mean);
-  const double margin =
-      student_quantile(logs.size() - 1) * std::sqrt(squares / (count - 1) / count);
-  return {std::exp(mean), std::exp(mean - margin), std::exp(mean + margin)};
-}
-
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
@@ -68,13 +45,6 @@ Verdict verdict_on(const SpeedRatio& speedup, const SpeedRatio& control) {
   return Verdict::no_clear_difference;
 }
 
-MemoryGrowth growth_of(const Verification& result, double percent) {
-  const auto base = static_cast<double>(
-      std::max({result.plain.peak_bytes, result.control.peak_bytes, uint64_t{1}}));
-  const auto peak = static_cast<double>(result.pooled.peak_bytes);
-  return {peak / base, percent, peak - base > std::max(base * percent / 100, kFreeGrowthBytes)};
-}
-
 void add_notes(Verification& result, Runs plain, Runs pooled) {
   std::vector<std::string>& notes = result.notes;
   for (const TimedRun& run : pooled) {
@@ -84,11 +54,11 @@ void add_notes(Verification& result, Runs plain, Runs pooled) {
   }
   const ExitStatus usual = plain[0].status;
   if (!usual.succeeded()) {
-    notes.push_back(fmt::format("without pools the program ends with {}", usual.describe()));
+    notes.push_back(fmt::format("without the plan the program ends with {}", usual.describe()));
   }
   const auto odd = std::ranges::find_if(pooled, [&](auto& run) { return run.status != usual; });
   if (odd != pooled.end()) {
-    notes.push_back(fmt::format("with pools it ended with {}", odd->status.describe()));
+    notes.push_back(fmt::format("with the plan it ended with {}", odd->status.describe()));
   }
   if (result.control_ratio.low > 1 || result.control_ratio.high < 1) {
     notes.emplace_back("the control's interval leaves out 1; measure again on a quiet machine");
@@ -99,6 +69,19 @@ void add_notes(Verification& result, Runs plain, Runs pooled) {
 }
 
 }  // namespace
+
+MemoryGrowth memory_growth(uint64_t plain_bytes, uint64_t bytes, double percent) {
+  const auto base = static_cast<double>(std::max(plain_bytes, uint64_t{1}));
+  const auto peak = static_cast<double>(bytes);
+  return {peak / base, percent, peak - base > std::max(base * percent / 100, kFreeGrowthBytes)};
+}
+
+std::array<size_t, 3> order_of_round(size_t round) {
+  // Every three rounds put each series first, second and third, and every six use all orders.
+  constexpr std::array<std::array<size_t, 3>, 6> kOrders{
+      {{0, 1, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}, {1, 0, 2}, {0, 2, 1}}};
+  return kOrders[round % kOrders.size()];
+}
 
 Verification judge_runs(Runs plain, Runs control, Runs pooled, double memory_percent) {
   REFPROF_ASSERT(plain.size() >= 2);
@@ -113,13 +96,15 @@ Verification judge_runs(Runs plain, Runs control, Runs pooled, double memory_per
   Verification result{.plain = summarize(plain),
                       .control = summarize(control),
                       .pooled = summarize(pooled),
-                      .speedup = paired_ratio(plain, pooled),
-                      .control_ratio = paired_ratio(plain, control),
+
                       .out = agreement(&TimedRun::out_hash),
                       .err = agreement(&TimedRun::err_hash),
                       .status = agreement(&TimedRun::status)};
+  result.speedup = paired_ratio(result.plain.seconds, result.pooled.seconds);
+  result.control_ratio = paired_ratio(result.plain.seconds, result.control.seconds);
   result.verdict = verdict_on(result.speedup, result.control_ratio);
-  result.memory = growth_of(result, memory_percent);
+  result.memory = memory_growth(std::max(result.plain.peak_bytes, result.control.peak_bytes),
+                                result.pooled.peak_bytes, memory_percent);
   add_notes(result, plain, pooled);
   return result;
 }
@@ -129,14 +114,11 @@ Verification verify_pools(const PooledLaunch& launch, uint32_t rounds, const Rep
   const Command& pooled = launch.command;
   const Command plain{.arguments = pooled.arguments};
   const std::array commands{&plain, &plain, &pooled};
-  // Every three rounds put each series first, second and third, and every six use all orders.
-  constexpr std::array<std::array<size_t, 3>, 6> kOrders{
-      {{0, 1, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}, {1, 0, 2}, {0, 2, 1}}};
   std::array<std::vector<TimedRun>, 3> runs;
   progress.begin("timing", "rounds", rounds);
   time_run(plain, input);
   for (uint32_t round = 0; round < rounds; progress.done = ++round) {
-    for (const size_t series : kOrders[round % kOrders.size()]) {
+    for (const size_t series : order_of_round(round)) {
       runs[series].push_back(time_run(*commands[series], input));
     }
   }

@@ -1,22 +1,17 @@
-// `refprof run --verify`: do pools make a program faster, and leave its results unchanged?
+// `refprof run --verify`: does a plan make a program faster, and leave its results unchanged?
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "base/progress.h"
 #include "features/run/pooled_command.h"
+#include "features/run/speed_ratio.h"
 #include "features/run/timed_run.h"
 
 namespace refprof {
 
-/// How many times as fast, with its 95% interval.
-struct SpeedRatio {
-  double estimate = 1;
-  double low = 1;
-  double high = 1;
-};
-
-/// `varies` means that the runs without pools differ among themselves.
+/// `varies` means that the runs without the plan differ among themselves.
 enum class Agreement { same, differs, varies };
 enum class Verdict { faster, slower, no_clear_difference };
 
@@ -27,12 +22,17 @@ struct RunSeries {
   uint64_t peak_bytes = 0;
 };
 
-/// The peak with pools against the highest without them.
+/// The peak with the plan against the highest without it.
 struct MemoryGrowth {
   double ratio = 1;
   double budget_percent = 0;
   bool is_over_budget = false;
 };
+
+MemoryGrowth memory_growth(uint64_t plain_bytes, uint64_t bytes, double percent);
+
+/// The order in which a round runs its three series.
+std::array<size_t, 3> order_of_round(size_t round);
 
 struct Verification {
   RunSeries plain, control, pooled;
@@ -55,7 +55,7 @@ Verification judge_runs(std::span<const TimedRun> plain, std::span<const TimedRu
                         std::span<const TimedRun> pooled,
                         double memory_percent = kDefaultMemoryPercent);
 
-/// After a warm-up, each round runs the program twice without pools and once with them.
+/// After a warm-up, each round runs the program twice without the plan and once with it.
 Verification verify_pools(const PooledLaunch& launch, uint32_t rounds, const ReplayedInput& input,
                           Progress& progress);
 

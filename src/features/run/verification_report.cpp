@@ -1,6 +1,7 @@
 // A verification as text and JSON.
 #include <array>
 
+#include "features/run/ratio_json.h"
 #include "features/run/verification.h"
 #include "features/show/json.h"
 #include "features/show/text.h"
@@ -12,18 +13,18 @@ std::string speed_sentence(const Verification& result) {
   if (result.verdict == Verdict::no_clear_difference) {
     return "No clear difference: the change is within the noise of these runs.";
   }
-  return fmt::format("{}: with pools the program runs {:.2f}x as fast.",
+  return fmt::format("{}: with the plan the program runs {:.2f}x as fast.",
                      result.verdict == Verdict::faster ? "Faster" : "Slower",
                      result.speedup.estimate);
 }
 
 std::string verdict_sentence(const Verification& result) {
   std::string first = result.has_mismatch()
-                          ? "The program behaves differently with pools: do not use them."
+                          ? "The program behaves differently with the plan: do not use it."
                           : speed_sentence(result);
   if (!result.memory.is_over_budget) return first;
   return fmt::format(
-      "{} Over the memory budget: with pools the peak is {:.2f}x as high, and may grow by only "
+      "{} Over the memory budget: with the plan the peak is {:.2f}x as high, and may grow by only "
       "{}%.",
       first, result.memory.ratio, result.memory.budget_percent);
 }
@@ -41,17 +42,13 @@ std::vector<std::string> series_row(const char* name, const RunSeries& series,
 }
 
 const char* agreement_words(Agreement agreement) {
-  constexpr std::array kWords{"the same in every run", "DIFFERS with pools",
-                              "not compared: it differs even between runs without pools"};
+  constexpr std::array kWords{"the same in every run", "DIFFERS with the plan",
+                              "not compared: it differs even between runs without the plan"};
   return kWords.at(static_cast<size_t>(agreement));
 }
 
 const char* agreement_key(Agreement agreement) {
   return std::array{"same", "differs", "varies"}.at(static_cast<size_t>(agreement));
-}
-
-Json ratio_json(const SpeedRatio& ratio) {
-  return {{"ratio", ratio.estimate}, {"low", ratio.low}, {"high", ratio.high}};
 }
 
 Json series_json(const RunSeries& series) {
@@ -66,9 +63,9 @@ Json series_json(const RunSeries& series) {
 std::string verification_as_text(const Verification& result) {
   Table times("<>>>><", {fmt::format("{} each", counted(result.plain.seconds.size(), "run")),
                          "median", "CPU", "peak memory", "speed-up", "95% interval"});
-  times.add(series_row("without pools", result.plain, nullptr));
+  times.add(series_row("without the plan", result.plain, nullptr));
   times.add(series_row("the same again (control)", result.control, &result.control_ratio));
-  times.add(series_row("with pools", result.pooled, &result.speedup));
+  times.add(series_row("with the plan", result.pooled, &result.speedup));
   Table checks("<<", {"standard output", agreement_words(result.out)});
   checks.add({"standard error", agreement_words(result.err)});
   checks.add({"exit status", agreement_words(result.status)});

@@ -37,7 +37,9 @@ Tuning tune_sources(std::span<const std::shared_ptr<Source>> sources,
         inputs.emplace_back(InputRun{run.name(), describe_run(run.facts(), run.end()),
                                      arena_use_of(tally->origins, run.namer())});
     if (input.crashed() || !input.run.has_references()) {
-      Tuning refused{.notes = replay_notes(inputs), .is_refused = true};
+      Tuning refused;
+      refused.notes = replay_notes(inputs);
+      refused.is_refused = true;
       if (!input.crashed()) {
         refused.notes.insert(
             refused.notes.begin(),
@@ -52,6 +54,7 @@ Tuning tune_sources(std::span<const std::shared_ptr<Source>> sources,
   const std::vector<std::string> notes = replay_notes(inputs);
   tuning.notes.insert(tuning.notes.begin(), notes.begin(), notes.end());
   tuning.endings = ending_sentences(inputs);
+  if (!inputs.front().run.truncated) tuning.status = inputs.front().run.status;
   tuning.is_conclusive = std::ranges::all_of(inputs, &InputRun::is_flawless);
   return tuning;
 }

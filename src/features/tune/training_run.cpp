@@ -9,8 +9,10 @@ namespace refprof {
 namespace {
 
 /// For an allocation and its free. Once there is a plan, all others pass through the library too.
+/// Pools are quicker for blocks that live long and slower for those that do not, so the model
+/// promises nothing for their calls, and leaves that to the clock.
 constexpr double kNativeCallsNs = 22;
-constexpr double kPooledCallsNs = 12;
+constexpr double kPooledCallsNs = kNativeCallsNs;
 constexpr double kOwnerLookUpNs = 3;
 constexpr double kPassThroughNs = 3;
 constexpr double kPageFaultNsPerByte = 0.25;
@@ -76,6 +78,8 @@ TrainingRun::TrainingRun(Recording& recording, std::vector<GroupId> group_of_con
   const PooledHeap heap = place({});
   note_timing({}, timings[0], heap);
   note_timing({.at_true_scale = true}, timings[1], heap);
+  base_use_ns_ = timings[0].use_ns;
+  real_time_ = RealTime::of(replay_, base_use_ns_);
   for (const auto& [hash, pair] : pairs_) {
     flow_[{group_of_block_[pair.from], group_of_block_[pair.to]}] += pair.weight;
   }
@@ -105,6 +109,12 @@ void TrainingRun::sample(const VisitPair& pair) {
   if (pairs_.size() < kMaxPairs) return;
   ++sample_bits_;
   std::erase_if(pairs_, [&](const auto& kept) { return is_left_out(kept.first); });
+}
+
+double TrainingRun::time_share(std::span<const UseId> uses) const {
+  double ns = 0;
+  for (const UseId use : uses) ns += base_use_ns_[use];
+  return std::max(ratio(ns, times_.at({})), real_time_ ? real_time_->share_of(uses) : 0);
 }
 
 double TrainingRun::affinity(GroupId from, GroupId to) const {

@@ -44,6 +44,8 @@ class TrainingRun {
   const Replay& replay() const { return replay_; }
   /// The share of the run's time that goes to a group's blocks, and to allocating them.
   double time_share(GroupId group) const { return group_ns_[group] / times_.at({}); }
+  /// That of some uses: by the run's samples if it has enough and they say more, else by the model.
+  double time_share(std::span<const UseId> uses) const;
   /// How much of the visits to the second group's blocks come right after one to the first's.
   double affinity(GroupId from, GroupId to) const;
 
@@ -69,6 +71,10 @@ class TrainingRun {
   std::map<std::vector<PoolMembers>, double> peaks_;
   /// By UseId, for the designs at the true scale.
   std::map<Design, std::vector<double>> use_ns_;
+
+  /// These two are for the shrunk caches.
+  std::vector<double> base_use_ns_;
+  std::optional<RealTime> real_time_;
 
   /// These two are by GroupId.
   std::vector<double> group_ns_;

@@ -1,12 +1,27 @@
 // Builds the plan that `refprof run` follows from the result of tuning.
+#include <cmath>
 
 #include "features/run/plan_file.h"
 #include "features/tune/tuning_report.h"
 
 namespace refprof {
 
+namespace {
+
+/// What the pools are expected to leave of the budget, less some for the library itself.
+uint32_t history_percent_of(const Tuning& tuning) {
+  const double left = tuning.memory_percent - 100 * std::max(tuning.memory_ratio - 1, 0.0);
+  return static_cast<uint32_t>(std::floor(0.95 * std::max(left, tuning.memory_percent / 2)));
+}
+
+}  // namespace
+
 Plan plan_of(const Tuning& tuning) {
-  Plan plan{.modules = {tuning.modules.front()}};
+  Plan plan{.modules = {tuning.modules.front()}, .waste_percent = tuning.waste_percent};
+  // The plan is tied only to the modules that it uses.
+  const auto renumber = [&](uint32_t& module) {
+    module = index_or_append(plan.modules, tuning.modules[module]);
+  };
   for (const std::string& input : tuning.inputs) plan.notes.push_back("Trained on: " + input);
   plan.notes.push_back(tuning_verdict(tuning));
   plan.notes.push_back(memory_budget_note(tuning.memory_percent));
@@ -18,10 +33,21 @@ Plan plan_of(const Tuning& tuning) {
     for (const TunedContext& tuned : tuned_pool.contexts) {
       PlanContext& context = pool.contexts.emplace_back(tuned.context);
       context.place = call_place(tuning, tuned);
-      // The plan is tied only to the modules that it uses.
-      for (PlanCall& call : context.calls)
-        call.module = index_or_append(plan.modules, tuning.modules[call.module]);
+      for (PlanCall& call : context.calls) renumber(call.module);
     }
+  }
+  if (tuning.allocator)
+    plan.allocator = {*tuning.allocator, {measured_sentence(tuning, kAllocatorPart)}};
+  for (const TunedPages& tuned : tuning.huge_pages) {
+    PlanHugePages& pages = plan.huge_pages.emplace_back(tuned.plan);
+    pages.why = pages_reasons(tuning, tuned);
+    renumber(pages.call.module);
+  }
+  for (const TunedLoop& tuned : tuning.loops) {
+    PlanLoop& loop = plan.loops.emplace_back(tuned.plan);
+    loop.why = loop_reasons(tuning, tuned);
+    renumber(loop.module);
+    plan.history_percent = history_percent_of(tuning);
   }
   return plan;
 }

@@ -1,366 +1,73 @@
-// Proposes pools for the busy groups of calls, times each alone, and then whole plans made of them.
+// Checks that the program can take a plan, and gathers the proposals for each of its parts.
 #include "features/tune/tuner.h"
 
-#include <cmath>
-#include <map>
-#include <set>
-
 #include "base/error.h"
+#include "features/tune/proposals.h"
 #include "program/code/preloading.h"
 
 namespace refprof {
 
 namespace {
 
-/// Each busy group gets replays of its own. The minor ones are tried all at once.
-constexpr size_t kMaxBusyGroups = 8;
-constexpr double kLeastBusyShare = 0.02;
-constexpr size_t kMaxMinorGroups = 64;
-constexpr uint64_t kLeastAllocations = 500;
+constexpr uint64_t kNotablePrivateAllocations = 500;
 
-constexpr size_t kMaxSharedPools = 3;
-constexpr size_t kMaxMembers = 3;
-constexpr double kLeastAffinity = 0.3;
-
-/// Smaller gains are within the model's error. Owners and sharing must beat the simpler choice.
-constexpr double kLeastPlanGain = 1.04;
-constexpr double kWorthComplexity = 1.01;
-/// A very small training input gains no time from order, so closeness counts as a gain by itself.
-constexpr double kWorthOfCloseness = 0.05;
-constexpr double kToleratedGain = 0.995;
-/// Whatever the budget: a pool's first slabs are large beside the heap of a training run.
-constexpr double kFreeBytes = 1 << 20;
-
-struct Gains {
-  double mean = 1;
-  double worst = 1;
-};
-
-struct PoolCandidate {
-  PoolMembers members;
-  OwnerChoice owners;
-  /// Of this pool alone.
-  std::optional<Gains> gains;
-
-  bool has(GroupId group) const {
-    return std::ranges::count(members, group, &PoolMember::group) > 0;
+void list_inputs(const std::deque<Recording>& recordings, const CallGroups& calls, Tuning& tuning) {
+  for (const Recording& recording : recordings) {
+    const RunFacts& facts = recording.facts();
+    tuning.inputs.push_back(recording.name());
+    tuning.allocations += facts.allocations;
+    if (facts.allocations > 0 && (!facts.heap->has_hints() || !facts.has_pointers)) {
+      tuning.notes.push_back(recording.name() +
+                             " lacks registers or loaded values, so pools by owner cannot be "
+                             "judged; record it with --registers and without --no-values");
+    }
   }
-};
-using Selection = std::vector<const PoolCandidate*>;
-
-bool has_pool_for(const Selection& selection, GroupId group) {
-  return std::ranges::any_of(selection, [&](const PoolCandidate* it) { return it->has(group); });
+  if (calls.private_allocations >= kNotablePrivateAllocations) {
+    tuning.notes.push_back(
+        fmt::format("{} allocations come from calls such as mi_malloc or mallocx and stay where "
+                    "they are; only those from malloc and new can be pooled",
+                    calls.private_allocations));
+  }
 }
-
-bool overlaps(const Selection& selection, const PoolCandidate& candidate) {
-  return std::ranges::any_of(candidate.members, [&](const PoolMember& member) {
-    return has_pool_for(selection, member.group);
-  });
-}
-
-Design design_of(const Selection& selection, bool at_true_scale = false) {
-  Design design{.at_true_scale = at_true_scale};
-  for (const PoolCandidate* candidate : selection) design.pools.push_back(candidate->members);
-  return design;
-}
-
-class Tuner {
- public:
-  Tuner(std::deque<Recording>& recordings, const TuneOptions& options)
-      : recordings_(recordings), options_(options) {
-    calls_ = group_calls(mapped(recordings, [](const Recording& it) { return &it.facts(); }));
-  }
-
-  Tuning run() {
-    for (Recording& recording : recordings_) {
-      runs_.emplace_back(recording, calls_.group_of_context[runs_.size()], calls_.groups.size(),
-                         options_.machine);
-    }
-    sort_groups();
-    for (const GroupId group : busy_) propose({group});
-    for (const std::vector<GroupId>& members : groups_visited_together()) propose(members);
-    try_alone();
-    Selection chosen = try_together();
-    Tuning tuning = without_pools();
-    if (!confirm(chosen, tuning)) chosen.clear();
-    for (size_t at = 0; at < runs_.size(); ++at) {
-      if (const auto note = runs_[at].replay().note_on_excerpt())
-        tuning.notes.push_back(recordings_[at].name() + ": " + *note);
-    }
-    list_pools(chosen, tuning);
-    list_left_alone(chosen, tuning);
-    return tuning;
-  }
-
-  Tuning without_pools() const {
-    Tuning tuning{.modules = calls_.modules,
-                  .catalog = {{Module()}},
-                  .memory_percent = options_.memory_percent};
-    list_inputs(tuning);
-    return tuning;
-  }
-
- private:
-  template <typename Measure>
-  double mean_over_runs(Measure measure) const {
-    double sum = 0;
-    for (const TrainingRun& run : runs_) sum += measure(run);
-    return sum / static_cast<double>(runs_.size());
-  }
-  double time_share(GroupId group) const {
-    return mean_over_runs([&](const TrainingRun& run) { return run.time_share(group); });
-  }
-
-  void sort_groups() {
-    std::vector<GroupId> groups;
-    for (const GroupId id : ids_below<GroupId>(calls_.groups.size())) {
-      if (calls_.groups[id].allocations >= kLeastAllocations) groups.push_back(id);
-    }
-    std::ranges::stable_sort(groups, std::greater(), [&](GroupId id) { return time_share(id); });
-    for (const GroupId id : groups) {
-      if (busy_.size() < kMaxBusyGroups && time_share(id) >= kLeastBusyShare) {
-        busy_.push_back(id);
-      } else if (minor_.size() < kMaxMinorGroups) {
-        minor_.push_back({{{id}}});
-      }
-    }
-  }
-
-  /// Joins the busy groups, those with the most visits from one to the other first.
-  std::vector<std::vector<GroupId>> groups_visited_together() const {
-    std::vector<std::tuple<double, GroupId, GroupId>> edges;
-    for (const GroupId from : busy_) {
-      for (const GroupId to : busy_) {
-        const double affinity =
-            mean_over_runs([&](const TrainingRun& run) { return run.affinity(from, to); });
-        if (from != to && affinity >= kLeastAffinity)
-          edges.emplace_back(affinity * time_share(to), from, to);
-      }
-    }
-    std::ranges::sort(edges, std::greater());
-    std::map<GroupId, std::set<GroupId>> joined;
-    for (const GroupId group : busy_) joined[group] = {group};
-    std::vector<std::vector<GroupId>> found;
-    for (const auto& [weight, from, to] : edges) {
-      std::set<GroupId> both = joined[from];
-      if (both.contains(to)) continue;
-      both.insert(joined[to].begin(), joined[to].end());
-      if (both.size() > kMaxMembers || found.size() == kMaxSharedPools) continue;
-      for (const GroupId group : both) joined[group] = both;
-      found.emplace_back(both.begin(), both.end());
-    }
-    return found;
-  }
-
-  /// Adds a plain pool for the groups and, if a hint predicts their visits, one with owners.
-  void propose(const std::vector<GroupId>& groups) {
-    std::vector<VisitEvidence> evidence;
-    for (const TrainingRun& run : runs_) evidence.push_back(run.evidence_for(groups));
-    PoolCandidate owned{.owners = choose_owners(evidence, groups.size())};
-    PoolCandidate plain{.owners = {{}, owned.owners.plain_closeness, owned.owners.plain_closeness}};
-    for (size_t member = 0; member < groups.size(); ++member) {
-      plain.members.push_back({groups[member]});
-      owned.members.push_back({groups[member], owned.owners.hints[member]});
-    }
-    candidates_.push_back(plain);
-    if (owned.members != plain.members) candidates_.push_back(owned);
-  }
-
-  /// Each design is measured against the run without pools, at the same scale.
-  std::vector<Gains> gains_of(const std::vector<Design>& designs) {
-    std::vector<Gains> gains(designs.size(), {1, HUGE_VAL});
-    for (TrainingRun& run : runs_) {
-      const std::vector<double> in_run = run.gains_of(designs);
-      for (size_t at = 0; at < designs.size(); ++at) {
-        gains[at].mean *= std::pow(in_run[at], 1 / static_cast<double>(runs_.size()));
-        gains[at].worst = std::min(gains[at].worst, in_run[at]);
-      }
-    }
-    return gains;
-  }
-
-  bool fits_memory(const Selection& selection) {
-    return std::ranges::all_of(runs_, [&](TrainingRun& run) {
-      const double base = run.peak_bytes({});
-      return run.peak_bytes(design_of(selection).pools) <=
-             base + std::max(base * options_.memory_percent / 100, kFreeBytes);
-    });
-  }
-
-  void try_alone() {
-    const std::vector<Gains> gains =
-        gains_of(mapped(candidates_, [](const PoolCandidate& it) { return design_of({&it}); }));
-    for (size_t at = 0; at < gains.size(); ++at) candidates_[at].gains = gains[at];
-  }
-
-  /// Adds those of the offers, in turn, that are for other groups and keep within the budget.
-  Selection extended(Selection selection, const Selection& offers) {
-    for (const PoolCandidate* offer : offers) {
-      if (overlaps(selection, *offer)) continue;
-      selection.push_back(offer);
-      if (!fits_memory(selection)) selection.pop_back();
-    }
-    return selection;
-  }
-
-  /// The candidates that lose on no input, best first.
-  Selection promising(bool shared) const {
-    Selection found;
-    for (const PoolCandidate& it : candidates_) {
-      if ((it.members.size() > 1) == shared && it.gains->mean > 1 &&
-          it.gains->worst >= kToleratedGain) {
-        found.push_back(&it);
-      }
-    }
-    std::ranges::stable_sort(found, std::greater(), [](const PoolCandidate* it) {
-      const double closer = it->owners.closeness - it->owners.plain_closeness;
-      return it->gains->mean * (1 + kWorthOfCloseness * closer) /
-             (closer > 0 ? kWorthComplexity : 1);
-    });
-    return found;
-  }
-
-  /// Gains do not add up, so whole plans are replayed: the best pool for each busy group, that with
-  /// pools for all other groups, and that with each shared pool.
-  Selection try_together() {
-    Selection others;
-    for (const PoolCandidate& it : candidates_) {
-      if (it.members.size() == 1 && !it.members.front().hint) others.push_back(&it);
-    }
-    const Selection minor = mapped(minor_, [](const PoolCandidate& it) { return &it; });
-    const Selection separate = promising(false);
-    std::vector<Selection> plans{extended({}, separate)};
-    plans.push_back(extended(plans.back(), minor));
-    plans.push_back(extended(plans.back(), others));
-    const size_t simple_count = plans.size();
-    const Selection shared = promising(true);
-    for (const PoolCandidate* it : shared) {
-      plans.push_back(extended(extended(extended(extended({}, {it}), shared), separate), minor));
-    }
-    const std::vector<Gains> gains =
-        gains_of(mapped(plans, [](const Selection& it) { return design_of(it); }));
-    Selection best;
-    double best_gain = 1;
-    for (size_t at = 0; at < plans.size(); ++at) {
-      const double gain = gains[at].mean / (at < simple_count ? 1 : kWorthComplexity);
-      if (gain <= best_gain || gains[at].worst < kToleratedGain) continue;
-      best = plans[at];
-      best_gain = gain;
-    }
-    return best;
-  }
-
-  std::optional<double> whole_run_gain(const Design& design) const {
-    double mean = 1;
-    for (const TrainingRun& run : runs_) {
-      const std::optional<double> gain = run.whole_run_gain(design);
-      if (!gain) return {};
-      mean *= std::pow(*gain, 1 / static_cast<double>(runs_.size()));
-    }
-    return mean;
-  }
-
-  /// Whether the plan gains enough and harms no input as it is. If so, `tuning` gets its figures.
-  bool confirm(const Selection& chosen, Tuning& tuning) {
-    if (chosen.empty()) return false;
-    const std::vector<Gains> gains = gains_of({design_of(chosen, true), design_of(chosen)});
-    const Gains& at_true_scale = gains[0];
-    const Gains& when_larger = gains[1];
-    if (when_larger.mean < kLeastPlanGain || at_true_scale.worst < kToleratedGain) return false;
-    tuning.training_gain = at_true_scale.mean;
-    tuning.gain = when_larger.mean;
-    tuning.whole_run_gain = whole_run_gain(design_of(chosen, true));
-    tuning.memory_ratio = 0;
-    for (TrainingRun& run : runs_) {
-      tuning.memory_ratio = std::max(tuning.memory_ratio,
-                                     run.peak_bytes(design_of(chosen).pools) / run.peak_bytes({}));
-    }
-    return true;
-  }
-
-  TunedContext context_of(const PoolMember& member, Catalog& catalog) const {
-    const CallGroup& group = calls_.groups[member.group];
-    Namer& namer = recordings_[group.run].namer();
-    Origin origin = namer.catalog().origins[namer.origin_of_context(group.context)];
-    origin.allocations = group.allocations;
-    origin.pc.module = index_or_append(catalog.modules, namer.catalog().modules[origin.pc.module]);
-    return {{group.calls, member.hint},
-            origin,
-            group.least_bytes,
-            group.most_bytes,
-            time_share(member.group)};
-  }
-
-  void list_pools(const Selection& chosen, Tuning& tuning) const {
-    for (const PoolCandidate* candidate : chosen) {
-      TunedPool pool{.closeness = candidate->owners.closeness,
-                     .plain_closeness = candidate->owners.plain_closeness};
-      if (candidate->gains) pool.gain = candidate->gains->mean;
-      for (const PoolMember& member : candidate->members)
-        pool.contexts.push_back(context_of(member, tuning.catalog));
-      tuning.pools.push_back(std::move(pool));
-    }
-  }
-
-  void list_left_alone(const Selection& chosen, Tuning& tuning) {
-    for (const GroupId group : busy_) {
-      if (has_pool_for(chosen, group)) continue;
-      const PoolCandidate* best = nullptr;
-      for (const PoolCandidate& it : candidates_) {
-        if (it.members.size() > 1 || !it.has(group)) continue;
-        if (best == nullptr || it.gains->mean > best->gains->mean) best = &it;
-      }
-      Selection with_it = chosen;
-      with_it.push_back(best);
-      const bool is_too_large = best->gains->mean >= kWorthComplexity && !fits_memory(with_it);
-      tuning.left_alone.push_back({context_of({group}, tuning.catalog),
-                                   is_too_large ? Refusal::Cause::memory : Refusal::Cause::no_gain,
-                                   best->gains->mean});
-    }
-  }
-
-  void list_inputs(Tuning& tuning) const {
-    for (const Recording& recording : recordings_) {
-      const RunFacts& facts = recording.facts();
-      tuning.inputs.push_back(recording.name());
-      tuning.allocations += facts.allocations;
-      if (facts.allocations > 0 && (!facts.heap->has_hints() || !facts.has_pointers)) {
-        tuning.notes.push_back(recording.name() +
-                               " lacks registers or loaded values, so pools by owner cannot be "
-                               "judged; record it with --registers and without --no-values");
-      }
-    }
-    if (calls_.private_allocations >= kLeastAllocations) {
-      tuning.notes.push_back(
-          fmt::format("{} allocations come from calls such as mi_malloc or mallocx and stay where "
-                      "they are; only those from malloc and new can be pooled",
-                      calls_.private_allocations));
-    }
-  }
-
-  std::deque<Recording>& recordings_;
-  const TuneOptions& options_;
-  CallGroups calls_;
-  std::deque<TrainingRun> runs_;
-  /// Most time first.
-  std::vector<GroupId> busy_;
-  std::vector<PoolCandidate> candidates_;
-  std::vector<PoolCandidate> minor_;
-};
 
 }  // namespace
 
 Tuning tune(std::deque<Recording>& recordings, const TuneOptions& options) {
-  const std::vector<Module>& modules = recordings.front().facts().code.modules();
+  const CallGroups calls =
+      group_calls(mapped(recordings, [](const Recording& it) { return &it.facts(); }));
+  Tuning tuning;
+  tuning.modules = calls.modules;
+  tuning.catalog = {{Module()}};
+  tuning.memory_percent = options.memory_percent;
+  list_inputs(recordings, calls, tuning);
   for (const Recording& recording : recordings) {
-    if (std::optional<std::string> cause = why_pools_stay_off(recording.facts().code.modules())) {
-      Tuning tuning = Tuner(recordings, options).without_pools();
-      tuning.obstacle = std::move(cause);
-      return tuning;
-    }
+    if (!tuning.obstacle) tuning.obstacle = why_pools_stay_off(recording.facts().code.modules());
   }
+  const std::vector<Module>& modules = recordings.front().facts().code.modules();
+  tuning.is_untouchable = has_sanitizer(modules);
+  if (tuning.is_untouchable) return tuning;
   if (const auto cause = why_library_cannot_load(modules)) fail("{}", *cause);
-  return Tuner(recordings, options).run();
+  tuning.proposals.has_default_allocator = !has_other_allocator(modules);
+
+  std::deque<TrainingRun> runs;
+  for (Recording& recording : recordings) {
+    runs.emplace_back(recording, calls.group_of_context[runs.size()], calls.groups.size(),
+                      options.machine);
+    if (const auto note = runs.back().replay().note_on_excerpt())
+      tuning.notes.push_back(recording.name() + ": " + *note);
+  }
+  // A loop is the same in every run, so the one with the most references speaks for all.
+  const TrainingRun& longest = *std::ranges::max_element(
+      runs, {}, [](const TrainingRun& it) { return it.replay().excerpt().size(); });
+  const std::vector<HotLoad> loads = find_hot_loads(longest);
+  if (options.takes_all_loops) {
+    take_every_loop(longest.replay().recording(), loads, tuning);
+    return tuning;
+  }
+  if (!tuning.obstacle) propose_pools(runs, calls, tuning);
+  propose_loops(longest.replay().recording(), loads, tuning);
+  propose_huge_pages(longest.replay(), loads, tuning);
+  return tuning;
 }
 
 }  // namespace refprof

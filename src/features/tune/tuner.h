@@ -1,5 +1,5 @@
-// The `tune` feature: it searches for the pools that make some training runs fastest within a
-// budget of memory. `tune_sources` is the entry point.
+// The `tune` feature: `tune_sources` makes a cautious plan and further proposals from recorded
+// runs, and `measure` lets the clock choose among those.
 #pragma once
 
 #include <deque>
@@ -15,6 +15,8 @@ struct TuneOptions {
   /// How much the heap's peak may grow.
   double memory_percent = kDefaultMemoryPercent;
   BurstBudget budget;
+  /// The plan is to patch every loop that it can, and do nothing else.
+  bool takes_all_loops = false;
 };
 
 /// Reads the sources, which are runs of one program, and tunes for them.
@@ -22,7 +24,7 @@ Tuning tune_sources(std::span<const std::shared_ptr<Source>> sources,
                     const ReferenceOptions& references, const TuneOptions& options,
                     Progress& progress);
 
-/// Chooses pools for runs of one build. Each has been read with `for_replays`.
+/// Makes the plan and the proposals for runs of one build. Each has been read with `for_replays`.
 Tuning tune(std::deque<Recording>& recordings, const TuneOptions& options);
 
 }  // namespace refprof

@@ -1,15 +1,12 @@
-// Words the reasons for each pool, and for each context that is left alone.
+// Words the verdict, and the reasons for each entry of a plan and each context that is left alone.
 #include "features/tune/tuning_report.h"
 
 #include "abi/contract.h"
-#include "features/show/json.h"
 #include "features/show/places.h"
 
 namespace refprof {
 
 namespace {
-
-constexpr size_t kShownPools = 8;
 
 std::string context_facts(const Tuning& tuning, const TunedContext& tuned) {
   std::string sizes = grouped(tuned.least_bytes);
@@ -27,22 +24,49 @@ std::vector<std::string_view> owner_hints(const TunedPool& pool) {
   return names;
 }
 
-std::string_view pool_kind(const TunedPool& pool) {
-  return !owner_hints(pool).empty() ? "by-owner" : pool.contexts.size() > 1 ? "shared" : "by-site";
+std::string contents_of(const Tuning& tuning) {
+  std::vector<std::string> parts;
+  if (!tuning.loops.empty())
+    parts.push_back("prefetching in " + counted(tuning.loops.size(), "loop"));
+  if (!tuning.pools.empty()) parts.push_back(counted(tuning.pools.size(), "pool"));
+  if (!tuning.huge_pages.empty()) parts.emplace_back("huge pages");
+  if (tuning.allocator) parts.push_back(allocator_name(*tuning.allocator));
+  const std::string last = parts.back();
+  parts.pop_back();
+  return parts.empty() ? last : fmt::format("{} and {}", fmt::join(parts, ", "), last);
 }
 
-Json context_to_json(const Tuning& tuning, const TunedContext& tuned) {
-  const PlanCall& call = tuned.context.calls.front();
-  const std::optional<uint8_t>& hint = tuned.context.owner_hint;
-  return with(to_json(tuned.origin.place),
-              {{"module", tuning.modules[call.module].path},
-               {"return_offset", hex(call.return_offset)},
-               {"calls", tuned.context.calls.size()},
-               {"owner", hint ? Json(pools::kHintNames[*hint]) : Json()},
-               {"allocations", tuned.origin.allocations},
-               {"least_bytes", tuned.least_bytes},
-               {"most_bytes", tuned.most_bytes},
-               {"time_share", tuned.time_share}});
+std::string predicted_sentences(const Tuning& tuning) {
+  if (tuning.pools.empty()) return "";
+  return fmt::format(
+      " Predicted for the pools, in memory and allocator time: {} as fast in training, and {} once "
+      "the data outgrows the caches, with {:.2f}x the heap.{}",
+      times(tuning.training_gain), times(tuning.gain), tuning.memory_ratio,
+      tuning.whole_run_gain
+          ? fmt::format(
+                " By its sampled CPU time, the whole training run becomes about {} as fast.",
+                times(*tuning.whole_run_gain))
+          : "");
+}
+
+std::string measured_verdict(const Tuning& tuning, const Measurement& measured) {
+  if (!measured.winner)
+    return fmt::format("The plan is empty: no candidate gained in {}.",
+                       counted(measured.runs, "timed run"));
+  const Confirmation& winner = *measured.winner;
+  if (winner.flaw)
+    return fmt::format("The plan is empty: the fastest candidate {}.", flaw_words(*winner.flaw));
+  const std::string figures = fmt::format(
+      "{} as fast in {}, where the program against itself gave {}", with_interval(winner.speedup),
+      counted(winner.rounds, "fresh round"), with_interval(winner.control));
+  if (!measured.is_confirmed()) {
+    return fmt::format(
+        "The plan is empty: the fastest candidate was {}. A larger --budget can show smaller "
+        "gains.",
+        figures);
+  }
+  return fmt::format("The plan has {}. It measured {}. Peak memory is {:.2f}x.",
+                     contents_of(tuning), figures, winner.memory_ratio);
 }
 
 }  // namespace
@@ -66,6 +90,7 @@ std::vector<std::string> pool_reasons(const Tuning& tuning, const TunedPool& poo
   why.push_back(pool.gain
                     ? fmt::format("This pool alone is predicted to give {}.", times(*pool.gain))
                     : "It is one of the small pools, which gain as a whole.");
+  why.push_back(measured_sentence(tuning, kPoolsPart));
   return why;
 }
 
@@ -77,74 +102,76 @@ std::string refusal_reason(const Tuning& tuning, const Refusal& refusal) {
                          : "");
 }
 
+std::string_view pool_kind(const TunedPool& pool) {
+  return !owner_hints(pool).empty() ? "by-owner" : pool.contexts.size() > 1 ? "shared" : "by-site";
+}
+
+std::string measured_sentence(const Tuning& tuning, Part part) {
+  if (!tuning.measured || !tuning.measured->winner) return "It was not timed.";
+  const Measurement& measured = *tuning.measured;
+  const auto trial = std::ranges::find_if(
+      measured.trials, [&](const Trial& it) { return it.is_kept && it.part == part; });
+  return fmt::format("Measured: {} with {} alone, in {}, and {} with the whole plan.",
+                     times(trial->speedup.estimate), trial->name, counted(trial->runs, "run"),
+                     with_interval(measured.winner->speedup));
+}
+
+std::vector<std::string> loop_reasons(const Tuning& tuning, const TunedLoop& loop) {
+  std::vector<std::string> ways;
+  if (loop.stream_distance != 0)
+    ways.push_back(fmt::format("prefetches what came {} visits later in the lap before",
+                               loop.stream_distance));
+  if (loop.look_ahead_distance != 0)
+    ways.push_back(
+        fmt::format("works out its address up to {} elements ahead", loop.look_ahead_distance));
+  std::vector<std::string> why{fmt::format("Its loads take about {:.0f}% of the time. It {}.",
+                                           100 * std::min(loop.time_share, 1.0),
+                                           fmt::join(ways, ", and "))};
+  if (loop.effect) {
+    why.push_back(
+        fmt::format("Prefetching won {} of the loop's own {}, and then made it {} as fast.",
+                    grouped(loop.effect->wins), counted(loop.effect->trials, "trial"),
+                    times(loop.effect->speedup)));
+  }
+  why.push_back(measured_sentence(tuning, kLoopsPart));
+  return why;
+}
+
+std::vector<std::string> pages_reasons(const Tuning& tuning, const TunedPages& pages) {
+  return {pages.plan.kind == PlanHugePages::Kind::heap
+              ? "The whole heap gets huge pages."
+              : fmt::format("{} had {} in training, which is visited in no simple order.",
+                            pages.plan.place, byte_size(pages.bytes)),
+          measured_sentence(tuning, kPagesPart)};
+}
+
+std::string with_interval(const SpeedRatio& ratio) {
+  return fmt::format("{:.2f}x ({:.2f} to {:.2f})", ratio.estimate, ratio.low, ratio.high);
+}
+
+std::string_view flaw_words(Flaw flaw) {
+  return std::array{"changes the output or status", "needs more memory than --memory-budget allows",
+                    "did not end", "does not apply here"}
+      .at(static_cast<size_t>(flaw));
+}
+
 std::string tuning_verdict(const Tuning& tuning) {
-  if (tuning.obstacle) return fmt::format("The plan is empty: {}.", *tuning.obstacle);
-  if (tuning.pools.empty() && !tuning.is_conclusive) {
-    return fmt::format("The plan is empty: what was recorded, with {}, gives no pool.",
-                       counted(tuning.allocations, "allocation"));
+  if (tuning.measured) return measured_verdict(tuning, *tuning.measured);
+  if (tuning.obstacle && tuning.is_empty())
+    return fmt::format("The plan is empty: {}.", *tuning.obstacle);
+  const std::string unproven =
+      tuning.why_unproven.empty() ? "" : fmt::format(" It is unproven: {}.", tuning.why_unproven);
+  if (tuning.is_empty() && !tuning.is_conclusive) {
+    return fmt::format("The plan is empty: what was recorded, with {}, gives no pool.{}",
+                       counted(tuning.allocations, "allocation"), unproven);
   }
-  if (tuning.pools.empty()) {
-    return fmt::format("The plan is empty: no pool gains clearly on the {} of this training.",
-                       counted(tuning.allocations, "allocation"));
+  if (tuning.is_empty()) {
+    return fmt::format(
+        "The plan is empty: no pool gains clearly on the {} of this training, and no loop.{}",
+        counted(tuning.allocations, "allocation"), unproven);
   }
-  return fmt::format(
-      "{}. Predicted for memory and allocator time: {} as fast in training, and {} once the data "
-      "outgrows the caches, with {:.2f}x the heap.{}",
-      counted(tuning.pools.size(), "pool"), times(tuning.training_gain), times(tuning.gain),
-      tuning.memory_ratio,
-      tuning.whole_run_gain
-          ? fmt::format(
-                " By its sampled CPU time, the whole training run becomes about {} as fast.",
-                times(*tuning.whole_run_gain))
-          : "");
-}
-
-std::string tuning_as_text(const Tuning& tuning) {
-  std::string text;
-  for (const std::string& ending : tuning.endings) add_line(text, "{}", ending);
-  add_paragraph(text, "", tuning_verdict(tuning));
-  for (const std::string& note : tuning.notes) {
-    if (std::ranges::count(tuning.endings, note) == 0) add_paragraph(text, "Note: ", note);
-  }
-  for (size_t index = 0; index < std::min(kShownPools, tuning.pools.size()); ++index) {
-    text += '\n';
-    add_line(text, "Pool {}: {}", index + 1, pool_kind(tuning.pools[index]));
-    for (const std::string& reason : pool_reasons(tuning, tuning.pools[index])) {
-      add_paragraph(text, "  ", reason);
-    }
-  }
-  if (tuning.pools.size() > kShownPools) {
-    add_line(text, "The plan has {} more.", tuning.pools.size() - kShownPools);
-  }
-  if (!tuning.left_alone.empty()) text += "\nLeft alone:\n";
-  for (const Refusal& refusal : tuning.left_alone) {
-    add_paragraph(text, "  ", refusal_reason(tuning, refusal));
-  }
-  return text;
-}
-
-std::string tuning_as_json(const Tuning& tuning) {
-  const auto context = std::bind_front(context_to_json, std::cref(tuning));
-  const Json pools = json_list(tuning.pools, [&](const TunedPool& pool) {
-    return Json{{"kind", pool_kind(pool)},
-                {"gain", value_or_null(pool.gain)},
-                {"why", pool_reasons(tuning, pool)},
-                {"contexts", json_list(pool.contexts, context)}};
-  });
-  const Json left_alone = json_list(tuning.left_alone, [&](const Refusal& it) {
-    const char* cause = it.cause == Refusal::Cause::memory ? "memory" : "no-gain";
-    return with(context(it.context), {{"cause", cause}, {"gain", it.gain}});
-  });
-  return json_text({{"inputs", tuning.inputs},
-                    {"allocations", tuning.allocations},
-                    {"gain", tuning.gain},
-                    {"training_gain", tuning.training_gain},
-                    {"whole_run_gain", value_or_null(tuning.whole_run_gain)},
-                    {"memory_ratio", tuning.memory_ratio},
-                    {"obstacle", value_or_null(tuning.obstacle)},
-                    {"notes", tuning.notes},
-                    {"pools", pools},
-                    {"left_alone", left_alone}});
+  return fmt::format("The plan has {}.{}{}", contents_of(tuning), unproven,
+                     predicted_sentences(tuning));
 }
 
 }  // namespace refprof

@@ -170,7 +170,6 @@ uint64_t CodeCache::entry(uint64_t pc) {
 
 uint64_t CodeCache::hook_entry(uint64_t pc, const Hook& hook, uint64_t trampoline) {
   constexpr int32_t kRedZoneBytes = 128;
-  constexpr int kJumpIfZero = 0x74;
   // The flags are free at a hook. With no supervisor, threads may share a state, so none is used.
   const uint64_t start = hot_.address();
   hot_.compute(kRsp, {.base = kRsp, .displacement = -kRedZoneBytes});

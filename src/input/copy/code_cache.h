@@ -12,7 +12,7 @@
 #include <optional>
 #include <vector>
 
-#include "input/copy/assembler.h"
+#include "abi/assembler.h"
 #include "input/copy/program_code.h"
 
 namespace refprof::native {

@@ -51,6 +51,56 @@ void note_registers(const Decoded& decoded, Operands operands, Instruction& resu
   }
 }
 
+void note_inputs(const Decoded& decoded, Operands operands, Instruction& result) {
+  // These can leave their result as it was.
+  const bool may_keep = is_any(decoded.mnemonic, ZYDIS_MNEMONIC_BSF, ZYDIS_MNEMONIC_BSR,
+                               ZYDIS_MNEMONIC_TZCNT, ZYDIS_MNEMONIC_LZCNT) ||
+                        decoded.meta.category == ZYDIS_CATEGORY_CET;
+  for (const ZydisDecodedOperand& operand : operands) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY)
+      result.inputs |= static_cast<uint16_t>(bit_of(operand.mem.base) | bit_of(operand.mem.index));
+    if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER) continue;
+    if (operand.actions != ZYDIS_OPERAND_ACTION_WRITE || operand.size < 32 || may_keep)
+      result.inputs |= bit_of(operand.reg.value);
+    if (general_register(operand.reg.value) == kNoRegister &&
+        operand.reg.value != ZYDIS_REGISTER_RFLAGS)
+      result.has_only_general_registers = false;
+  }
+  if (is_any(decoded.mnemonic, ZYDIS_MNEMONIC_XOR, ZYDIS_MNEMONIC_SUB) && result.memory.empty() &&
+      operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+      operands[0].reg.value == operands[1].reg.value && operands[0].size >= 32) {
+    result.inputs = 0;
+  }
+  if (const ZydisAccessedFlags* flags = decoded.cpu_flags) {
+    result.reads_flags = flags->tested != 0;
+    result.changes_flags = (flags->modified | flags->set_0 | flags->set_1 | flags->undefined) != 0;
+  }
+}
+
+int32_t increment_of(const Decoded& decoded, Operands operands) {
+  if (operands.size() < 2 || operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER) return 0;
+  const ZydisDecodedOperand& source = operands[1];
+  const auto constant =
+      static_cast<int32_t>(source.type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? source.imm.value.s : 0);
+  switch (decoded.mnemonic) {
+    case ZYDIS_MNEMONIC_INC:
+      return 1;
+    case ZYDIS_MNEMONIC_DEC:
+      return -1;
+    case ZYDIS_MNEMONIC_ADD:
+      return constant;
+    case ZYDIS_MNEMONIC_SUB:
+      return static_cast<int32_t>(-int64_t{constant});
+    case ZYDIS_MNEMONIC_LEA:
+      return source.mem.index == ZYDIS_REGISTER_NONE &&
+                     bit_of(source.mem.base) == bit_of(operands[0].reg.value)
+                 ? static_cast<int32_t>(source.mem.disp.value)
+                 : 0;
+    default:
+      return 0;
+  }
+}
+
 MemoryOperand memory_operand(const Decoded& decoded, const ZydisDecodedOperand& operand,
                              const Instruction& result) {
   MemoryOperand memory{
@@ -232,6 +282,9 @@ Instruction decode_instruction(uint64_t pc, std::string_view code) {
   result.flow = flow_of(decoded, operands, result);
   note_registers(decoded, operands, result);
   note_memory(decoded, operands, result);
+  note_inputs(decoded, operands, result);
+  result.increment = increment_of(decoded, operands);
+  result.mnemonic = decoded.mnemonic;
   result.overwrites_flags =
       is_any(decoded.mnemonic, ZYDIS_MNEMONIC_CMP, ZYDIS_MNEMONIC_TEST, ZYDIS_MNEMONIC_ADD,
              ZYDIS_MNEMONIC_SUB, ZYDIS_MNEMONIC_AND, ZYDIS_MNEMONIC_OR, ZYDIS_MNEMONIC_XOR);

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "abi/agent_calls.h"
-#include "input/copy/assembler.h"
+#include "abi/assembler.h"
 
 namespace refprof::native {
 
@@ -65,6 +65,15 @@ struct Instruction {
   /// Bits by Register. One that is only partly or sometimes written counts as read too.
   uint16_t reads = 0;
   uint16_t writes = 0;
+  /// Like `reads`, but without those whose old value surely makes no difference.
+  uint16_t inputs = 0;
+  /// What it adds to the one register that it changes, if that is all that it does.
+  int32_t increment = 0;
+  /// Zydis's number.
+  uint16_t mnemonic = 0;
+  bool has_only_general_registers = true;
+  bool reads_flags = false;
+  bool changes_flags = false;
   /// It sets all the arithmetic flags, and reads none.
   bool overwrites_flags = false;
   bool is_atomic = false;

@@ -36,6 +36,10 @@ class ControlFlow {
 
   /// Found by its symbol, or else by its entry in .eh_frame. Null if it has neither.
   const Symbol* function_at(uint64_t address) const;
+  bool has_unwind_info(uint64_t address) const {
+    return unwound_functions_.find(address) != nullptr;
+  }
+  const ElfFile& file() const { return callees_.file(); }
   /// Covers both parts of a function that gcc has split into `f` and `f.cold`, given either.
   BlockGraph graph_of(const Symbol& function);
 

@@ -4,8 +4,6 @@
 
 #include <map>
 
-#include "program/code/control_flow.h"
-
 namespace refprof {
 namespace {
 
@@ -50,8 +48,9 @@ class DepthFirstTree {
   std::vector<std::pair<size_t, size_t>> descendants_;
 };
 
-/// For each block, the start of its innermost loop's header.
-std::vector<std::optional<uint64_t>> heads_of_blocks(BlockGraph& graph) {
+}  // namespace
+
+LoopNest nest_of_loops(BlockGraph& graph) {
   // Jumps with unknown targets are taken to reach the blocks that nothing else does.
   if (graph.dispatcher)
     graph.blocks[*graph.dispatcher].successors = DepthFirstTree(graph).other_roots;
@@ -60,7 +59,9 @@ std::vector<std::optional<uint64_t>> heads_of_blocks(BlockGraph& graph) {
   for (const size_t block : tree.preorder) {
     for (const size_t next : graph.blocks[block].successors) predecessors[next].push_back(block);
   }
-  std::vector<std::optional<uint64_t>> heads(graph.blocks.size());
+  LoopNest nest;
+  nest.header_of.resize(graph.blocks.size());
+  nest.blocks_of.resize(graph.blocks.size());
   std::vector<size_t> last_header(graph.blocks.size(), SIZE_MAX);
   // A loop holds the descendants of its header that lead back to it. Inner loops go first.
   for (auto header = tree.preorder.rbegin(); header != tree.preorder.rend(); ++header) {
@@ -69,14 +70,13 @@ std::vector<std::optional<uint64_t>> heads_of_blocks(BlockGraph& graph) {
       pending.pop_back();
       if (last_header[block] == *header || !tree.descends(block, *header)) continue;
       last_header[block] = *header;
-      if (!heads[block]) heads[block] = graph.blocks[*header].start;
+      if (!nest.header_of[block]) nest.header_of[block] = *header;
+      nest.blocks_of[*header].push_back(block);
       pending.insert(pending.end(), predecessors[block].begin(), predecessors[block].end());
     }
   }
-  return heads;
+  return nest;
 }
-
-}  // namespace
 
 std::vector<std::optional<Pc>> innermost_loop_heads(const Catalog& catalog,
                                                     std::span<const PcId> pcs) {
@@ -94,9 +94,10 @@ std::vector<std::optional<Pc>> innermost_loop_heads(const Catalog& catalog,
     by_function.erase(nullptr);
     for (const auto& [function, members] : by_function) {
       BlockGraph graph = flow.graph_of(*function);
-      const std::vector<std::optional<uint64_t>> heads = heads_of_blocks(graph);
+      const LoopNest nest = nest_of_loops(graph);
       for (const size_t at : members) {
-        if (const auto head = heads[graph.block_at(pc_at(at).offset)]) result[at] = {module, *head};
+        if (const auto header = nest.header_of[graph.block_at(pc_at(at).offset)])
+          result[at] = {module, graph.blocks[*header].start};
       }
     }
   }

@@ -79,6 +79,20 @@ std::optional<std::string> why_pools_stay_off(const std::vector<Module>& modules
   return call ? std::optional<std::string>(call->describe().data()) : std::nullopt;
 }
 
+bool has_sanitizer(const std::vector<Module>& modules) {
+  const auto obstacle = pools::Obstacle::find(program_of(modules).path.c_str(), "");
+  return obstacle && obstacle->kind() == pools::Obstacle::Kind::sanitizer;
+}
+
+bool has_other_allocator(const std::vector<Module>& modules) {
+  return std::ranges::any_of(modules, [](const Module& module) {
+    const std::optional<ElfFile> file = ElfFile::open_build(module.path, module.identity);
+    const std::set<std::string_view> exported =
+        file ? file->exports() : std::set<std::string_view>();
+    return exported.contains("malloc") && !exported.contains("gnu_get_libc_version");
+  });
+}
+
 bool PrivateCalls::include(const AllocationContext& context, const CodeMap& code) {
   if (context.by_private_call) return true;
   if (context.calls.empty()) return false;

@@ -32,4 +32,9 @@ class PrivateCalls {
   std::map<std::pair<std::string, uint64_t>, bool> is_private_;
 };
 
+/// The library does nothing at all beside a sanitizer's allocator.
+bool has_sanitizer(const std::vector<Module>& modules);
+/// Whether a library other than the C library has a `malloc`.
+bool has_other_allocator(const std::vector<Module>& modules);
+
 }  // namespace refprof

@@ -1,4 +1,5 @@
-// Writes the few x86-64 instructions that the copy adds. None changes the flags unless it says so.
+// Writes the few x86-64 instructions that are added to copies of a program's code. None changes the
+// flags unless it says so.
 #pragma once
 
 #include <cstring>
@@ -29,6 +30,14 @@ inline constexpr uint8_t kGsPrefix = 0x65;
 
 inline Address slot_of(Register own) { return {.displacement = own * 8, .segment = kGsPrefix}; }
 
+/// Numbered as in the machine code.
+enum class Arithmetic : uint8_t { add = 0, bit_and = 4, subtract = 5, compare = 7 };
+
+/// The opcodes of short jumps.
+inline constexpr int kJumpIfBelow = 0x72, kJumpIfZero = 0x74, kJumpIfNotZero = 0x75,
+                     kJumpIfAbove = 0x77, kJumpIfSign = 0x78, kJumpIfNotLess = 0x7d,
+                     kJumpIfNotGreater = 0x7e, kJumpAlways = 0xeb;
+
 class Assembler {
  public:
   /// The bytes at `local` are at `remote` in the program. Writing begins at `offset` from both.
@@ -53,13 +62,15 @@ class Assembler {
     if (count > 0) bytes(std::string_view("\x66\x66\x66\x66\x66\x66\x66\x90", 8).substr(8 - count));
   }
 
-  /// An instruction with a memory operand. `reg` may be an extension of the opcode.
+  /// An instruction with a memory operand. The opcode has one or two bytes, and `reg` may extend
+  /// it.
   void with_memory(bool is_wide, int opcode, int reg, const Address& memory) {
     if (memory.segment != 0) bytes({memory.segment});
     if (memory.is_32_bit) bytes({0x67});
     const int rex = (is_wide ? 8 : 0) | (reg >> 3 & 1) << 2 | (memory.index >> 3 & 1) << 1 |
                     (memory.base >> 3 & 1);
     if (rex != 0) bytes({0x40 | rex});
+    if (opcode > 0xff) bytes({opcode >> 8});
     bytes({opcode});
     operand(reg, memory);
   }
@@ -99,6 +110,17 @@ class Assembler {
   void push(Register from) {
     if (from >= kR8) bytes({0x41});
     bytes({0x50 | (from & 7)});
+  }
+  void pop(Register to) {
+    if (to >= kR8) bytes({0x41});
+    bytes({0x58 | (to & 7)});
+  }
+  void prefetch(const Address& line) { with_memory(false, 0x0f18, 1, line); }
+  /// Changes the flags.
+  void calculate(Arithmetic operation, bool is_wide, Register it, int32_t number) {
+    if (is_wide || it >= kR8) bytes({0x40 | (is_wide ? 8 : 0) | it >> 3});
+    bytes({0x81, 0xc0 | static_cast<int>(operation) << 3 | (it & 7)});
+    value(number);
   }
   void jump_through(const Address& place) { with_memory(false, 0xff, 4, place); }
   /// The 32-bit distance to an offset, as the last part of an instruction.
