@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS refprof RUNTIME DESTINATION bin)
-install(TARGETS refprof_agent refprof_supervisor_program refprof_recorder refprof_pools
+install(TARGETS refprof_agent refprof_supervisor_program refprof_recorder refprof_pools refprof_timer
         DESTINATION libexec/refprof)
 
 install(TARGETS refprof_api refprof_annotations EXPORT refprof)

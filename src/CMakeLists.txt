@@ -49,7 +49,7 @@ set_target_properties(refprof_supervisor_program PROPERTIES
 
 add_dependencies(refprof_record refprof_agent refprof_supervisor_program refprof_recorder)
 target_include_directories(refprof_record SYSTEM PRIVATE ${valgrind_INCLUDE_DIRS})
-add_dependencies(refprof_run refprof_pools)
+add_dependencies(refprof_run refprof_pools refprof_timer)
 target_compile_definitions(refprof_foreign PRIVATE ZLIB_CONST)
 target_compile_definitions(refprof_report PRIVATE ZLIB_CONST)
 target_compile_definitions(refprof_study PRIVATE REFPROF_VERSION="${PROJECT_VERSION}")

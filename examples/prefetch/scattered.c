@@ -41,13 +41,13 @@ static struct Link* make_cycles(size_t size, int cycles) {
   return links;
 }
 
-/// With more than one cycle, the sum so far picks the link to take.
+/// With more than one cycle, a hash of the step picks the link to take.
 __attribute__((noinline)) static uint64_t follow(const struct Link* link, size_t steps,
                                                  uint64_t cycle_mask) {
   uint64_t sum = 0;
   for (; steps > 0; --steps) {
     sum += link->value;
-    link = link->next[sum >> 2 & cycle_mask];
+    link = link->next[(steps * steps * 0x9e3779b97f4a7c15 >> 60) & cycle_mask];
   }
   return sum;
 }

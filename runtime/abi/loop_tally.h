@@ -10,13 +10,19 @@ namespace refprof {
 /// Each takes some of every thread's stack. Further loops and streams of a plan share them.
 inline constexpr uint32_t kLoopSlots = 32;
 
+/// A trial's score is the share of the slower version's time that the faster one saves, in parts of
+/// this. It is negative if prefetching is slower.
+inline constexpr int64_t kWholeScore = 1024;
+
 struct LoopTally {
   /// How often the loop was timed with and without prefetching, and how often it then kept it on.
   std::atomic<uint64_t> trials;
   std::atomic<uint64_t> wins;
-  /// In ticks of the time-stamp counter: how long it ran after those wins, and what that saved.
+  /// The trials that followed a win, which nothing has selected, and the sum of their scores.
+  std::atomic<uint64_t> checks;
+  std::atomic<int64_t> check_scores;
+  /// In ticks of the time-stamp counter: how long it ran after its wins.
   std::atomic<uint64_t> prefetching_ticks;
-  std::atomic<uint64_t> saved_ticks;
 };
 
 }  // namespace refprof

@@ -76,8 +76,7 @@ bool PlanParser::read_line(string_view keyword, PlanLine& line) {
   using Kind = PlanLine::Kind;
   if (is_keyword(keyword, "note")) return read_text(line.text);
   if (is_keyword(keyword, "module")) return read_module(line);
-  if (is_keyword(keyword, "waste")) return read_percent(Kind::waste, line);
-  if (is_keyword(keyword, "history")) return read_percent(Kind::history, line);
+  if (is_keyword(keyword, "history")) return read_history(line);
   if (is_keyword(keyword, "why")) {
     line.kind = Kind::why;
     if (entry_ == Kind::note) return refuse("a `pool` line must come first, or another entry");
@@ -100,6 +99,7 @@ bool PlanParser::read_line(string_view keyword, PlanLine& line) {
 bool PlanParser::read_entry(string_view keyword, PlanLine& line) {
   if (is_keyword(keyword, "pool")) {
     line.kind = PlanLine::Kind::pool;
+    line.has_small_owners = skip_word(words_, "small-owners");
     static_assert(pools::kMaxPools == 1024);
     return ++pools_ <= pools::kMaxPools || refuse("a plan has at most 1024 pools");
   }
@@ -118,7 +118,7 @@ bool PlanParser::read_entry(string_view keyword, PlanLine& line) {
   }
   return refuse(
       "a line must start with note, module, pool, context, allocator, huge, loop, a loop's step, "
-      "why, waste, history or end");
+      "why, history or end");
 }
 
 bool PlanParser::read_huge(PlanLine& line) {
@@ -137,8 +137,8 @@ bool PlanParser::read_huge(PlanLine& line) {
   return read_call(line) && read_place(line);
 }
 
-bool PlanParser::read_percent(PlanLine::Kind kind, PlanLine& line) {
-  line.kind = kind;
+bool PlanParser::read_history(PlanLine& line) {
+  line.kind = PlanLine::Kind::history;
   string_view word = take_word(words_);
   return (read_number(take_front(word, word.find('%')), line.percent) && word == "%" &&
           line.percent <= 1000) ||

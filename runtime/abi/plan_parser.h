@@ -17,8 +17,7 @@ inline constexpr size_t kMaxPlanBytes = 16 << 20;
 inline constexpr uint32_t kMaxPlanModules = 256;
 inline constexpr uint32_t kMaxPlanContexts = 8192;
 inline constexpr uint32_t kMaxHugeSites = 64;
-/// For a plan without a `waste` or a `history` line.
-inline constexpr uint32_t kDefaultWastePercent = 10;
+/// For a plan without a `history` line.
 inline constexpr uint32_t kDefaultHistoryPercent = 10;
 inline constexpr size_t kMaxIdentityDigits = 128;
 inline constexpr const char* kPlanTooLarge = "it is larger than a plan may be, 16 MiB";
@@ -47,7 +46,6 @@ struct PlanLine {
   enum class Kind {
     note,
     module,
-    waste,
     history,
     why,
     pool,
@@ -69,6 +67,8 @@ struct PlanLine {
   std::array<PlanCall, pools::kMaxContextCalls> calls{};
   size_t call_count = 0;
   std::optional<uint8_t> owner_hint;
+  /// Of a pool.
+  bool has_small_owners = false;
   /// Of a loop, or of huge globals.
   uint32_t module = 0;
   uint32_t percent = 0;
@@ -105,7 +105,7 @@ class PlanParser {
   bool read_line(std::string_view keyword, PlanLine& line);
   bool read_entry(std::string_view keyword, PlanLine& line);
   bool read_huge(PlanLine& line);
-  bool read_percent(PlanLine::Kind kind, PlanLine& line);
+  bool read_history(PlanLine& line);
   bool read_module_number(PlanLine& line);
   bool read_place(PlanLine& line);
   bool read_text(QuotedText& text);

@@ -8,13 +8,14 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 # It builds the core and the parser again, with its own flags.
 add_library(refprof_pools MODULE
   children.cpp contexts.cpp control_calls.cpp copies.cpp detours.cpp entry_points.cpp forks.cpp
-  huge_pages.cpp identity.cpp lifetime.cpp loaded_module.cpp modules.cpp next_allocator.cpp
+  huge_heap.cpp huge_pages.cpp identity.cpp lifetime.cpp loaded_module.cpp modules.cpp next_allocator.cpp
   patching.cpp planned_start.cpp pooled_blocks.cpp restart.cpp threads.cpp trimming.cpp warning.cpp
-  prefetch/history.cpp prefetch/loop_copy.cpp prefetch/thread_loops.cpp ${REFPROF_POOL_CORE_SOURCES}
+  prefetch/entries.cpp prefetch/history.cpp prefetch/loop_copy.cpp prefetch/thread_loops.cpp
+  ${REFPROF_POOL_CORE_SOURCES}
   ${PROJECT_SOURCE_DIR}/runtime/abi/plan_loops.cpp ${PROJECT_SOURCE_DIR}/runtime/abi/plan_parser.cpp)
 # These run between the program's instructions, so they use no vector register, and no `memcpy`.
-set_source_files_properties(prefetch/history.cpp prefetch/thread_loops.cpp PROPERTIES
-  COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin")
+set_source_files_properties(prefetch/entries.cpp prefetch/history.cpp prefetch/thread_loops.cpp
+  PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin;-funroll-loops")
 set_target_properties(refprof_pools PROPERTIES
   OUTPUT_NAME refprof-pools
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/refprof

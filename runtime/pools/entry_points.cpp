@@ -114,10 +114,11 @@ ThreadPools* my_pools(size_t bytes) {
   if (pools == nullptr) return nullptr;
   if (!context->owner_hint) return pools->allocate(context->pool, bytes);
   const size_t hint = *context->owner_hint;
-  if (hint < kRegisterHints)
-    return pools->allocate_for(context->pool, frame.registers[hint], bytes);
   const size_t word = hint - kRegisterHints + 1;
-  return can_read(word) ? pools->allocate_for(context->pool, stack[word], bytes) : nullptr;
+  if (hint >= kRegisterHints && !can_read(word)) return nullptr;
+  const Word owner = hint < kRegisterHints ? frame.registers[hint] : stack[word];
+  return routing.has_small_owners[context->pool] ? pools->allocate_near(context->pool, owner, bytes)
+                                                 : pools->allocate_for(context->pool, owner, bytes);
 }
 
 bool wants_huge_pages(size_t bytes, Word return_address) {

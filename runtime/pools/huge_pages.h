@@ -1,4 +1,4 @@
-// Asks for huge pages for the large blocks of some calls, and for the globals of some modules.
+// Asks for huge pages: for the heap, for the large blocks of some calls, or for a module's globals.
 #pragma once
 
 #include <span>
@@ -23,6 +23,10 @@ class HugeSites {
 
 /// Returns the block, which may be null.
 void* on_huge_pages(Word block, size_t bytes);
+
+/// For a program whose allocator is the C library's. It covers all large blocks, and the small ones
+/// of the main thread.
+void put_heap_on_huge_pages();
 
 /// For the zeroed data of the module of that build, if it is loaded.
 void put_globals_on_huge_pages(std::string_view identity);

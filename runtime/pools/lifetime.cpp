@@ -53,16 +53,18 @@ Outcome load_entries(std::string_view plan, size_t calls) {
   if (calls > 0 && !routing.contexts.make_room(calls)) return refuse(kNoMemory);
   PlanParser parser(plan);
   int pool = -1;
+  bool has_huge_heap = false;
   for (PlanLine line; parser.next(line);) {
-    if (line.kind == Kind::pool) ++pool;
+    if (line.kind == Kind::pool) routing.has_small_owners[++pool] = line.has_small_owners;
     if (line.kind == Kind::context) routing.contexts.add(line, static_cast<uint16_t>(pool));
-    if (line.kind == Kind::waste) heap.set_waste_percent(line.percent);
-    if (line.kind == Kind::huge_heap) heap.use_huge_pages();
+    has_huge_heap |= line.kind == Kind::huge_heap;
     if (line.kind == Kind::huge_site) routing.huge_sites.add(line.calls[0]);
     if (line.kind == Kind::huge_globals) {
       put_globals_on_huge_pages(routing.modules.identity_of(line.module));
     }
   }
+  if (has_huge_heap) heap.use_huge_pages();
+  if (has_huge_heap && other_allocator() == nullptr) put_heap_on_huge_pages();
   if (!routing.huge_sites.calls().empty()) routing.pools_operators = operators_are_standard();
   for (const PlanCall& call : routing.huge_sites.calls())
     gates[call.return_offset % kPageOffsets] = true;

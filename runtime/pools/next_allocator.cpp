@@ -194,6 +194,14 @@ bool allocator_is_replaced() {
   return false;
 }
 
+const char* other_allocator() {
+  for (const LoadedModule& module : Namespace(*own_module())) {
+    if (&module.map() == own_module() || !module.defines("malloc")) continue;
+    return module.defines("gnu_get_libc_version") ? nullptr : module.name();
+  }
+  return nullptr;
+}
+
 bool operators_are_standard() { return find_operators(); }
 
 BlockSizes promised_block_sizes() {

@@ -20,6 +20,9 @@ inline Word call_next(Function function, Word a, Word b = 0, Word c = 0) {
 /// could then reach a `free` that does not know it.
 bool allocator_is_replaced();
 
+/// The name of the allocator's library, or null if it is the C library.
+const char* other_allocator();
+
 /// Whether `new` and `delete` are only other names for `malloc` and `free`. If the program has its
 /// own, each must see every call, and so must the standard forms that call them.
 bool operators_are_standard();

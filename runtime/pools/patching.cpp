@@ -7,7 +7,6 @@
 #include <optional>
 #include <utility>
 
-#include "abi/assembler.h"
 #include "abi/settings.h"
 #include "pools/copies.h"
 #include "pools/core/pages.h"
@@ -64,7 +63,7 @@ class ModulePatcher {
     }
     add_copy(number,
              {as_word(room), bytes, copy.unwind_table, copy.entries[0].from, loaded_.dlpi_addr});
-    return std::ranges::all_of(copy.entries, write_entry) ? nullptr : kForbidden;
+    return prefetch::write_entries(number, copy.entries) ? nullptr : kForbidden;
   }
 
  private:
@@ -89,19 +88,6 @@ class ModulePatcher {
         return static_cast<char*>(as_pointer(next_room_ = end - bytes));
     }
     return nullptr;
-  }
-
-  /// The pages stay executable, as they may hold the code that does this.
-  static bool write_entry(const prefetch::Entry& entry) {
-    const Word page = entry.from / kPageBytes * kPageBytes;
-    const auto protect = [&](int protection) {
-      return syscall(SYS_mprotect, page, entry.from + kEntryBytes - page, protection) == 0;
-    };
-    if (!protect(PROT_READ | PROT_WRITE | PROT_EXEC)) return false;
-    native::Assembler(static_cast<char*>(as_pointer(entry.from)), entry.from, 0)
-        .jump(static_cast<uint32_t>(entry.to - entry.from));
-    protect(PROT_READ | PROT_EXEC);
-    return true;
   }
 
   const dl_phdr_info& loaded_;
@@ -170,9 +156,11 @@ bool came_with_program(const link_map* module) {
 void start_patching(std::string_view text, char** environment) {
   is_quiet = is_hushed(environment);
   uint32_t history_percent = kDefaultHistoryPercent;
+  size_t loops = 0;
   PlanParser parser(text);
   for (PlanLine line; parser.next(line);) {
     if (line.kind == PlanLine::Kind::history) history_percent = line.percent;
+    loops += line.kind == PlanLine::Kind::loop ? 1 : 0;
   }
   auto* copy = static_cast<char*>(map_pages(text.size()));
   if (copy == nullptr || !show_copies_to_unwinders() ||
@@ -183,7 +171,15 @@ void start_patching(std::string_view text, char** environment) {
     return;
   }
   plan = {copy, static_cast<size_t>(std::ranges::copy(text, copy).out - copy)};
-  for (const LoadedModule& module : Namespace(*own_module())) last_at_start = &module.map();
+  bool may_filter_calls = false;
+  for (const LoadedModule& module : Namespace(*own_module())) {
+    last_at_start = &module.map();
+    may_filter_calls |= &module.map() != own_module() &&
+                        (module.imports("prctl") || module.defines("seccomp_load"));
+  }
+  // A filter of system calls may kill a program that changes code. Loops that share a slot may
+  // belong to a library that is gone.
+  if (!may_filter_calls && loops <= kLoopSlots) prefetch::allow_removal();
   dl_iterate_phdr(
       [](dl_phdr_info* loaded, size_t /*size*/, void* /*nothing*/) {
         patch_module(*loaded);

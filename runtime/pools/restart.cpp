@@ -10,6 +10,7 @@
 #include "abi/settings.h"
 #include "pools/core/pages.h"
 #include "pools/loaded_module.h"
+#include "pools/next_allocator.h"
 #include "pools/variables.h"
 #include "pools/warning.h"
 
@@ -38,17 +39,8 @@ bool is_restarted(char** environment) {
   return false;
 }
 
-/// The name of the allocator's library, or null if it is the C library.
-const char* other_allocator() {
-  for (const LoadedModule& module : Namespace(*own_module())) {
-    if (&module.map() == own_module() || !module.defines("malloc")) continue;
-    return module.defines("gnu_get_libc_version") ? nullptr : module.name();
-  }
-  return nullptr;
-}
-
 const char* huge_page_setting(const char* allocator) {
-  if (allocator == nullptr) return "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
+  if (allocator == nullptr) return nullptr;
   if (std::strstr(allocator, "mimalloc") != nullptr) return "MIMALLOC_LARGE_OS_PAGES=1";
   return std::strstr(allocator, "jemalloc") != nullptr ? "MALLOC_CONF=thp:always" : nullptr;
 }

@@ -1,4 +1,4 @@
-// Gives a program another allocator, or huge pages for its heap. Only the loader can do that, so
+// Gives a program another allocator, or sets one up for huge pages. Only the loader can do that, so
 // the process is started once more before any of its code has run.
 #pragma once
 

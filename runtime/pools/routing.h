@@ -15,6 +15,8 @@ struct Routing {
   bool pools_operators = false;
   /// The size of the block for a request, indexed by the request's granules less one.
   BlockSizes block_bytes{};
+  /// By pool.
+  std::array<bool, kMaxPools> has_small_owners{};
   Modules modules;
   Contexts contexts;
   SitePools sites;

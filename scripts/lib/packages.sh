@@ -15,7 +15,10 @@ workload_packages=(
   berkeley-abc hoichess libode-dev nextpnr-ice40 perl-base sqlite3 tachyon-bin-nox xz-utils
 )
 
-pools_benchmark_packages=(jq libjemalloc2 libmimalloc2.0 libxml2-utils lua5.4 time)
+tune_benchmark_packages=(
+  gawk libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils lua5.4 time zstd
+  "${workload_packages[@]}"
+)
 
 # What bench/programs runs, and builds its subjects with.
 program_list_packages=(

@@ -52,9 +52,11 @@ char* allocate_somehow(ThreadPools& mine, std::mt19937_64& random, const char* e
   const Label label{static_cast<uint16_t>(1 + random() % most), static_cast<char>(random())};
   const auto near = reinterpret_cast<uint64_t>(earlier);
   const std::array<uint64_t, 4> hints{random() % 16, random(), near, near + random() % 300000};
-  auto* block = static_cast<char*>(
-      random() % 4 == 0 ? mine.allocate(pool, label.bytes)
-                        : mine.allocate_for(pool, hints[random() % hints.size()], label.bytes));
+  const uint64_t hint = hints[random() % hints.size()];
+  const uint64_t way = random() % 4;
+  auto* block = static_cast<char*>(way == 0   ? mine.allocate(pool, label.bytes)
+                                   : way == 1 ? mine.allocate_near(pool, hint, label.bytes)
+                                              : mine.allocate_for(pool, hint, label.bytes));
   require(block != nullptr, "freed memory is used again");
   require(heap.contains(block) && reinterpret_cast<uint64_t>(block) % kPoolAlignment == 0,
           "a block is aligned and in the heap");

@@ -1,4 +1,5 @@
-set(sources arena.cpp owners.cpp pages.cpp pool_heap.cpp thread_pools.cpp)
+set(sources arena.cpp latest_blocks.cpp owners.cpp pages.cpp pool_heap.cpp small_owners.cpp
+            thread_pools.cpp)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 # A test builds them again under ThreadSanitizer.
 set(REFPROF_POOL_CORE_SOURCES ${sources} CACHE INTERNAL "")

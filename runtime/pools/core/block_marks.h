@@ -56,6 +56,12 @@ class BlockMarks {
     return next_word(first) + std::countr_zero(lasts(next_word(first)));
   }
 
+  /// Where the last block ends that starts among so many granules, or `start` if none does. They
+  /// must lie within one word.
+  Granule end_of_last_block(Granule start, uint32_t granules) const {
+    const uint64_t blocks = firsts(start) >> start % kWordGranules << (kWordGranules - granules);
+    return blocks == 0 ? start : last_of(start + granules - 1 - std::countl_zero(blocks)) + 1;
+  }
   /// The first free granule in [from, end), or `end`. `from` must not be inside a block.
   Granule next_gap(Granule from, Granule end) const {
     if (from >= end || !starts_block(from)) return from;

@@ -35,6 +35,7 @@ bool fence_all_threads() {
 void PoolHeap::close() {
   while (made_ != nullptr) {
     made_->owners_.release_memory();
+    made_->latest_blocks_.release_memory();
     unmap_pages(std::exchange(made_, made_->next_made_), sizeof(ThreadPools));
   }
   arena_.close();
@@ -52,7 +53,6 @@ ThreadPools* PoolHeap::attach_thread() {
   if (pools == nullptr) return nullptr;
   pools->arena_ = &arena_;
   pools->heap_ = this;
-  pools->waste_percent_ = waste_percent_;
   pools->set_allowance(ThreadPools::kAllowanceBytes);
   pools->next_made_ = std::exchange(made_, pools);
   return pools;

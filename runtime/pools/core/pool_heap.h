@@ -1,7 +1,6 @@
 // The allocator behind the pools, which both the preloaded library and replays use.
 #pragma once
 
-#include "abi/plan_parser.h"
 #include "pools/core/thread_pools.h"
 
 namespace refprof::pools {
@@ -18,8 +17,6 @@ class PoolHeap {
   bool open(size_t bytes) { return arena_.open(bytes); }
   void populate_slabs() { arena_.populate_slabs(); }
   void use_huge_pages() { arena_.use_huge_pages(); }
-  /// See ThreadPools. Call it before any thread is attached.
-  void set_waste_percent(uint32_t percent) { waste_percent_ = percent; }
   /// Ends all its blocks and threads' pools.
   void close();
 
@@ -84,7 +81,6 @@ class PoolHeap {
   void* borrow(uint32_t pool, uint32_t granules, uint64_t& last_refusal);
 
   Arena arena_;
-  uint32_t waste_percent_ = kDefaultWastePercent;
   /// Counts the times that idle pools may have got room.
   alignas(64) std::atomic<uint64_t> releases_ = 0;
   /// Counts what threads free of each other's, in steps.

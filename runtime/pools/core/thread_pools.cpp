@@ -19,24 +19,21 @@ constexpr uint32_t kLeastBlocksInChunk = 4;
 constexpr uint32_t kFirstCommonChunkGranules = 2048 / kPoolAlignment;
 /// An owner without blocks keeps a chunk up to this size, as a queue that runs empty soon refills.
 constexpr uint32_t kKeptChunkGranules = 2048 / kPoolAlignment;
+constexpr uint64_t kShareAboveOneIn = 10;
 /// An owner that has filled this much wastes little of what it holds, and gains most from a chunk.
 constexpr uint32_t kLargeOwnerGranules = 2048 / kPoolAlignment;
 constexpr uint32_t kGrowthOneIn = 8;
-constexpr uint64_t kLendAbovePercent = 25;
+constexpr uint64_t kLendAboveOneIn = 4;
 constexpr int kOwnersSweptAtOnce = 2;
 constexpr int kSweepsToLend = 64;
 constexpr uint64_t kIdleAllowanceGranules = 16384 / kPoolAlignment;
 
 }  // namespace
 
-bool ThreadPools::wastes_more_than(const Pool& pool, uint64_t percent) const {
+bool ThreadPools::wastes_more_than(const Pool& pool, uint64_t one_in) const {
   // The allowance is for new owners, which idle pools do not get.
   const uint64_t allowance = is_idle_ ? kIdleAllowanceGranules : allowance_granules_;
-  return pool.held_granules > pool.used_granules + pool.used_granules * percent / 100 + allowance;
-}
-
-uint64_t ThreadPools::lending_percent() const {
-  return std::max<uint64_t>(kLendAbovePercent, waste_percent_);
+  return pool.held_granules > pool.used_granules + pool.used_granules / one_in + allowance;
 }
 
 void ThreadPools::abort_on_bad_free() {
@@ -72,11 +69,11 @@ void* ThreadPools::place_with_owner(uint32_t pool_index, uint64_t hint, uint32_t
   Pool& pool = pools_[pool_index];
   Owner* owner = find_owner(pool_index, hint);
   if (owner != nullptr && find_room(*owner, granules)) return place(*owner, granules);
-  if (wastes_more_than(pool, waste_percent_)) {
+  if (wastes_more_than(pool, kShareAboveOneIn)) {
     if (Owner* lender = sweep_owners(pool, granules)) return place(*lender, granules);
     owner = find_owner(pool_index, hint);
     const bool is_large = owner != nullptr && owner->held_granules >= kLargeOwnerGranules;
-    if (wastes_more_than(pool, is_large ? lending_percent() : waste_percent_)) {
+    if (wastes_more_than(pool, is_large ? kLendAboveOneIn : kShareAboveOneIn)) {
       return place_in_common(pool_index, granules);
     }
   }
@@ -90,10 +87,9 @@ void* ThreadPools::place_with_owner(uint32_t pool_index, uint64_t hint, uint32_t
 
 void* ThreadPools::lend(uint32_t pool_index, uint32_t granules) {
   Pool& pool = pools_[pool_index];
-  const bool has_gaps = wastes_more_than(pool, lending_percent());
-  const bool has_stock =
-      chunks_.returned_bytes() >
-      kIdleAllowanceGranules * kPoolAlignment + chunks_.held_bytes() * kLendAbovePercent / 100;
+  const bool has_gaps = wastes_more_than(pool, kLendAboveOneIn);
+  const bool has_stock = chunks_.returned_bytes() > kIdleAllowanceGranules * kPoolAlignment +
+                                                        chunks_.held_bytes() / kLendAboveOneIn;
   if (!has_gaps && !has_stock) return nullptr;
   Owner& common = pool.common;
   common.pool = pool_index;
@@ -111,7 +107,7 @@ Owner* ThreadPools::sweep_owners(Pool& pool, uint32_t granules) {
     Owner& owner = *pool.owners.front();
     if (owner.current != nullptr && owner.current->used == 0) {
       drop(*owner.current);
-    } else if (wastes_more_than(pool, lending_percent()) && find_room(owner, granules)) {
+    } else if (wastes_more_than(pool, kLendAboveOneIn) && find_room(owner, granules)) {
       return &owner;
     } else {
       pool.owners.rotate();
@@ -226,7 +222,7 @@ void ThreadPools::on_empty(Chunk& chunk) {
   const Pool& pool = pools_[chunk.pool];
   const bool is_kept = chunk.state == Chunk::State::current && !is_idle_ &&
                        (chunk.owner == &pool.common || (chunk.granules() <= kKeptChunkGranules &&
-                                                        !wastes_more_than(pool, waste_percent_)));
+                                                        !wastes_more_than(pool, kShareAboveOneIn)));
   if (!is_kept) return drop(chunk);
   make_current(chunk);
   chunk.owner->limit += chunk.granules() - kHeaderGranules;

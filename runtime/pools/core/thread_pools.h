@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pools/core/chunk_store.h"
+#include "pools/core/latest_blocks.h"
 #include "pools/core/owners.h"
 
 namespace refprof::pools {
@@ -11,9 +12,8 @@ class PoolHeap;
 /// One thread's part of every pool; it needs no locks. An owner fills its chunks in the order of
 /// addresses, and its next chunk is an eighth of what it holds.
 ///
-/// Waste is bounded. While a pool holds the plan's percentage more than its blocks need, small
-/// owners that lack room share the pool's common chunks. At a quarter more, or at that percentage
-/// if it is higher, all do, and fill each other's room.
+/// Waste is bounded. While a pool holds a tenth more than its blocks need, small owners that lack
+/// room share the pool's common chunks; at a quarter more, all do, and fill each other's room.
 ///
 /// It lives in zeroed pages, of which only those of the pools in use are ever touched.
 class ThreadPools {
@@ -28,7 +28,7 @@ class ThreadPools {
     doubles_chunks_ = true;
   }
 
-  /// Both allocating functions take 1 to kMaxPooledBytes, and return null if the arena is full.
+  /// The allocating functions take 1 to kMaxPooledBytes, and return null if the arena is full.
   void* allocate(uint32_t pool, size_t bytes) {
     Owner& common = pools_[pool].common;
     const uint32_t granules = granules_for(bytes);
@@ -44,6 +44,10 @@ class ThreadPools {
       return allocate_slowly_for(pool, hint, granules);
     return leave(place(*owner, granules));
   }
+
+  /// The same for owners that are many and small. The block joins the one that the hint points
+  /// into, or else the latest that had this hint, if there is room nearby.
+  void* allocate_near(uint32_t pool, uint64_t hint, size_t bytes);
 
  private:
   friend class PoolHeap;
@@ -100,19 +104,22 @@ class ThreadPools {
     return reinterpret_cast<void*>(arena_->address_of(first));
   }
 
-  /// The hint is never followed: only a header that this thread wrote is read.
-  Owner* find_owner(uint32_t pool, uint64_t hint) {
-    if (arena_->spans(hint)) {
-      const Slab& slab = arena_->slab_at(hint);
-      if (slab.user.load(std::memory_order_relaxed) == this && slab.chunk_bits != kOwnerBits &&
-          hint % kSlabBytes >> slab.chunk_bits < slab.carved) {
-        const Chunk& chunk = chunk_at(hint, slab);
-        if (chunk.pool == pool && chunk.owner != nullptr && chunk.owner != &pools_[pool].common) {
-          return chunk.owner;
-        }
-      }
+  /// The pool's chunk that a hint points into, or null. The hint is never followed: only a header
+  /// that this thread wrote is read.
+  Chunk* chunk_around(uint32_t pool, uint64_t hint) {
+    if (!arena_->spans(hint)) return nullptr;
+    const Slab& slab = arena_->slab_at(hint);
+    if (slab.user.load(std::memory_order_relaxed) != this || slab.chunk_bits == kOwnerBits ||
+        hint % kSlabBytes >> slab.chunk_bits >= slab.carved) {
+      return nullptr;
     }
-    return owners_.find(pool, hint);
+    Chunk& chunk = chunk_at(hint, slab);
+    return chunk.pool == pool && chunk.owner != nullptr ? &chunk : nullptr;
+  }
+  Owner* find_owner(uint32_t pool, uint64_t hint) {
+    const Chunk* chunk = chunk_around(pool, hint);
+    return chunk != nullptr && chunk->owner != &pools_[pool].common ? chunk->owner
+                                                                    : owners_.find(pool, hint);
   }
 
   /// Returns the block's chunk if it has become empty or worth searching.
@@ -144,13 +151,13 @@ class ThreadPools {
   }
   void care_for_and_leave(Chunk& chunk);
 
-  bool wastes_more_than(const Pool& pool, uint64_t percent) const;
-  uint64_t lending_percent() const;
+  bool wastes_more_than(const Pool& pool, uint64_t one_in) const;
   [[noreturn]] static void abort_on_bad_free();
   void* allocate_slowly(uint32_t pool, uint32_t granules);
   void* allocate_slowly_for(uint32_t pool, uint64_t hint, uint32_t granules);
   void* place_in_common(uint32_t pool, uint32_t granules);
   void* place_with_owner(uint32_t pool, uint64_t hint, uint32_t granules);
+  void* place_in_run(uint32_t pool, uint64_t near, uint32_t run, uint32_t granules);
   /// For another thread, while these pools are idle: a block in room that they waste, or null.
   void* lend(uint32_t pool, uint32_t granules);
   /// Drops some owners that have no blocks, and may return one that has room to lend.
@@ -179,13 +186,13 @@ class ThreadPools {
   /// While it is set, the pools are used only under the heap's lock.
   std::atomic<bool> is_idle_;
   bool doubles_chunks_;
-  uint32_t waste_percent_;
   PoolHeap* heap_;
   uint64_t allowance_granules_;
   /// The size of all chunks that are listed as roomy. Only the pools' user writes it.
   std::atomic<uint64_t> roomy_granules_;
   ChunkStore chunks_;
   OwnerTable owners_;
+  LatestBlocks latest_blocks_;
 
   alignas(64) std::atomic<WaitingBlocks> waiting_;
   /// The thread has made no slow allocation since the heap last looked.

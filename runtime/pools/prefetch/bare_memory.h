@@ -22,9 +22,9 @@ inline long bare_call(long number, long a, long b, long c = 0, long d = 0, long 
 }
 
 /// Zeroed, or null.
-inline void* map_zeros(size_t bytes) {
+inline void* map_zeros(size_t bytes, int flags = 0) {
   const long start = bare_call(SYS_mmap, 0, static_cast<long>(bytes), PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS, -1);
+                               MAP_PRIVATE | MAP_ANONYMOUS | flags, -1);
   return start > 0 ? reinterpret_cast<void*>(start) : nullptr;
 }
 
@@ -39,7 +39,9 @@ class Budget {
   /// Zeroed memory, or null if it would be over the budget.
   void* take(size_t bytes) {
     const uint64_t used = used_.fetch_add(bytes) + bytes;
-    void* memory = used <= kLeastBytes || used <= allowed_bytes(used) ? map_zeros(bytes) : nullptr;
+    void* memory = used <= std::max(allowed_bytes(used), kLeastBytes)
+                       ? map_zeros(bytes, MAP_POPULATE)
+                       : nullptr;
     if (memory == nullptr) used_ -= bytes;
     return memory;
   }
@@ -49,12 +51,16 @@ class Budget {
   }
 
  private:
+  /// What the rest of the library takes.
+  static constexpr uint64_t kLibraryBytes = 768 << 10;
+
   uint64_t allowed_bytes(uint64_t used) const {
     rusage usage;
     usage.ru_maxrss = 0;
     bare_call(SYS_getrusage, RUSAGE_SELF, reinterpret_cast<long>(&usage));
     const uint64_t peak = static_cast<uint64_t>(usage.ru_maxrss) * 1024;
-    return (peak - std::min(peak, used)) * percent_ / 100;
+    const uint64_t share = (peak - std::min(peak, used)) * percent_ / 100;
+    return share - std::min(share, kLibraryBytes);
   }
 
   uint32_t percent_;

@@ -1,9 +1,11 @@
 // Decides, for one loop in one thread, whether prefetching pays. It times a window of visits with
 // it and the next one without, and runs the faster version for a while before it tries again.
+// All times are in ticks of the time-stamp counter, and all zeros is the state at the start.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "abi/loop_tally.h"
 
@@ -18,51 +20,89 @@ struct Order {
   int32_t length;
 };
 
-/// All zeros is its state at the start. Times are in ticks of the time-stamp counter.
+/// How the latest order ended.
+struct Reading {
+  uint64_t now;
+  /// How often the loop was entered, if the order was for the hooked version.
+  int32_t entries;
+  /// The loop's streams have not yet had the lap that they need.
+  bool is_learning;
+};
+
 class Governor {
  public:
   static constexpr int32_t kWindowVisits = 4096;
 
-  /// `is_learning`: the loop's streams have not yet had the lap that they need.
-  Order next(uint64_t now, bool is_learning, LoopTally& tally) {
-    const uint64_t elapsed = std::max<uint64_t>(now - since_, 1);
-    since_ = now;
+  /// `rank` is the loop's place in the plan.
+  Order next(const Reading& reading, uint32_t rank, LoopTally& tally) {
+    const uint64_t elapsed = std::max<uint64_t>(reading.now - since_, 1);
+    since_ = reading.now;
     switch (phase_) {
       case Phase::resting:
-        if (now < wake_at_ && rest_entries_ > 0)
+        if (since_ < wake_at_ && rest_entries_ > 0)
           return rest_for(std::min(2 * rest_entries_, kMostEntries));
-        break;
-      case Phase::warming:
-        return enter(Phase::hooked_trial, Version::hooked, kWindowVisits);
+        return warm_up();
       case Phase::hooked_trial:
         hooked_ticks_ = elapsed;
-        return enter(Phase::counted_trial, Version::counted, kWindowVisits);
+        trial_entries_ = std::max(reading.entries, 0);
+        return try_without();
       case Phase::counted_trial:
-        return judge(now, elapsed, is_learning, tally);
+        return judge(elapsed - std::min(elapsed / 2, kCountingTicks), reading, rank, tally);
+      case Phase::plain_trial:
+        return judge(elapsed, reading, rank, tally);
+      case Phase::learning:
+        lose(elapsed * std::max(-score_, kLeastLoss) / kWholeScore, rank);
+        break;
       case Phase::prefetching:
-        if (score_ > kMargin) add_stretch(elapsed, tally);
-        return enter(Phase::hooked_trial, Version::hooked, kWindowVisits);
+        tally.prefetching_ticks += elapsed;
+        break;
+      case Phase::warming:
+        break;
     }
-    return warm_up();
+    return enter(Phase::hooked_trial, Version::hooked, kWindowVisits);
   }
 
   bool is_resting() const { return phase_ == Phase::resting; }
 
- private:
-  enum class Phase : uint8_t { resting, warming, hooked_trial, counted_trial, prefetching };
+  /// It keeps losing, and is entered so often that even the jumps to its plain version cost too
+  /// much.
+  bool is_hopeless() const {
+    return is_resting() && !needs_more_time_ && idle_entries_ > kMostIdleEntries;
+  }
 
-  /// A score is the share of the slower version's time that the faster one saves.
-  static constexpr int64_t kWhole = 1024;
-  static constexpr int64_t kMargin = kWhole * 4 / 100;
-  static constexpr int64_t kMostLearningLoss = kWhole / 6;
+ private:
+  enum class Phase : uint8_t {
+    resting,
+    warming,
+    hooked_trial,
+    counted_trial,
+    plain_trial,
+    learning,
+    prefetching
+  };
+
+  static constexpr int64_t kMargin = kWholeScore * 4 / 100;
+  static constexpr int64_t kLeastLoss = kWholeScore / 100;
   static constexpr int64_t kTrialsInScore = 8;
+  /// A loop that has won takes longer to give up, as its history would be lost.
   static constexpr uint32_t kTrialsToGiveUp = 4;
-  static constexpr uint64_t kLearningWindows = 32;
   static constexpr uint32_t kMostDoublings = 5;
-  static constexpr uint64_t kMostWindows = 1 << 12;
+  static constexpr uint64_t kLearningWindows = 32;
   static constexpr int32_t kWarmingVisits = 256;
-  /// Counting is lost in a visit that takes this long.
-  static constexpr uint64_t kSlowVisitTicks = 48;
+  /// Counting slows a quicker window by about the second, and by more if it waits for stores.
+  static constexpr uint64_t kSlowWindowTicks = 48 * kWindowVisits;
+  static constexpr uint64_t kCountingTicks = kWindowVisits;
+  /// A quicker window waits for no memory, so its streams have nothing to learn.
+  static constexpr uint64_t kWaitingWindowTicks = 12 * kWindowVisits;
+  static constexpr uint64_t kMostLostInWindow = 64 * kWindowVisits;
+  /// A few milliseconds may be lost at once, and in the long run this share of the time.
+  static constexpr uint64_t kMostDebtTicks = 12 << 20;
+  static constexpr uint64_t kLossOneIn = 48;
+  /// An entry costs about a fiftieth of the first.
+  static constexpr uint64_t kRareEntryTicks = 400;
+  static constexpr uint64_t kMostIdleEntries = 1 << 20;
+  /// So many entries are a fair measure of a window's work.
+  static constexpr int32_t kLeastTrialEntries = 24;
   /// A loop that never ends is never entered again, so the first rests, which are short, count.
   static constexpr uint32_t kCountedRests = 2;
   static constexpr int32_t kMostEntries = 1 << 24;
@@ -73,74 +113,96 @@ class Governor {
   }
   Order warm_up() { return enter(Phase::warming, Version::hooked, kWarmingVisits); }
   Order run_for(Phase phase, Version version, uint64_t windows) {
-    return enter(phase, version,
-                 static_cast<int32_t>(std::min(windows, kMostWindows)) * kWindowVisits);
+    // An irregular length keeps the trials from falling into step with the laps.
+    const uint64_t visits = windows * kWindowVisits + (since_ >> 4) % (4 * kWindowVisits);
+    return enter(phase, version, static_cast<int32_t>(std::min<uint64_t>(visits, INT32_MAX)));
   }
   Order rest_for(int32_t entries) {
     rest_entries_ = entries;
     return enter(Phase::resting, Version::plain, entries);
   }
+  Order try_without() {
+    if (hooked_ticks_ >= kSlowWindowTicks || trial_entries_ < kLeastTrialEntries) {
+      return enter(Phase::counted_trial, Version::counted, kWindowVisits);
+    }
+    // The pass through the loop that is under way counts as one.
+    return enter(Phase::plain_trial, Version::plain, trial_entries_ - 1);
+  }
 
-  Order judge(uint64_t now, uint64_t counted_ticks, bool is_learning, LoopTally& tally) {
-    const auto saved = static_cast<int64_t>(counted_ticks - hooked_ticks_);
-    const auto slower = static_cast<int64_t>(std::max(counted_ticks, hooked_ticks_));
+  Order judge(uint64_t ticks_without, const Reading& reading, uint32_t rank, LoopTally& tally) {
+    const auto saved = static_cast<int64_t>(ticks_without - hooked_ticks_);
+    const auto slower = static_cast<int64_t>(std::max(ticks_without, hooked_ticks_));
     trials_ = std::min(trials_ + 1, kTrialsInScore);
-    score_ += (saved * kWhole / slower - score_) / trials_;
+    const int64_t latest = saved * kWholeScore / slower;
+    score_ += (latest - score_) / trials_;
+    if (wins_ > 0 && lost_trials_ == 0) {
+      ++tally.checks;
+      tally.check_scores += latest;
+    }
     ++tally.trials;
-    // An odd number of windows keeps the trials from falling into step with the laps.
-    const uint64_t jitter = now >> 4 & 7;
     if (score_ > kMargin && trials_ > 1) {
       ++tally.wins;
-      lost_trials_ = 0;
-      lost_windows_ = 0;
-      rests_ = 0;
+      lost_trials_ = rests_ = 0;
+      lost_ticks_ = idle_entries_ = 0;
       wins_ = std::min(wins_ + 1, kMostDoublings);
       // The more it gains, the dearer is a window without it.
-      const uint64_t windows = (kWhole * 4 << wins_) / std::max(kWhole - score_, kWhole / 16);
-      return run_for(Phase::prefetching, Version::hooked, windows + jitter);
+      return run_for(Phase::prefetching, Version::hooked,
+                     (kWholeScore * 4 << wins_) / std::max(kWholeScore - score_, kWholeScore / 16));
     }
+    lose(slower * std::max(-score_, 2 * kMargin) / kWholeScore, rank);
+    if (++lost_trials_ < kTrialsToGiveUp + 2 * wins_) return warm_up();
     wins_ = 0;
-    lost_windows_ += 2;
-    if (++lost_trials_ < kTrialsToGiveUp) return warm_up();
-    if (is_learning && score_ > -kMostLearningLoss) {
-      lost_windows_ += kLearningWindows;
-      return run_for(Phase::prefetching, Version::hooked, kLearningWindows + jitter);
-    }
-    return give_up(now, std::min(counted_ticks, hooked_ticks_));
+    // A long lap may need more than the first attempts may lose, so each failure doubles that.
+    const bool is_in_debt = repaid_at_ > since_ + (kMostDebtTicks * kLossOneIn << debts_);
+    const bool could_learn = reading.is_learning && ticks_without >= kWaitingWindowTicks;
+    if (could_learn && !is_in_debt)
+      return run_for(Phase::learning, Version::hooked, kLearningWindows);
+    needs_more_time_ = could_learn && score_ > -2 * kMargin;
+    return give_up(std::max<uint64_t>(std::min(ticks_without, hooked_ticks_), 1), is_in_debt);
+  }
+
+  /// The loops that come later in the plan may lose less.
+  void lose(uint64_t ticks, uint32_t rank) {
+    // A window that spans other work of the program says little about what the loop has lost.
+    ticks = std::min(ticks, (phase_ == Phase::learning ? kLearningWindows : 1) * kMostLostInWindow);
+    lost_ticks_ += ticks;
+    repaid_at_ = std::max(repaid_at_, since_) + ticks * kLossOneIn * (rank + 1);
   }
 
   /// The rest is a growing multiple of what the attempt has cost.
-  Order give_up(uint64_t now, uint64_t window_ticks) {
-    rests_ = std::min(rests_ + 1, kMostDoublings);
-    const uint64_t windows = lost_windows_ * 4 << rests_;
+  Order give_up(uint64_t window_ticks, bool is_in_debt) {
+    rests_ = std::min(rests_ + 1, kMostDoublings + 1);
+    debts_ = std::min(debts_ + (is_in_debt ? 1 : 0), kMostDoublings);
+    wake_at_ = std::max(since_ + (std::exchange(lost_ticks_, 0) * 2 << rests_),
+                        is_in_debt ? repaid_at_ : 0);
     score_ = trials_ = 0;
     lost_trials_ = 0;
-    lost_windows_ = 0;
-    wake_at_ = now + windows * window_ticks;
-    if (window_ticks < kSlowVisitTicks * kWindowVisits && rests_ > kCountedRests) {
+    const uint64_t windows = (wake_at_ - since_) / window_ticks;
+    if (trial_entries_ * kRareEntryTicks > window_ticks) idle_entries_ += windows * trial_entries_;
+    if (window_ticks < kSlowWindowTicks && rests_ > kCountedRests)
       return rest_for(rest_entries_ / 4 + 1);
-    }
     rest_entries_ = 0;
-    return enter(Phase::resting, Version::counted,
-                 static_cast<int32_t>(std::min<uint64_t>(windows * kWindowVisits, INT32_MAX)));
-  }
-
-  void add_stretch(uint64_t ticks, LoopTally& tally) const {
-    tally.prefetching_ticks += ticks;
-    tally.saved_ticks += ticks * score_ / std::max<int64_t>(kWhole - score_, 1);
+    return run_for(Phase::resting, Version::counted, windows);
   }
 
   Phase phase_;
   uint64_t since_;
   uint64_t hooked_ticks_;
-  /// The running mean of the latest trials; negative if prefetching is slower.
+  /// The running mean of the latest trials' scores.
   int64_t score_;
   int64_t trials_;
   /// These count in a row.
   uint32_t wins_;
   uint32_t lost_trials_;
   uint32_t rests_;
-  uint64_t lost_windows_;
+  uint64_t lost_ticks_;
+  /// When the time that has passed will have made up for all losses.
+  uint64_t repaid_at_;
+  uint32_t debts_;
+  bool needs_more_time_;
+  int32_t trial_entries_;
+  /// An estimate of those in all rests since the latest win, where they come close together.
+  uint64_t idle_entries_;
   uint64_t wake_at_;
   /// Of the latest rest; 0 if its visits were counted.
   int32_t rest_entries_;

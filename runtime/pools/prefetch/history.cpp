@@ -2,6 +2,7 @@
 // for one batch, so the hook itself compares nothing.
 #include "pools/prefetch/history.h"
 
+#include <bit>
 #include <utility>
 
 namespace refprof::prefetch {
@@ -12,8 +13,10 @@ constexpr int kKeyShift = 3;
 constexpr uint64_t kMostDrift = 24;
 /// A shorter lap is in the cache, and would end within the visits that are foreseen.
 constexpr uint64_t kLeastLap = 256;
-/// After so many batches without a place, only one in as many is looked up.
-constexpr uint32_t kEagerLookUps = 8;
+/// Look-ups are dear, so after so many that fail in a row they get rarer, down to one in the
+/// second.
+constexpr uint32_t kEagerLookUps = 4;
+constexpr uint32_t kLongestPause = 32;
 /// A history that is full before it holds a lap keeps its part for so many times its size.
 constexpr uint64_t kFrozenSizes = 12;
 constexpr uint64_t kLearningSizes = 5;
@@ -29,11 +32,14 @@ void History::absorb(Batch& batch, uint32_t distance, Budget& budget) {
     keys[visit] = static_cast<Key>(batch[visit].seen >> kKeyShift);
   }
   visits_ += kBatchVisits;
-  const bool goes_on = is_following_ && realign(keys);
-  const bool looks = lost_batches_ < kEagerLookUps || lost_batches_ % kEagerLookUps == 0;
+  const bool was_following = is_following_;
+  const bool goes_on = was_following && realign(keys);
+  lost_batches_ = goes_on ? 0 : lost_batches_ + 1;
+  const bool looks =
+      lost_batches_ % std::min(std::bit_floor(lost_batches_ / kEagerLookUps + 1), kLongestPause) ==
+      0;
   is_following_ = goes_on || (looks && look_up(keys));
   if (is_following_) {
-    lost_batches_ = 0;
     followed_visits_ += kBatchVisits;
     longest_lap_ = std::max(longest_lap_, end_ + kBatchVisits - cursor_);
   } else {
@@ -42,8 +48,7 @@ void History::absorb(Batch& batch, uint32_t distance, Budget& budget) {
   if (visits_ >= thaw_at_) append(keys, budget);
   is_following_ = is_following_ && cursor_ >= start_ && cursor_ + distance + kBatchVisits <= end_;
   if (is_following_) return foresee(batch, distance, !goes_on);
-  if (lost_batches_++ != 0) return;
-  for (Visit& visit : batch) visit.ahead = reinterpret_cast<uint64_t>(&batch);
+  if (was_following) foresee_nothing(batch);
 }
 
 bool History::holds(uint64_t place, const Keys& keys, uint32_t visit) {
@@ -71,11 +76,12 @@ uint32_t& History::slot_of(Key key) const {
 
 bool History::look_up(const Keys& keys) {
   if (index_ == nullptr) return false;
-  for (uint32_t visit = kBatchVisits - 1; visit > 0; --visit) {
+  for (uint32_t visit = kBatchVisits - 1; visit > 2; --visit) {
     const uint32_t slot = slot_of(keys[visit]);
     if ((slot ^ static_cast<uint32_t>(hash_of(keys[visit]))) >> kPlaceBits != 0) continue;
     const uint64_t age = (end_ / kAnchorStep - slot) % (1 << kPlaceBits) * kAnchorStep;
-    if (age > size() || !holds(end_ - age, keys, visit)) continue;
+    if (age > size() || !holds(end_ - age, keys, visit) || !holds(end_ - age - 2, keys, visit - 2))
+      continue;
     cursor_ = end_ - age + kBatchVisits - visit;
     return true;
   }
@@ -149,6 +155,11 @@ void History::foresee(Batch& batch, uint32_t distance, bool has_jumped) {
 bool History::is_learning() const {
   const uint64_t held = std::max(size(), kChunkKeys);
   return followed_visits_ < held && visits_ < kLearningSizes * held;
+}
+
+void History::pause(Budget& budget) {
+  if (followed_visits_ < visits_ / 4) return clear(budget);
+  visits_ = followed_visits_ = thaw_at_ = may_freeze_at_ = 0;
 }
 
 void History::clear(Budget& budget) {

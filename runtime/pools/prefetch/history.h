@@ -17,6 +17,11 @@ struct Visit {
 inline constexpr uint32_t kBatchVisits = 64;
 using Batch = std::array<Visit, kBatchVisits>;
 
+/// A prefetch of an address that is not mapped would walk the page tables each time.
+inline void foresee_nothing(Batch& batch) {
+  for (Visit& visit : batch) visit.ahead = reinterpret_cast<uint64_t>(&batch);
+}
+
 /// A queue of chunks. New visits go to its end, and a cursor follows the lap before through it. It
 /// grows until it holds a lap, and then reuses its oldest chunk. All zeros is an empty history.
 class History {
@@ -27,6 +32,8 @@ class History {
   void expect_gap() { lost_batches_ = 0; }
   /// Whether it may yet find that the order repeats, and has not had the chance to show it.
   bool is_learning() const;
+  /// The loop stops prefetching for a while. A history that was of no use gives its memory back.
+  void pause(Budget& budget);
   void clear(Budget& budget);
 
   uint64_t size() const { return end_ - start_; }

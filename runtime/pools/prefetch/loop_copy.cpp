@@ -125,10 +125,10 @@ class LoopWriter {
     }
     return bias_ + address - room_;
   }
-  void change_counter(Arithmetic operation, size_t member) {
+  void change_counter(Arithmetic operation, size_t member, int amount = 1) {
     out_.with_memory(false, 0x83, static_cast<int>(operation),
                      in_thread(offset_of_counters(slot_) + static_cast<int32_t>(member)));
-    out_.bytes({1});
+    out_.bytes({amount});
   }
   void move_stack(int32_t bytes) {
     out_.compute(kRsp, {.base = kRsp, .displacement = bytes});
@@ -240,8 +240,9 @@ class LoopWriter {
     };
     change_counter(Arithmetic::subtract, offsetof(LoopCounters, rest));
     go(kJumpIfNotLess, Version::plain);
-    change_counter(Arithmetic::add, offsetof(LoopCounters, rest));
+    change_counter(Arithmetic::compare, offsetof(LoopCounters, rest), -1);
     go(kJumpIfNotZero, Version::hooked);
+    change_counter(Arithmetic::add, offsetof(LoopCounters, rest));
     go(kJumpAlways, Version::counted);
   }
 

@@ -4,15 +4,9 @@
 
 #include <span>
 
-#include "abi/loop_steps.h"
+#include "pools/prefetch/entries.h"
 
 namespace refprof::prefetch {
-
-/// A jump that is to replace the program's bytes at `from`.
-struct Entry {
-  uint64_t from;
-  uint64_t to;
-};
 
 struct LoopCopy {
   /// For `_dl_find_object`.

@@ -5,6 +5,7 @@
 #include <cpuid.h>
 #include <pthread.h>
 
+#include "pools/prefetch/entries.h"
 #include "pools/prefetch/governor.h"
 
 #define REFPROF_SAVED "rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rbp"
@@ -155,11 +156,14 @@ Order next_order(uint32_t slot) {
   bool is_learning = false;
   for_each_history(slot, [&](const History& it) { is_learning |= it.is_learning(); });
   Governor& governor = this_thread.loops->governors[slot];
-  const Order order = governor.next(__builtin_ia32_rdtsc(), is_learning, tallies[slot]);
+  const Order order =
+      governor.next({__builtin_ia32_rdtsc(), -1 - this_thread.counters[slot].rest, is_learning},
+                    slot, tallies[slot]);
   for_each_history(slot, [&](History& it) {
-    if (order.version == Version::counted) it.expect_gap();
-    if (governor.is_resting()) it.clear(budget);
+    if (order.version != Version::hooked) it.expect_gap();
+    if (governor.is_resting()) it.pause(budget);
   });
+  if (governor.is_hopeless()) remove_entries(slot);
   open_thread();
   return order;
 }
@@ -182,7 +186,8 @@ extern "C" {
   if (stream == nullptr) stream = static_cast<Stream*>(map_zeros(sizeof(Stream)));
   if (stream != nullptr) {
     Visit*& cursor = this_thread.cursors[slot];
-    if (cursor != nullptr) stream->history.absorb(stream->batch, distances[slot], budget);
+    cursor != nullptr ? stream->history.absorb(stream->batch, distances[slot], budget)
+                      : foresee_nothing(stream->batch);
     cursor = stream->batch.data();
   }
   open_thread();

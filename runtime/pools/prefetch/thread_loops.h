@@ -11,8 +11,8 @@ namespace refprof::prefetch {
 struct LoopCounters {
   /// The code calls `on_count` when this falls below zero.
   int32_t visits;
-  /// Above zero: the entries that still go to the plain version. 0 is the counted one, and less is
-  /// the hooked one.
+  /// Above zero: the entries that still go to the plain version. 0 is the counted one. In the
+  /// hooked one it counts entries, down from -1.
   int32_t rest;
 };
 

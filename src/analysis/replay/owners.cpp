@@ -27,10 +27,10 @@ class ClosenessGauge {
     }
   }
 
-  double closeness(std::span<const OwnerHint> hints) const {
+  double closeness(std::span<const OwnerHint> hints, bool has_small_owners = false) const {
     const PlannedRequests requests(history_, hints);
     const PooledHeap heap(history_, events_, [&](BlockId block) {
-      return requests.of(block, 0, hints[member_of(block)]);
+      return requests.of(block, 0, hints[member_of(block)], has_small_owners);
     });
     double close = 0;
     for (size_t at = 0; at < reaches_.size(); ++at) {
@@ -66,11 +66,12 @@ class ClosenessGauge {
 
 }  // namespace
 
-OwnerChoice choose_owners(std::span<const VisitEvidence> runs, size_t members) {
+OwnerChoice choose_owners(std::span<const VisitEvidence> runs, size_t members,
+                          bool has_small_owners) {
   const std::vector<ClosenessGauge> gauges(runs.begin(), runs.end());
   const auto closeness_of = [&](std::span<const OwnerHint> hints) {
     double sum = 0;
-    for (const ClosenessGauge& gauge : gauges) sum += gauge.closeness(hints);
+    for (const ClosenessGauge& gauge : gauges) sum += gauge.closeness(hints, has_small_owners);
     return sum / static_cast<double>(gauges.size());
   };
   OwnerChoice best{std::vector<OwnerHint>(members)};

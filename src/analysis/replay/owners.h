@@ -34,7 +34,8 @@ struct OwnerChoice {
 };
 
 /// The hints that best predict the order of visits.
-OwnerChoice choose_owners(std::span<const VisitEvidence> runs, size_t members);
+OwnerChoice choose_owners(std::span<const VisitEvidence> runs, size_t members,
+                          bool has_small_owners = false);
 /// Whether the blocks of one member get that close with some hint, or with none.
 bool can_reach_closeness(const VisitEvidence& run, double closeness);
 

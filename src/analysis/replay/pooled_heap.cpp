@@ -60,15 +60,17 @@ PooledHeap::PooledHeap(const HeapHistory& history, std::span<const BlockId> even
       continue;
     }
     is_allocated[block] = true;
-    const auto [pool, size_bytes, owner] = request_for(block).value_or(PoolRequest());
+    const auto [pool, size_bytes, owner, has_small_owners] =
+        request_for(block).value_or(PoolRequest());
     if (size_bytes == 0 || size_bytes > pools::kMaxPooledBytes) {
       native_now += native_bytes(history.blocks[block].size_bytes);
       native_peak = std::max(native_peak, native_now);
       continue;
     }
-    auto* start =
-        static_cast<char*>(owner ? thread->allocate_for(pool, value_of(*owner), size_bytes)
-                                 : thread->allocate(pool, size_bytes));
+    auto* start = static_cast<char*>(
+        !owner             ? thread->allocate(pool, size_bytes)
+        : has_small_owners ? thread->allocate_near(pool, value_of(*owner), size_bytes)
+                           : thread->allocate_for(pool, value_of(*owner), size_bytes));
     if (start == nullptr) fail("there is no memory for the run's pools, or they need over 64 GiB");
     granules_[block] = static_cast<uint32_t>((start - arena) / pools::kPoolAlignment);
     ++pooled_blocks_;
@@ -84,8 +86,9 @@ PlannedRequests::PlannedRequests(const HeapHistory& history, std::span<const Own
   }
 }
 
-PoolRequest PlannedRequests::of(BlockId block, uint32_t pool, OwnerHint hint) const {
-  PoolRequest request{pool, history_.blocks[block].size_bytes};
+PoolRequest PlannedRequests::of(BlockId block, uint32_t pool, OwnerHint hint,
+                                bool has_small_owners) const {
+  PoolRequest request{pool, history_.blocks[block].size_bytes, {}, has_small_owners};
   if (hint && block < hints_[*hint].size()) request.owner = hints_[*hint][block];
   return request;
 }

@@ -19,6 +19,8 @@ struct PoolRequest {
   uint64_t size_bytes = 0;
   /// Blocks whose owners are equal, or point into each other's chunks, are kept together.
   std::optional<BlockHint> owner;
+  /// See ThreadPools::allocate_near.
+  bool has_small_owners = false;
 };
 
 /// `bounded`: once much is wasted, small owners share chunks, as in `refprof run`. `unbounded`:
@@ -61,7 +63,7 @@ class PlannedRequests {
   /// Only the hints in `used` may be asked for.
   PlannedRequests(const HeapHistory& history, std::span<const OwnerHint> used);
 
-  PoolRequest of(BlockId block, uint32_t pool, OwnerHint hint) const;
+  PoolRequest of(BlockId block, uint32_t pool, OwnerHint hint, bool has_small_owners) const;
 
  private:
   const HeapHistory& history_;

@@ -30,6 +30,8 @@ struct PlanPool {
   std::vector<PlanContext> contexts;
   /// Sentences that say why the pool helps.
   std::vector<std::string> why;
+  /// Its owners get runs of a few lines in place of chunks.
+  bool has_small_owners = false;
   bool operator==(const PlanPool&) const = default;
 };
 
@@ -68,8 +70,6 @@ struct Plan {
   std::optional<PlanAllocator> allocator;
   std::vector<PlanHugePages> huge_pages;
   std::vector<PlanLoop> loops;
-  /// How much more than its blocks need a pool may hold before its small owners share chunks.
-  uint32_t waste_percent = kDefaultWastePercent;
   /// The share of the program's peak memory that the histories of streams may add.
   uint32_t history_percent = kDefaultHistoryPercent;
   bool operator==(const Plan&) const = default;

@@ -104,9 +104,6 @@ void add_to_plan(Plan& plan, const PlanLine& line, std::vector<std::string>*& wh
     case Kind::module:
       plan.modules.push_back({std::move(text), absl::AsciiStrToLower(std::string(line.identity))});
       break;
-    case Kind::waste:
-      plan.waste_percent = line.percent;
-      break;
     case Kind::history:
       plan.history_percent = line.percent;
       break;
@@ -114,7 +111,7 @@ void add_to_plan(Plan& plan, const PlanLine& line, std::vector<std::string>*& wh
       why->push_back(std::move(text));
       break;
     case Kind::pool:
-      why = &plan.pools.emplace_back().why;
+      why = &plan.pools.emplace_back(PlanPool{.has_small_owners = line.has_small_owners}).why;
       break;
     case Kind::context:
       plan.pools.back().contexts.push_back(
@@ -149,8 +146,6 @@ std::string plan_as_text(const Plan& plan) {
   for (size_t number = 0; const PlanModule& module : plan.modules) {
     text += fmt::format("module {} {} {}\n", number++, module.identity, in_quotes(module.path));
   }
-  if (plan.waste_percent != kDefaultWastePercent)
-    text += fmt::format("waste {}%\n", plan.waste_percent);
   if (plan.history_percent != kDefaultHistoryPercent)
     text += fmt::format("history {}%\n", plan.history_percent);
   if (plan.allocator) {
@@ -160,7 +155,7 @@ std::string plan_as_text(const Plan& plan) {
   for (const PlanHugePages& pages : plan.huge_pages)
     text += entry_text(huge_pages_line(pages), pages.why);
   for (const PlanPool& pool : plan.pools) {
-    text += entry_text("pool\n", pool.why);
+    text += entry_text(pool.has_small_owners ? "pool small-owners\n" : "pool\n", pool.why);
     for (const PlanContext& context : pool.contexts) text += context_line(context);
   }
   for (const PlanLoop& loop : plan.loops) {

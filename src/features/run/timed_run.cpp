@@ -1,24 +1,19 @@
-// Forks the program with its output in scratch files, and takes its usage from `wait4`.
+// Runs the program under the timer with its output in scratch files, and hashes that.
 #include "features/run/timed_run.h"
 
 #include <fcntl.h>
-#include <malloc.h>
-#include <poll.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
-#include <chrono>
+#include <algorithm>
 #include <climits>
 
 #include "abi/settings.h"
+#include "abi/timer_report.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/numbers.h"
-#include "features/run/pooled_command.h"
+#include "base/programs.h"
 
 namespace refprof {
 namespace {
@@ -40,15 +35,6 @@ void digest_output(File& file, TimedRun& run) {
     run.out_words_hash = hash_words(block, run.out_words_hash);
 }
 
-/// Returns whether it had to kill the child.
-bool end_after(pid_t child, double seconds) {
-  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
-  pollfd end{process.get(), POLLIN};
-  const auto milliseconds = static_cast<int>(std::min<double>(1000 * seconds, INT_MAX));
-  return process && TEMP_FAILURE_RETRY(poll(&end, 1, milliseconds)) == 0 &&
-         kill(child, SIGKILL) == 0;
-}
-
 /// Hashes standard error. The allocator's warnings are set aside, as they are not the program's.
 void digest_errors(File& file, TimedRun& run) {
   file.rewind();
@@ -66,31 +52,26 @@ void digest_errors(File& file, TimedRun& run) {
   run.err_words_hash = hash_words(own);
 }
 
-/// Starts the command through `fork`. A child's peak memory includes what it had before `exec`:
-/// after `posix_spawn` that would be all of refprof's memory, and after `fork` only its heap.
-pid_t fork_and_run(const Command& command) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno("cannot make a pipe");
-  File failure(Descriptor(ends[0]), "a pipe");
-  pid_t child = 0;
-  {
-    File report(Descriptor(ends[1]), "a pipe");
-    child = fork();
-    if (child < 0) fail_with_errno("{}: cannot run", command.arguments[0]);
-    if (child == 0) {
-      try {
-        replace_process(command);
-      } catch (const std::exception& error) {
-        report.write(error.what());
-      }
-      _exit(EXIT_FAILURE);
-    }
-  }
-  if (const std::string cause = failure.read(PIPE_BUF); !cause.empty()) {
-    waitpid(child, nullptr, 0);
-    fail("{}", cause);
-  }
-  return child;
+TimerReport run_under_timer(Command command, std::optional<double> most_seconds) {
+  const std::string name = command.arguments[0];
+  File file = File::scratch();
+  // The program keeps all descriptors that it inherits, so the report gets a number that is free.
+  const Descriptor number(fcntl(file.descriptor(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  command.descriptors[number.get()] = file.descriptor();
+  const int milliseconds =
+      most_seconds ? static_cast<int>(std::clamp<double>(1000 * *most_seconds, 0, INT_MAX)) : -1;
+  command.arguments.insert(
+      command.arguments.begin(),
+      {find_libexec_file("timer"), std::to_string(number.get()), std::to_string(milliseconds)});
+  const ExitStatus status = Process(command).wait();
+  file.rewind();
+  const std::string bytes = file.read(sizeof(TimerReport));
+  if (bytes.size() < sizeof(TimerReport))
+    fail("{}: its timer ended with {}", name, status.describe());
+  const auto report = load<TimerReport>(bytes.data());
+  if (report.error != 0)
+    fail("{}: cannot run: {}", name, std::generic_category().message(report.error));
+  return report;
 }
 
 double as_seconds(const timeval& time) {
@@ -124,17 +105,9 @@ TimedRun time_run(Command command, const ReplayedInput& input, std::optional<dou
   command.descriptors = {{STDIN_FILENO, input.rewound()},
                          {STDOUT_FILENO, out.descriptor()},
                          {STDERR_FILENO, err.descriptor()}};
-  malloc_trim(0);
-  const auto start = std::chrono::steady_clock::now();
-  const pid_t child = fork_and_run(command);
-  const bool was_ended = most_seconds && end_after(child, *most_seconds);
-  int status = 0;
-  rusage usage{};
-  if (TEMP_FAILURE_RETRY(wait4(child, &status, 0, &usage)) < 0) {
-    fail_with_errno("{}: cannot wait for it", command.arguments[0]);
-  }
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  TimedRun run{.seconds = elapsed.count(),
+  const auto [error, status, usage, seconds, was_ended] =
+      run_under_timer(std::move(command), most_seconds);
+  TimedRun run{.seconds = seconds,
                .cpu_seconds = as_seconds(usage.ru_utime) + as_seconds(usage.ru_stime),
                .peak_bytes = static_cast<uint64_t>(usage.ru_maxrss) * 1024,
                .status = ExitStatus::from_wait(status),

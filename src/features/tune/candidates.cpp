@@ -61,6 +61,26 @@ std::string Candidates::name_of(const Mix& single) const {
   return allocator_name(allocators_[single[kAllocatorPart] - 1]);
 }
 
+void Candidates::sift_loops(const Mix& single, const std::function<bool(size_t)>& is_useful) {
+  std::vector<LoopSet>& sets = tuning_.proposals.loops;
+  auto& at_distance = sets[single[kLoopsPart] - 1].at_distance;
+  const std::vector<TunedLoop> all = at_distance[0];
+  for (size_t index = 0; index < all.size(); ++index) {
+    const auto is_same = [&](const TunedLoop& it) {
+      return it.plan.module == all[index].plan.module && it.offset == all[index].offset;
+    };
+    for (std::vector<TunedLoop>& loops : at_distance) {
+      if (!is_useful(index)) std::erase_if(loops, is_same);
+    }
+  }
+  const auto is_equal = [&](const LoopSet& it) {
+    return std::ranges::equal(it.at_distance[0], at_distance[0], {}, &TunedLoop::plan,
+                              &TunedLoop::plan);
+  };
+  if (at_distance[0].empty() || (single[kLoopsPart] > 1 && is_equal(sets.front())))
+    std::erase(singles_, single);
+}
+
 Tuning Candidates::tuning_of(const Mix& mix) const {
   const Proposals& proposals = tuning_.proposals;
   Tuning tuning = tuning_;

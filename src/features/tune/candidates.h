@@ -1,13 +1,15 @@
 // The choices for each part of a plan, and the plan that a mix of them makes.
 #pragma once
 
+#include <functional>
+
 #include "features/tune/tuning.h"
 
 namespace refprof {
 
 class Candidates {
  public:
-  /// The program has taken `plain_seconds`, with that peak. `tuning` must outlive this.
+  /// The program has taken `plain_seconds`, with that peak.
   Candidates(const Tuning& tuning, double plain_seconds, uint64_t peak_bytes);
 
   /// The most promising first.
@@ -16,11 +18,13 @@ class Candidates {
   static Mix site_pools() { return only(kPoolsPart, UINT8_MAX); }
 
   std::string name_of(const Mix& single) const;
+  /// Keeps those loops of a set for which `is_useful`, given their index, is true.
+  void sift_loops(const Mix& single, const std::function<bool(size_t)>& is_useful);
   /// The tuning with just these parts.
   Tuning tuning_of(const Mix& mix) const;
 
  private:
-  const Tuning& tuning_;
+  Tuning tuning_;
   /// The paths of those that are installed.
   std::vector<std::string> allocators_;
   std::vector<Mix> singles_;

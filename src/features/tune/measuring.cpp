@@ -50,13 +50,7 @@ class Measurer final : public Stopwatch {
   }
 
   std::optional<double> seconds_of(const Mix& mix) override {
-    if (mix == Mix()) return runs_.run_plain().seconds;
-    if (!plans_.contains(mix)) {
-      plans_.try_emplace(mix, runs_.program(),
-                         mix != Candidates::site_pools() ? std::optional(candidates_.tuning_of(mix))
-                                                         : std::nullopt);
-    }
-    return runs_.run(plans_.at(mix));
+    return mix == Mix() ? runs_.run_plain().seconds : runs_.run(plan_for(mix));
   }
   double seconds_left() const override { return search_end_ - seconds_since(start_); }
 
@@ -65,13 +59,19 @@ class Measurer final : public Stopwatch {
     if (seconds_left() > kRunsForControls * plain_seconds_)
       controls.push_back(Candidates::site_pools());
     progress.begin("timing candidates", "runs");
+    // A second plain run shows whether the output varies, before any other is judged by it.
+    runs_.run_plain();
+    const std::vector<Mix> singles = candidates_.singles();
+    for (const Mix& single : singles) {
+      if (single[kLoopsPart] != 0) sift_loops(single);
+    }
     const SearchResult found = search_mixes(*this, plain_seconds_, candidates_.singles(), controls);
     Tuning best = without_idle_loops(found.best);
     Measurement measured;
     progress.begin("confirming the winner", "runs");
     if (!best.is_empty()) measured.winner = confirm(best);
     if (!measured.is_confirmed()) best = candidates_.tuning_of({});
-    list_trials(found, best, measured);
+    list_trials(singles, found, best, measured);
     measured.runs = runs_.count();
     measured.plain_seconds = plain_seconds_;
     measured.output_check = runs_.output_check();
@@ -85,6 +85,31 @@ class Measurer final : public Stopwatch {
   }
 
  private:
+  /// One run shows which loops of a set switch themselves off, and they only disturb the others.
+  void sift_loops(const Mix& single) {
+    if (seconds_left() < 2 * plain_seconds_) return;
+    TrialPlan& plan = plan_for(single);
+    const uint32_t runs = seconds_left() > kRunsForControls * plain_seconds_ ? 3 : 1;
+    for (uint32_t run = 0; run < runs; ++run) runs_.run(plan);
+    if (plan.flaw && plan.flaw != Flaw::memory) return;
+    candidates_.sift_loops(
+        single, [&](size_t loop) { return plan.effect_of(loop).saved_share >= kLeastSavedShare; });
+    if (std::ranges::count(candidates_.singles(), single) != 0) {
+      plans_.erase(single);
+    } else {
+      plan.flaw = Flaw::idle;
+    }
+  }
+
+  TrialPlan& plan_for(const Mix& mix) {
+    if (const auto known = plans_.find(mix); known != plans_.end()) return known->second;
+    const bool has_plan = mix != Candidates::site_pools();
+    return plans_
+        .try_emplace(mix, runs_.program(),
+                     has_plan ? std::optional(candidates_.tuning_of(mix)) : std::nullopt)
+        .first->second;
+  }
+
   /// Leaves out the loops that switched themselves off, or gained next to nothing.
   Tuning without_idle_loops(const Mix& mix) {
     Tuning tuning = candidates_.tuning_of(mix);
@@ -130,8 +155,8 @@ class Measurer final : public Stopwatch {
     return std::log(it.high / it.estimate) < std::max(0.005, std::abs(std::log(it.estimate)) / 8);
   }
 
-  void list_trials(const SearchResult& found, const Tuning& best, Measurement& measured) const {
-    std::vector<Mix> singles = candidates_.singles();
+  void list_trials(std::vector<Mix> singles, const SearchResult& found, const Tuning& best,
+                   Measurement& measured) const {
     singles.push_back(Candidates::site_pools());
     for (const Mix& single : singles) {
       const auto plan = plans_.find(single);

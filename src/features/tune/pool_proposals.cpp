@@ -28,8 +28,9 @@ constexpr double kToleratedGain = 0.995;
 /// Whatever the budget: a pool's first slabs are large beside the heap of a training run.
 constexpr double kFreeBytes = 1 << 20;
 
-/// Many small owners need this much to get chunks of their own.
-constexpr uint32_t kRoomyWastePercent = 25;
+/// Runs of a few blocks bring no more than the first close, and must add the second.
+constexpr double kClosenessOfRuns = 0.7;
+constexpr double kWorthOfRuns = 0.1;
 
 struct Gains {
   double mean = 1;
@@ -84,10 +85,8 @@ class PoolProposer {
     const Selection by_owner = for_every_group(true);
     const auto is_best = [&](const Selection& it) { return std::ranges::is_permutation(it, best); };
     if (!best.empty()) offered.push_back(set_of("the model's pools", best));
-    if (by_owner != by_site) {
-      offered.push_back(set_of("roomy pools by owner", by_owner));
-      offered.back().waste_percent = kRoomyWastePercent;
-    }
+    if (by_owner != by_site && !is_best(by_owner))
+      offered.push_back(set_of("pools by owner", by_owner));
     if (!by_site.empty() && !is_best(by_site)) offered.push_back(set_of("pools by site", by_site));
   }
 
@@ -143,18 +142,23 @@ class PoolProposer {
     return found;
   }
 
-  /// Adds a plain pool for the groups and, if a hint predicts their visits, one with owners.
+  /// Adds a plain pool for the groups and, if a hint predicts their visits, one with owners. If
+  /// owners are too small for chunks, a third with runs brings more of them close.
   void propose(const std::vector<GroupId>& groups) {
     std::vector<VisitEvidence> evidence;
     for (const TrainingRun& run : runs_) evidence.push_back(run.evidence_for(groups));
-    PoolCandidate owned{.owners = choose_owners(evidence, groups.size())};
-    PoolCandidate plain{.owners = {{}, owned.owners.plain_closeness, owned.owners.plain_closeness}};
-    for (size_t member = 0; member < groups.size(); ++member) {
-      plain.members.push_back({groups[member]});
-      owned.members.push_back({groups[member], owned.owners.hints[member]});
-    }
-    candidates_.push_back(plain);
-    if (owned.members != plain.members) candidates_.push_back(owned);
+    const auto add = [&](const OwnerChoice& owners, bool has_small_owners) {
+      PoolCandidate& candidate = candidates_.emplace_back(PoolCandidate{.owners = owners});
+      for (size_t member = 0; member < groups.size(); ++member)
+        candidate.members.push_back({groups[member], owners.hints[member], has_small_owners});
+    };
+    const OwnerChoice in_chunks = choose_owners(evidence, groups.size());
+    const double plain = in_chunks.plain_closeness;
+    add({std::vector<OwnerHint>(groups.size()), plain, plain}, false);
+    if (in_chunks.closeness > plain) add(in_chunks, false);
+    if (in_chunks.closeness > kClosenessOfRuns || groups.size() > 1) return;
+    const OwnerChoice in_runs = choose_owners(evidence, groups.size(), true);
+    if (in_runs.closeness > in_chunks.closeness + kWorthOfRuns) add(in_runs, true);
   }
 
   /// Each design is measured against the run without pools, at the same scale.
@@ -256,7 +260,7 @@ class PoolProposer {
     Selection all;
     for (const PoolCandidate& it : candidates_) {
       if (it.members.size() > 1) continue;
-      // A group's pool by owner follows its plain one.
+      // A group's pools by owner follow its plain one, the closest last.
       if (!it.members.front().hint) all.push_back(&it);
       if (prefers_owners) all.back() = &it;
     }
@@ -304,7 +308,8 @@ class PoolProposer {
   void list_pools(const Selection& chosen, PoolSet& set) const {
     for (const PoolCandidate* candidate : chosen) {
       TunedPool pool{.closeness = candidate->owners.closeness,
-                     .plain_closeness = candidate->owners.plain_closeness};
+                     .plain_closeness = candidate->owners.plain_closeness,
+                     .has_small_owners = candidate->members.front().has_small_owners};
       if (candidate->gains) pool.gain = candidate->gains->mean;
       for (const PoolMember& member : candidate->members)
         pool.contexts.push_back(context_of(member, tuning_.catalog));

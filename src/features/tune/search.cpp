@@ -16,6 +16,7 @@ constexpr double kWorthOfPart = 0.01;
 /// Huge pages may gain nothing alone and much under pools or another allocator.
 constexpr double kToleratedLoss = 0.04;
 constexpr double kNoiseUntilKnown = 0.04;
+constexpr double kLagInOneRun = 0.35;
 constexpr size_t kMostRounds = 12;
 constexpr size_t kMostMixes = 10;
 /// Of the time that is left when the stage begins.
@@ -95,14 +96,11 @@ class Search {
     };
     alive.insert(alive.end(), controls.begin(), controls.end());
     while (alive.size() > 1 && !fits(end / 2)) alive.pop_back();
-    // The second plain run shows whether the output varies, before any other is judged by it.
-    std::map<Mix, double> plain = time_round({Mix()});
     for (size_t round = 1; round <= kMostRounds && !alive.empty() && (round == 1 || fits(end));
          ++round) {
       std::vector<Mix> mixes = alive;
       mixes.emplace_back();
       std::map<Mix, double> times = time_round(mixes);
-      if (round == 1 && plain.contains({})) times[{}] = std::min(plain[{}], latest_[{}]);
       for (const Mix& mix : alive) {
         if (!times.contains(mix)) {
           if (stopwatch_.seconds_left() > 0) gains_.erase(mix);
@@ -113,7 +111,10 @@ class Search {
         gains_[mix] = gain_of(alone_[mix]);
       }
       std::erase_if(alive, [&](const Mix& it) {
-        return !gains_.contains(it) || has_lost(it, margin(round), controls);
+        // One run can be slowed by anything, so it takes a wide lag to lose by it.
+        return !gains_.contains(it) ||
+               has_lost(it, round == 1 ? std::max(kLagInOneRun, margin(1)) : margin(round),
+                        controls);
       });
     }
   }
@@ -204,7 +205,8 @@ class Search {
       std::erase_if(alive, [&](const Mix& it) { return times[it].size() < round; });
       if (alive.empty()) return fallback;
       std::ranges::sort(alive, {}, score);
-      const double slowest = score(alive.front()) + margin(round);
+      const double slowest =
+          score(alive.front()) + std::max(margin(round), round == 1 ? kLagInOneRun : 0);
       // If time is short, the field shrinks so that the leaders get more rounds.
       while (alive.size() > 1 &&
              (score(alive.back()) > slowest || rounds_left() < (alive.size() > 2 ? 2 : 1)))

@@ -140,12 +140,12 @@ VisitEvidence TrainingRun::evidence_for(std::span<const GroupId> members) const 
 }
 
 PooledHeap TrainingRun::place(const std::vector<PoolMembers>& pools) const {
-  std::vector<std::optional<std::pair<uint32_t, OwnerHint>>> rules(group_ns_.size());
+  std::vector<std::optional<std::pair<uint32_t, PoolMember>>> rules(group_ns_.size());
   std::vector<OwnerHint> hints;
   for (uint32_t pool = 0; pool < pools.size(); ++pool) {
-    for (const auto& [group, hint] : pools[pool]) {
-      rules[group] = {pool, hint};
-      hints.push_back(hint);
+    for (const PoolMember& member : pools[pool]) {
+      rules[member.group] = {pool, member};
+      hints.push_back(member.hint);
     }
   }
   const HeapHistory& history = replay_.heap();
@@ -153,7 +153,8 @@ PooledHeap TrainingRun::place(const std::vector<PoolMembers>& pools) const {
   return {history, history.events, [&](BlockId block) -> std::optional<PoolRequest> {
             const GroupId group = group_of_block_[block];
             if (group == kNoGroup || !rules[group]) return {};
-            return requests.of(block, rules[group]->first, rules[group]->second);
+            const auto& [pool, member] = *rules[group];
+            return requests.of(block, pool, member.hint, member.has_small_owners);
           }};
 }
 
@@ -167,9 +168,9 @@ void TrainingRun::note_timing(const Design& design, const Timing& timing, const 
   auto pooled = static_cast<double>(heap.pooled_blocks());
   auto owned = static_cast<double>(heap.owned_blocks());
   for (const PoolMembers& pool : design.pools) {
-    for (const auto& [group, hint] : pool) {
-      pooled += omitted_[group];
-      owned += hint ? omitted_[group] : 0;
+    for (const PoolMember& member : pool) {
+      pooled += omitted_[member.group];
+      owned += member.hint ? omitted_[member.group] : 0;
     }
   }
   const double native = allocations_ - pooled;

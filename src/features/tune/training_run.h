@@ -12,6 +12,7 @@ namespace refprof {
 struct PoolMember {
   GroupId group{};
   OwnerHint hint;
+  bool has_small_owners = false;
   auto operator<=>(const PoolMember&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 using PoolMembers = std::vector<PoolMember>;

@@ -36,10 +36,13 @@ TrialPlan::TrialPlan(const std::vector<std::string>& program, const std::optiona
 LoopEffect TrialPlan::effect_of(size_t loop) {
   tallies_.rewind();
   const std::string all = tallies_.read_to_end();
-  static_assert(sizeof(LoopTally) == 4 * sizeof(uint64_t));
-  const auto [trials, wins, prefetching, saved] =
-      load<std::array<uint64_t, 4>>(&all.at(loop * sizeof(LoopTally)));
-  return {trials, wins, 1 + ratio(saved, prefetching), ratio(saved, ticks_ + saved)};
+  static_assert(sizeof(LoopTally) == 5 * sizeof(int64_t));
+  const auto [trials, wins, checks, scores, ticks] =
+      load<std::array<int64_t, 5>>(&all.at(loop * sizeof(LoopTally)));
+  const double score = ratio(scores, checks * kWholeScore);
+  const double speedup = score > 0 ? 1 / (1 - score) : 1 + score;
+  return {static_cast<uint64_t>(trials), static_cast<uint64_t>(wins), speedup,
+          (speedup - 1) * ratio(ticks, ticks_)};
 }
 
 TimedRun TrialRuns::time(const Command& command, std::optional<double> most_seconds) {

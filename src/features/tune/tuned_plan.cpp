@@ -17,7 +17,7 @@ uint32_t history_percent_of(const Tuning& tuning) {
 }  // namespace
 
 Plan plan_of(const Tuning& tuning) {
-  Plan plan{.modules = {tuning.modules.front()}, .waste_percent = tuning.waste_percent};
+  Plan plan{.modules = {tuning.modules.front()}};
   // The plan is tied only to the modules that it uses.
   const auto renumber = [&](uint32_t& module) {
     module = index_or_append(plan.modules, tuning.modules[module]);
@@ -29,7 +29,8 @@ Plan plan_of(const Tuning& tuning) {
     plan.notes.push_back("Left alone: " + refusal_reason(tuning, refusal));
   }
   for (const TunedPool& tuned_pool : tuning.pools) {
-    PlanPool& pool = plan.pools.emplace_back(PlanPool{.why = pool_reasons(tuning, tuned_pool)});
+    PlanPool& pool = plan.pools.emplace_back(PlanPool{
+        .why = pool_reasons(tuning, tuned_pool), .has_small_owners = tuned_pool.has_small_owners});
     for (const TunedContext& tuned : tuned_pool.contexts) {
       PlanContext& context = pool.contexts.emplace_back(tuned.context);
       context.place = call_place(tuning, tuned);

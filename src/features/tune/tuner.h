@@ -12,8 +12,8 @@ namespace refprof {
 
 struct TuneOptions {
   HierarchyShape machine;
-  /// How much the heap's peak may grow.
-  double memory_percent = kDefaultMemoryPercent;
+  /// How much the peak memory may grow.
+  double memory_percent = 20;
   BurstBudget budget;
   /// The plan is to patch every loop that it can, and do nothing else.
   bool takes_all_loops = false;

@@ -33,6 +33,7 @@ struct TunedPool {
   /// The share of visits that go on to a neighbour, with its owners and without them.
   double closeness = 0;
   double plain_closeness = 0;
+  bool has_small_owners = false;
 };
 
 /// A busy context that is left alone.
@@ -50,7 +51,6 @@ struct PoolSet {
   std::vector<TunedPool> pools;
   /// The busy contexts that have none.
   std::vector<Refusal> left_alone;
-  uint32_t waste_percent = kDefaultWastePercent;
   /// Once the data outgrows the caches, and on the training inputs as they are.
   double gain = 1;
   double training_gain = 1;
@@ -66,7 +66,7 @@ struct LoopEffect {
   uint64_t wins = 0;
   /// While it kept prefetching on.
   double speedup = 1;
-  /// Of the whole run's time, from 0 to 1.
+  /// How much longer the whole run would take without it, as a share.
   double saved_share = 0;
 };
 
@@ -105,7 +105,7 @@ struct Proposals {
 };
 
 /// Why a candidate is ruled out, whatever its speed.
-enum class Flaw : uint8_t { differs, memory, hangs, not_applied };
+enum class Flaw : uint8_t { differs, memory, hangs, not_applied, idle };
 /// How the output was compared: as far as it is the same in all plain runs.
 enum class OutputCheck : uint8_t { exact, without_numbers, partly };
 

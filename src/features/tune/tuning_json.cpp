@@ -42,7 +42,7 @@ Json pages_to_json(const Tuning& tuning, const TunedPages& pages) {
 }
 
 Json flaw_to_json(const std::optional<Flaw>& flaw) {
-  return flaw ? Json(std::array{"differs", "memory", "hangs", "not-applied"}.at(
+  return flaw ? Json(std::array{"differs", "memory", "hangs", "not-applied", "idle"}.at(
                     static_cast<size_t>(*flaw)))
               : Json();
 }

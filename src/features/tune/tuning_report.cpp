@@ -87,6 +87,8 @@ std::vector<std::string> pool_reasons(const Tuning& tuning, const TunedPool& poo
                     "without it {:.0f}%.",
                     fmt::join(hints, " and "), 100 * pool.closeness, 100 * pool.plain_closeness));
   }
+  if (pool.has_small_owners)
+    why.emplace_back("The owners are small, so each gets a few lines at a time.");
   why.push_back(pool.gain
                     ? fmt::format("This pool alone is predicted to give {}.", times(*pool.gain))
                     : "It is one of the small pools, which gain as a whole.");
@@ -151,7 +153,7 @@ std::string with_interval(const SpeedRatio& ratio) {
 
 std::string_view flaw_words(Flaw flaw) {
   return std::array{"changes the output or status", "needs more memory than --memory-budget allows",
-                    "did not end", "does not apply here"}
+                    "did not end", "does not apply here", "adds no loop that gains"}
       .at(static_cast<size_t>(flaw));
 }
 

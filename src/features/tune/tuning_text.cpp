@@ -14,7 +14,7 @@ void add_trials(std::string& text, const Measurement& measured) {
     const SpeedRatio& it = trial.speedup;
     table.add({trial.name, trial.runs > 0 ? std::to_string(trial.runs) : "",
                trial.runs > 0 ? fmt::format("{:.2f}x", it.estimate) : "",
-               trial.runs > 1 ? fmt::format("{:.2f} to {:.2f}", it.low, it.high) : "",
+               trial.runs > 2 ? fmt::format("{:.2f} to {:.2f}", it.low, it.high) : "",
                fmt::format("{:.2f}x", trial.memory_ratio),
                trial.flaw == Flaw::memory ? "too large"
                : trial.flaw               ? std::string(flaw_words(*trial.flaw))
