@@ -68,7 +68,7 @@ follows=1 add pipeline-followed "${pipeline[@]}"
 add children "$made/children"
 follows=1 add children-followed "$made/children"
 add clone-vm "$made/children" clone
-add daemon "$made/daemon"
+notices=LD_PRELOAD add daemon "$made/daemon"
 
 # Instructions, and code that changes.
 needs=avx2 add avx2 "$made/vectors" avx2
@@ -94,7 +94,7 @@ add threads "$made/threads"
 add spinning "$made/spinning"
 falls_to=valgrind add rseq "$made/restartable"
 add io-uring "$made/uring"
-add timers "$made/timers"
+notices="the copy's addresses" add timers "$made/timers"
 for way in block ignore reset handle wait descriptor; do
   add "signals-$way" "$made/every_signal" "$way"
 done

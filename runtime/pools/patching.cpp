@@ -38,8 +38,8 @@ class ModulePatcher {
   explicit ModulePatcher(const dl_phdr_info& loaded) : loaded_(loaded) {
     for (const Elf64_Phdr& segment : segments()) {
       if (segment.p_type != PT_LOAD) continue;
-      next_room_ =
-          std::min(next_room_, (loaded.dlpi_addr + segment.p_vaddr) / kPageBytes * kPageBytes);
+      next_room_ = start_ =
+          std::min(start_, (loaded.dlpi_addr + segment.p_vaddr) / kPageBytes * kPageBytes);
       end_ = std::max(end_, loaded.dlpi_addr + segment.p_vaddr + segment.p_memsz);
     }
   }
@@ -79,11 +79,18 @@ class ModulePatcher {
                        step.length) == 0;
   }
 
-  /// Below the module, because above a program is where its heap grows.
+  /// Below the module, because above a program is where its heap grows; failing that, as far above
+  /// it as can be.
   char* map_nearby(size_t bytes) {
+    if (char* room = map_below_latest(bytes)) return room;
+    next_room_ = (start_ + kReachBytes) / kPageBytes * kPageBytes;
+    return map_below_latest(bytes);
+  }
+
+  char* map_below_latest(size_t bytes) {
     for (Word end = next_room_; end >= kLowestRoom + kSearchStepBytes + bytes;
          end -= kSearchStepBytes) {
-      if (end_ - (end - bytes) > kReachBytes) break;
+      if (end - bytes + kReachBytes < end_) break;
       if (map_pages_at(end - bytes, bytes))
         return static_cast<char*>(as_pointer(next_room_ = end - bytes));
     }
@@ -91,7 +98,9 @@ class ModulePatcher {
   }
 
   const dl_phdr_info& loaded_;
-  Word next_room_ = UINTPTR_MAX;
+  Word next_room_ = 0;
+  /// Of the module.
+  Word start_ = UINTPTR_MAX;
   Word end_ = 0;
 };
 
