@@ -175,4 +175,10 @@ std::optional<UnfollowedCall> find_unfollowed_call(const Modules& modules) {
   return std::nullopt;
 }
 
+/// Whether a module may set a filter of system calls, which can kill a program for one that is new.
+template <typename Module>
+bool may_filter_calls(const Module& module) {
+  return module.imports("prctl") || module.defines("seccomp_load");
+}
+
 }  // namespace refprof::pools

@@ -2,6 +2,7 @@
 // sees the program's own call and no exception crosses this library.
 #include <bit>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include "pools/next_allocator.h"
@@ -194,15 +195,15 @@ Word refprof_resize_reallocarray(Word block, Word count, Word size) {
 
 }  // extern "C"
 
-#define REFPROF_FREE(symbol)                                             \
-  REFPROF_EXPORT(void, symbol, (Word block)) {                           \
-    if (heap.may_contain(as_pointer(block))) return free_quickly(block); \
-    call_next(k_free, block);                                            \
-  }
-REFPROF_FREE(free)
-REFPROF_FREE(cfree)
-REFPROF_FREE(free_sized)
-REFPROF_FREE(free_aligned_sized)
+REFPROF_EXPORT(void, free, (Word block)) {
+  if (heap.may_contain(as_pointer(block))) return free_quickly(block);
+  call_next(k_free, block);
+}
+
+// These go to the first `free` of the process, as an allocator before this library may lack them.
+REFPROF_EXPORT(void, cfree, (void* block)) { std::free(block); }
+REFPROF_EXPORT(void, free_sized, (void* block)) { std::free(block); }
+REFPROF_EXPORT(void, free_aligned_sized, (void* block)) { std::free(block); }
 
 #define REFPROF_DELETE(symbol, handler)                                   \
   REFPROF_EXPORT(void, symbol, (Word block, Word b, Word c)) {            \

@@ -65,9 +65,6 @@ Outcome load_entries(std::string_view plan, size_t calls) {
   }
   if (has_huge_heap) heap.use_huge_pages();
   if (has_huge_heap && other_allocator() == nullptr) put_heap_on_huge_pages();
-  if (!routing.huge_sites.calls().empty()) routing.pools_operators = operators_are_standard();
-  for (const PlanCall& call : routing.huge_sites.calls())
-    gates[call.return_offset % kPageOffsets] = true;
   return calls > 0 ? Outcome::pooling : Outcome::without_pools;
 }
 
@@ -116,10 +113,18 @@ Outcome start_pooling() {
   return Outcome::pooling;
 }
 
+void open_gates_of_huge_sites() {
+  if (routing.huge_sites.calls().empty() || allocator_is_replaced()) return;
+  routing.pools_operators = operators_are_standard();
+  for (const PlanCall& call : routing.huge_sites.calls())
+    gates[call.return_offset % kPageOffsets] = true;
+}
+
 void start_with_plan(const char* path) {
   Outcome outcome = load_plan(path);
   if (outcome == Outcome::pooling) outcome = start_pooling();
   if (outcome == Outcome::pooling || outcome == Outcome::without_pools) {
+    open_gates_of_huge_sites();
     routing.modules.survey();
     follows_plan = true;
   }

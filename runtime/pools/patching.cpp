@@ -180,15 +180,14 @@ void start_patching(std::string_view text, char** environment) {
     return;
   }
   plan = {copy, static_cast<size_t>(std::ranges::copy(text, copy).out - copy)};
-  bool may_filter_calls = false;
+  bool may_be_filtered = false;
   for (const LoadedModule& module : Namespace(*own_module())) {
     last_at_start = &module.map();
-    may_filter_calls |= &module.map() != own_module() &&
-                        (module.imports("prctl") || module.defines("seccomp_load"));
+    may_be_filtered |= &module.map() != own_module() && may_filter_calls(module);
   }
   // A filter of system calls may kill a program that changes code. Loops that share a slot may
   // belong to a library that is gone.
-  if (!may_filter_calls && loops <= kLoopSlots) prefetch::allow_removal();
+  if (!may_be_filtered && loops <= kLoopSlots) prefetch::allow_removal();
   dl_iterate_phdr(
       [](dl_phdr_info* loaded, size_t /*size*/, void* /*nothing*/) {
         patch_module(*loaded);

@@ -22,6 +22,7 @@ bool start_early(const char* plan_path, char** arguments, char** environment) {
     if (line.kind == Kind::allocator) foundation.allocator = line.text;
     foundation.has_huge_pages |= line.kind == Kind::huge_heap;
     has_pools |= line.kind == Kind::context;
+    foundation.routes_allocations |= line.kind == Kind::context || line.kind == Kind::huge_site;
     has_loops |= line.kind == Kind::loop;
   }
   if (parser.error() != nullptr || !LoadedIdentity(loaded_program()).equals(program)) return false;

@@ -56,7 +56,8 @@ const char* own_path() {
   return is_own ? path : kOwnFile;
 }
 
-void restart(const char* library, const char* setting, char** arguments, char** environment) {
+void restart(const char* library, bool goes_first, const char* setting, char** arguments,
+             char** environment) {
   size_t count = 0;
   while (environment[count] != nullptr) ++count;
   const char* preloaded = variable_in(environment, "LD_PRELOAD");
@@ -72,7 +73,8 @@ void restart(const char* library, const char* setting, char** arguments, char** 
   std::array<char, 64> marker{};
   std::snprintf(marker.data(), marker.size(), "%s=:%s", kMarkerVariable, name.data());
   char* const preload = reinterpret_cast<char*>(entries) + bytes - text_bytes;
-  std::snprintf(preload, text_bytes, "LD_PRELOAD=%s:%s", preloaded, library);
+  std::snprintf(preload, text_bytes, "LD_PRELOAD=%s:%s", goes_first ? library : preloaded,
+                goes_first ? preloaded : library);
   entries[count++] = marker.data();
   if (library[0] != '\0') entries[count++] = preload;
   entries[count] = setting;
@@ -99,7 +101,7 @@ void restart_on(const Foundation& foundation, char** arguments, char** environme
   if (library[0] != '\0') allocator = basename(library.data());
   const char* setting = foundation.has_huge_pages ? huge_page_setting(allocator) : nullptr;
   if (library[0] != '\0' || setting != nullptr)
-    restart(library.data(), setting, arguments, environment);
+    restart(library.data(), !foundation.routes_allocations, setting, arguments, environment);
 }
 
 void forget_restart() {

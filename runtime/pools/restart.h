@@ -10,6 +10,8 @@ struct Foundation {
   /// A library's path; empty for the program's own allocator.
   QuotedText allocator;
   bool has_huge_pages = false;
+  /// This library must see each allocation, so the allocator has to come after it.
+  bool routes_allocations = false;
 };
 
 /// Returns in the restarted process, and if there is no need or no way to restart.

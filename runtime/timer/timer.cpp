@@ -3,12 +3,14 @@
 // usage: timer DESCRIPTOR MOST_MILLISECONDS PROGRAM ARGS...    where -1 is no limit
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <ctime>
 
@@ -22,11 +24,20 @@ double seconds_now() {
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
 }
 
-/// Returns whether it had to kill the child.
-bool end_after(pid_t child, int milliseconds) {
+bool ends_within(pid_t child, int milliseconds) {
   pollfd end{static_cast<int>(syscall(SYS_pidfd_open, child, 0)), POLLIN};
-  return end.fd >= 0 && TEMP_FAILURE_RETRY(poll(&end, 1, milliseconds)) == 0 &&
-         kill(child, SIGKILL) == 0;
+  return end.fd < 0 || TEMP_FAILURE_RETRY(poll(&end, 1, milliseconds)) != 0;
+}
+
+/// The children of a process that is killed come to a subreaper, so all of them get their turn.
+void kill_descendants() {
+  while (FILE* list = std::fopen("/proc/thread-self/children", "r")) {
+    pid_t child = 0;
+    const bool has_child = std::fscanf(list, "%d", &child) == 1;
+    std::fclose(list);
+    if (!has_child || kill(child, SIGKILL) != 0) return;
+    waitpid(child, nullptr, 0);
+  }
 }
 
 }  // namespace
@@ -44,10 +55,15 @@ int main(int count, char** arguments) {
     // counts.
     report.error = errno;
   } else {
-    report.was_ended = end_after(child, std::atoi(arguments[2]));
+    report.was_ended = !ends_within(child, std::atoi(arguments[2]));
+    if (report.was_ended) {
+      prctl(PR_SET_CHILD_SUBREAPER, 1);
+      kill(child, SIGKILL);
+    }
     if (TEMP_FAILURE_RETRY(wait4(child, &report.status, 0, &report.usage)) < 0)
       report.error = errno;
     report.seconds = seconds_now() - start;
+    if (report.was_ended) kill_descendants();
   }
   return write(descriptor, &report, sizeof report) == sizeof report ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -27,10 +27,10 @@ class Tune final : public Subcommand {
         "  refprof tune -o app.plan a.trace b.trace");
     app.add_option("-o,--output", output_, "The plan to write")->type_name("PLAN")->required();
     add_force_option(app, force_);
-    CLI::Option* budget =
-        add_parsed(app, "--budget", timing_.budget, parse_duration,
-                   "How long to take, such as 20s or 5m [a minute, or 30 runs if that is longer]")
-            ->type_name("TIME");
+    CLI::Option* budget = add_parsed(app, "--budget", timing_.budget, parse_duration,
+                                     "How long to take; the recorded run is never cut short [a "
+                                     "minute, or 30 runs if longer]")
+                              ->type_name("TIME");
     app.add_flag("--no-measure", runs_once_, "Run the program once, and trust the model")
         ->excludes(budget);
     app.add_flag("--all-loops", options_.takes_all_loops,

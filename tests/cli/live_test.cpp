@@ -182,7 +182,7 @@ TEST_F(Live, ProgressShowsOnATerminalOnly) {
   // The logged run starts first and ends no sooner, so it lasts long enough to show progress too.
   Process logged(cat_with_errors_to(log.descriptor(), "logged.refprof"));
   Process watched(cat_with_errors_to(terminal.get(), "watched.refprof"));
-  EXPECT_THAT(read_until(screen.get(), " accesses\r"), HasSubstr("refprof: recording: "));
+  EXPECT_THAT(read_until(screen.get(), " so far\r"), HasSubstr("refprof: recording: "));
   input.end_input();
   // The progress line is erased before anything else is said.
   EXPECT_THAT(read_until(screen.get(), "hot streams\r\n"), HasSubstr("\r\033[Krefprof: w"));

@@ -237,6 +237,7 @@ std::vector<std::string> sample_controls() {
 
 std::vector<FuzzTarget> fuzz_targets() {
   const std::string plan = frozen_sample("v1.plan");
+  const std::string newer = frozen_sample("v2.plan");
   std::vector<FuzzTarget> targets{
       {"containers",
        [](std::string_view bytes) {
@@ -266,7 +267,8 @@ std::vector<FuzzTarget> fuzz_targets() {
        {"event,count\nmain,12\n\"a,b\",1e3\n", "Title\r\nCount;Event\r\n1.234,5;'=x\r\n"}},
       {"plan",
        [](std::string_view bytes) { plan_as_text(plan_from_text(bytes, "input")); },
-       {plan, plan.substr(0, plan.rfind("end ")) + "end unchecked\n"}}};
+       {plan, plan.substr(0, plan.rfind("end ")) + "end unchecked\n",
+        newer.substr(0, newer.rfind("end ")) + "end unchecked\n"}}};
   for (const TraceFormat format : kForeignFormats) targets.push_back(foreign_target(format));
   return targets;
 }

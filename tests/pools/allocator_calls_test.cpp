@@ -30,7 +30,7 @@ class AllocatorCalls : public Preloading {
     return words;
   }
   nlohmann::json tune(const std::string& name) const {
-    return here.json({"tune", "-o", "a.plan", "--memory-budget", "12.5", "--cache",
+    return here.json({"tune", "--no-measure", "-o", "a.plan", "--memory-budget", "12.5", "--cache",
                       "32k,8,64+512k,8,64+8M,16,64", "--", built(name)});
   }
 

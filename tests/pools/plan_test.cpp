@@ -31,6 +31,55 @@ bool is_refused(const std::string& text) {
 // Never regenerate the file: add a sample for each new version.
 TEST(PlanFile, Version1GivesAllThatItGave) { EXPECT_EQ(read_plan(kFrozenPlan), frozen_content()); }
 
+TEST(PlanFile, Version2GivesAllThatItGave) {
+  using Kind = LoopStep::Kind;
+  using Pages = PlanHugePages::Kind;
+  const Plan plan{.modules = {{"/opt/app", "0123456789abcdef0123456789abcdef01234567"},
+                              {"/usr/lib/libtree.so.1", "fedcba9876543210"}},
+                  .pools = {{.contexts = {{{{0, 0x11a4, 0}}, 0}}, .has_small_owners = true}},
+                  .notes = {"Memory budget: 20%"},
+                  .allocator = PlanAllocator{"/usr/lib/libmimalloc.so.2", {"It is quicker."}},
+                  .huge_pages = {{Pages::heap},
+                                 {Pages::site, {1, 0x2f10}, "grow  table.c:9", {"It is large."}},
+                                 {Pages::globals, {1}}},
+                  .loops = {{1,
+                             {{Kind::enter},
+                              {Kind::count},
+                              {.kind = Kind::hook, .saved = 1 << 1 | 1 << 11},
+                              {Kind::add, 0x1200, {"\x48\x8b\x0d\x10"}, 7, 3},
+                              {.kind = Kind::stream,
+                               .source = 7,
+                               .scratch = 1,
+                               .distance = 16,
+                               .offsets = {8, -64},
+                               .offset_count = 2},
+                              {Kind::copy, 0x1300, {"\x48\x8b\x3f"}, 3},
+                              {Kind::copy, 0x1303, {"\x48\x85\xff"}, 3},
+                              {Kind::copy, 0x1306, {"\x75\xf8"}, 2}},
+                             "walk  list.c:5",
+                             {"It repeats."}}},
+                  .history_percent = 17};
+  EXPECT_EQ(read_plan(REFPROF_SOURCE_DIR "/tests/frozen/v2.plan"), plan);
+  EXPECT_EQ(parse(plan_as_text(plan)), plan);
+}
+
+TEST(PlanFile, AnErrorInALoopNamesTheLineAndTheCause) {
+  for (const auto& example : std::vector<std::pair<std::string, std::string>>{
+           {"copy 0x10 90", "order of address"},
+           {"copy 0x20 909", "in hex"},
+           {"copy 0x20 90909090 relative 1", "4-byte distance"},
+           {"add 0x20 90", "`hook`"},
+           {"hook rsp", "other than rsp"},
+           {"count", "one `count`"},
+           {"context 0+0x10", "`pool`"},
+           {"pool", "an `enter`"},
+           {"history 10", "percentage"}}) {
+    const std::string text = "refprof-plan 2\nmodule 0 ab \"app\"\nloop 0\ncount\ncopy 0x10 90\n" +
+                             example.first + "\nend unchecked\n";
+    EXPECT_THAT([&] { parse(text); }, FailsWith("a.plan:6: ", example.second)) << example.first;
+  }
+}
+
 TEST(PlanFile, AnyPlanComesBack) {
   EXPECT_TRUE(rc::check([] {
     const auto text = [] { return *rc::gen::container<std::string>(rc::gen::arbitrary<char>()); };
@@ -109,7 +158,7 @@ TEST(PlanFile, AnErrorNamesTheLineAndTheCause) {
         "refprof-plan 1\r\nmodule 0 ab \"app\"\n\npool\n" + example.first + "\nend unchecked\n";
     EXPECT_THAT([&] { parse(text); }, FailsWith("a.plan:5: ", example.second)) << example.first;
   }
-  EXPECT_THAT([] { parse("refprof-plan 2\nnew things"); }, FailsWith("a.plan:1: ", "upgrade"));
+  EXPECT_THAT([] { parse("refprof-plan 3\nnew things"); }, FailsWith("a.plan:1: ", "upgrade"));
   EXPECT_THAT([] { parse("REFPROFP"); }, FailsWith("a.plan:1: ", "not a plan"));
   EXPECT_THAT([] { parse("refprof-plan 1\nwhy \"\""); }, FailsWith("a.plan:2: ", "`pool`"));
   EXPECT_THAT([] { parse("refprof-plan 1\nend unchecked\npool"); }, FailsWith(":3: ", "after"));

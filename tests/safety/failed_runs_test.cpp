@@ -41,7 +41,7 @@ TEST_F(FailedRuns, KeepTheProfileAndTraceThatTheyReplace) {
 }
 
 TEST_F(FailedRuns, ACrashComesFirstAndGivesNoPlan) {
-  const Words tune{"tune", "-o", "plan", kTinyCaches};
+  const Words tune{"tune", "--no-measure", "-o", "plan", kTinyCaches};
   output(on_walks(tune));
   const std::string plan = read("plan");
   for (const int signal : {SIGSEGV, SIGABRT}) {
@@ -56,7 +56,7 @@ TEST_F(FailedRuns, ACrashComesFirstAndGivesNoPlan) {
 }
 
 TEST_F(FailedRuns, BehindAWrapperOrWithoutReferencesCostNoPlan) {
-  const Words tune{"tune", "-o", "plan", kTinyCaches};
+  const Words tune{"tune", "--no-measure", "-o", "plan", kTinyCaches};
   output(on_walks(tune));
   const std::string plan = read("plan");
   const auto in_shell = [](Words words, const std::string& ending) {
@@ -92,7 +92,7 @@ TEST_F(FailedRuns, AnInterruptionOrAnExitStatusIsNamedAtTheTop) {
   EXPECT_THAT(output(on_walks({"advise"}, "0", "1")), HasSubstr("No change is worth making"));
   for (const auto& [ending, words] :
        {std::pair(by_signal(SIGINT), "interrupted by signal 2"), {"7", "exit status 7"}}) {
-    for (const Words& start : {Words{"advise"}, Words{"tune", "-o", "plan"}}) {
+    for (const Words& start : {Words{"advise"}, Words{"tune", "--no-measure", "-o", "plan"}}) {
       const std::string text = output(on_walks(start, ending, "1"));
       EXPECT_THAT(first_line_of(text), HasSubstr(words));
       EXPECT_THAT(text, Not(testing::ContainsRegex("worth|no pool gains")));
@@ -102,7 +102,7 @@ TEST_F(FailedRuns, AnInterruptionOrAnExitStatusIsNamedAtTheTop) {
 }
 
 TEST_F(FailedRuns, AnExitStatusCostsNoPlan) {
-  const Words tune{"tune", "-o", "plan", kTinyCaches};
+  const Words tune{"tune", "--no-measure", "-o", "plan", kTinyCaches};
   output(on_walks(tune));
   const std::string plan = read("plan");
   ASSERT_THAT(plan, HasSubstr("\npool\n"));

@@ -45,6 +45,24 @@ class Pools : public testing::Test {
   std::mt19937_64 random{1};
 };
 
+TEST_F(Pools, KeepManySmallOwnersInFewLinesWithLittleWaste) {
+  constexpr size_t kOwners = 20'000;
+  constexpr size_t kBlocks = 20 * kOwners;
+  for (const uint32_t by_block : {0, 1}) {
+    const size_t before = heap.peak_bytes();
+    std::vector<uint64_t> last(kOwners);
+    size_t adjacent = 0;
+    for (size_t count = 0; count < kBlocks; ++count) {
+      const size_t owner = random() % kOwners;
+      const uint64_t hint = by_block != 0 && last[owner] != 0 ? last[owner] + 8 : owner;
+      const auto block = reinterpret_cast<uint64_t>(thread->allocate_near(by_block, hint, 32));
+      adjacent += block - 32 == std::exchange(last[owner], block) ? 1 : 0;
+    }
+    EXPECT_GT(adjacent, kBlocks * 6 / 10);
+    EXPECT_LT(heap.peak_bytes() - before, kBlocks * 32 * 115 / 100);
+  }
+}
+
 TEST_F(Pools, KeepEachOwnersBlocksInOrderWhetherTheHintIsAKeyOrAnEarlierBlock) {
   for (const bool by_block : {false, true}) {
     std::vector<char*> last(64);

@@ -43,7 +43,7 @@ TEST(Training, SkippedAllocationsCostNoTime) {
                   machine);
   EXPECT_THAT(run.gains_of(std::vector<Design>{{.pools = {{PoolMember()}}}}),
               testing::ElementsAre(1.0));
-  EXPECT_EQ(run.time_share({}), 0);
+  EXPECT_EQ(run.time_share(GroupId()), 0);
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ constexpr const char* kShapes = TUNE_PROGRAMS "tune_shapes";
 class Tune : public testing::Test, protected Workspace {
  protected:
   nlohmann::json tune(Words words) const {
-    words.insert(words.begin(), {"tune", "-o", "plan", "--cache", "32k,8,64+512k,8,64+8M,16,64"});
+    words.insert(words.begin(),
+                 {"tune", "--no-measure", "-o", "plan", "--cache", "32k,8,64+512k,8,64+8M,16,64"});
     return json(words);
   }
   void record(const std::string& trace, Words words) const {
@@ -61,7 +62,7 @@ TEST_F(Tune, SeparatesListsThatAreBuiltThroughAWrapper) {
   EXPECT_EQ(pool.at("kind"), "by-owner");
   EXPECT_EQ(pool.at("contexts").at(0).at("calls"), 2);
   EXPECT_EQ(pool.at("contexts").at(0).at("allocations"), 4000);
-  EXPECT_THAT(read("plan"), HasAll({"refprof-plan 1", "The owner is in", "shapes.c"}));
+  EXPECT_THAT(read("plan"), HasAll({"refprof-plan 2", "The owner is in", "shapes.c"}));
   EXPECT_EQ(run_and_capture({{kShapes, "lists", "30000"}}).out, "0\n");
   EXPECT_GE(percent_of_near_links("lists"), 95);
 }
@@ -96,7 +97,7 @@ TEST_F(Tune, LooksInsideANewThatNoLibraryCanReplace) {
 }
 
 TEST_F(Tune, SaysWhenNothingCanBeGained) {
-  EXPECT_THAT(output({"tune", "-o", "plan", "--", kShapes, "array", "20000"}),
+  EXPECT_THAT(output({"tune", "--no-measure", "-o", "plan", "--", kShapes, "array", "20000"}),
               HasAll({"The plan is empty"}));
   EXPECT_THAT(read_plan(path("plan")).pools, IsEmpty());
   const CapturedRun ran = run({"run", "--plan", "plan", "--", kShapes, "array", "10"});
@@ -123,8 +124,8 @@ TEST_F(Tune, SaysWhatATraceWithoutRegistersLacks) {
 }
 
 TEST_F(Tune, ShrinksACacheToNoLessThanOneLine) {
-  const CapturedRun ran =
-      run({"tune", "-o", "plan", "--cache", "4M,4,1M", "--", kShapes, "lists", "100"});
+  const CapturedRun ran = run(
+      {"tune", "--no-measure", "-o", "plan", "--cache", "4M,4,1M", "--", kShapes, "lists", "100"});
   EXPECT_TRUE(ran.status.succeeded()) << ran.status.describe() << ran.err;
 }
 

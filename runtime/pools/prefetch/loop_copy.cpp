@@ -315,9 +315,10 @@ size_t room_for(std::span<const LoopStep> steps) {
 }
 
 LoopCopy copy_loop(std::span<const LoopStep> steps, uint32_t slot, uint64_t load_bias, char* room) {
+  uint32_t streams = 0;
   for (size_t index = 0; index < steps.size(); ++index) {
     if (steps[index].kind != Kind::stream) continue;
-    marks[index].stream_slot = add_stream(slot, steps[index].distance);
+    marks[index].stream_slot = add_stream(slot, streams++, steps[index].distance);
   }
   LoopWriter(steps, slot, load_bias, room).write();
   return {room + code_bytes_for(steps), LoopWriter(steps, slot, load_bias, room).write()};

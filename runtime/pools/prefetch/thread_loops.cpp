@@ -110,7 +110,9 @@ void open_thread() {
   this_thread.is_closed = false;
 }
 
-void end_thread(void* /*loops*/) {
+void end_thread(void* loops) {
+  // A thread that began its first loop while it ended can leave its value to the next one.
+  if (loops != this_thread.loops) return;
   // A handler that jumped out of a routine may have left the histories half changed.
   if (!close_thread()) return;
   for (uint32_t slot = 0; slot < kLoopSlots; ++slot) {
@@ -212,8 +214,11 @@ bool start_loops(uint32_t history_percent, LoopTally* shared_tallies) {
          exit_key < kKeysInThread;
 }
 
-uint32_t add_stream(uint32_t loop_slot, uint32_t distance) {
-  const uint32_t slot = stream_count++ % kLoopSlots;
+uint32_t add_stream(uint32_t loop_slot, uint32_t ordinal, uint32_t distance) {
+  // A library that is loaded again finds its slots.
+  uint32_t own = streams_of[loop_slot];
+  for (; ordinal > 0; --ordinal) own &= own - 1;
+  const uint32_t slot = own != 0 ? __builtin_ctz(own) : stream_count++ % kLoopSlots;
   distances[slot] = distance;
   streams_of[loop_slot] |= 1U << slot;
   return slot;

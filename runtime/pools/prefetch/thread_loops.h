@@ -29,8 +29,8 @@ void on_full_batch() asm("refprof_on_full_batch");
 
 /// Call it once, before any loop runs. False if this system cannot run patched loops.
 bool start_loops(uint32_t history_percent, LoopTally* tallies);
-/// Returns the stream's slot.
-uint32_t add_stream(uint32_t loop_slot, uint32_t distance);
+/// Returns the slot for that stream of a loop, counted from 0.
+uint32_t add_stream(uint32_t loop_slot, uint32_t ordinal, uint32_t distance);
 
 }  // namespace refprof::prefetch
 #pragma GCC visibility pop

@@ -30,7 +30,7 @@ FirstInput::FirstInput() {
   thread_ = std::thread([this, is_socket = S_ISSOCK(status.st_mode)] {
     try {
       pass_on(is_socket);
-    } catch (const Error&) {
+    } catch (const std::exception&) {
       failure_ = std::current_exception();
     }
     own_end_ = Descriptor();
@@ -53,9 +53,12 @@ void FirstInput::pass_on(bool is_socket) {
                                 : tee(source_.descriptor(), own_end_.get(), page.size(), 0);
     if (offered > 0 && is_socket) offered = write(own_end_.get(), page.data(), offered);
     if (offered <= 0) return;
-    await(own_end_.get(), POLLOUT);
     int unread = 0;
-    ioctl(program_end_.get(), FIONREAD, &unread);
+    // If the program has made its pipe larger, room in it does not mean that the page is read.
+    for (bool goes_on = true; goes_on; goes_on = goes_on && unread > 0 && usleep(1000) == 0) {
+      goes_on = await(own_end_.get(), POLLOUT);
+      ioctl(program_end_.get(), FIONREAD, &unread);
+    }
     kept_.write(source_.read(offered - unread));
   }
 }

@@ -3,6 +3,7 @@
 
 #include "features/show/places.h"
 #include "features/tune/proposals.h"
+#include "program/code/preloading.h"
 #include "program/patch/loop_patches.h"
 
 namespace refprof {
@@ -13,15 +14,14 @@ constexpr std::array<uint32_t, kDistanceCount> kStreamDistances{16, 8, 32};
 constexpr std::array<uint32_t, kDistanceCount> kLookAheadDistances{32, 16, 64};
 constexpr size_t kMostLoops = 12;
 constexpr size_t kMostStreamsInLoop = 3;
+/// What a load needs for a plan that is not timed.
+constexpr double kCautiousTimeShare = 0.1;
+constexpr double kCautiousRepeatShare = 0.5;
 
 /// The order is seen to change if the addresses come again, and few of them in the same order.
 bool may_repeat(const HotLoad& load) {
   return load.revisit_share < 0.5 || load.repeat_share > 0.3 * load.revisit_share;
 }
-bool is_sure_to_pay(const HotLoad& load, bool looks_ahead) {
-  return load.time_share >= 0.1 && (looks_ahead || load.repeat_share >= 0.5);
-}
-
 class LoopProposer {
  public:
   LoopProposer(Recording& recording, std::span<const HotLoad> loads, Tuning& tuning)
@@ -118,7 +118,11 @@ bool takes_any(const HotLoad& /*load*/, bool /*looks_ahead*/) { return true; }
 
 void propose_loops(Recording& recording, std::span<const HotLoad> loads, Tuning& tuning) {
   LoopProposer proposer(recording, loads, tuning);
-  tuning.loops = proposer.loops(0, 1, kMostLoops, is_sure_to_pay);
+  const bool may_stream = !may_filter_calls(recording.facts().code.modules());
+  tuning.loops = proposer.loops(0, 1, kMostLoops, [&](const HotLoad& load, bool looks_ahead) {
+    return load.time_share >= kCautiousTimeShare &&
+           (looks_ahead || (may_stream && load.repeat_share >= kCautiousRepeatShare));
+  });
   std::vector<LoopSet>& sets = tuning.proposals.loops;
   for (const size_t streams : {size_t{1}, kMostStreamsInLoop}) {
     LoopSet set{streams == 1 ? "prefetching" : "prefetching, with more streams"};

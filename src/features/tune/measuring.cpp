@@ -50,7 +50,7 @@ class Measurer final : public Stopwatch {
   }
 
   std::optional<double> seconds_of(const Mix& mix) override {
-    return mix == Mix() ? runs_.run_plain().seconds : runs_.run(plan_for(mix));
+    return mix == Mix() ? runs_.run_plain() : runs_.run(plan_for(mix));
   }
   double seconds_left() const override { return search_end_ - seconds_since(start_); }
 
@@ -136,7 +136,7 @@ class Measurer final : public Stopwatch {
       const Clock::time_point began = Clock::now();
       for (const size_t series : order_of_round(result.rounds)) {
         const std::optional<double> seconds =
-            &times[series] == &planned ? runs_.run(plan) : runs_.run_plain().seconds;
+            &times[series] == &planned ? runs_.run(plan) : runs_.run_plain();
         if (!seconds) return {.flaw = plan.flaw};
         times[series].push_back(*seconds);
       }
@@ -200,7 +200,7 @@ void measure(Tuning& tuning, const TimingOptions& options, const ReplayedInput& 
 
   progress.begin("timing the program", "runs");
   TrialRuns runs(options.program, input, tuning.memory_percent, progress);
-  const TimedRun first = runs.run_plain(std::min(3 * recorded + 10, budget - recorded));
+  const TimedRun first = runs.run_first(std::min(3 * recorded + 10, budget - recorded));
   const double needed = (kLeastSearchRuns + kLeastRounds * kRunsInRound) * first.seconds;
   const double end =
       options.budget ? budget : std::max(kDefaultSeconds, recorded + kDefaultRuns * first.seconds);
@@ -218,7 +218,11 @@ void measure(Tuning& tuning, const TimingOptions& options, const ReplayedInput& 
     return give_up(
         fmt::format("the run takes {:.0f} ms, which is too short to time", 1000 * first.seconds));
   }
-  tuning = Measurer(tuning, runs, first, options.start, end).run(progress);
+  try {
+    tuning = Measurer(tuning, runs, first, options.start, end).run(progress);
+  } catch (const Unsteady& unsteady) {
+    give_up(unsteady.cause);
+  }
 }
 
 }  // namespace refprof

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "base/lists.h"
 
@@ -53,11 +54,11 @@ class Search {
   SearchResult run(const std::vector<Mix>& singles, const std::vector<Mix>& controls) {
     time_singles(singles, controls);
     for (const Mix& control : controls) gains_.erase(control);
-    const Mix winner = race(promising_mixes(), kShareOfMixes);
+    const Mix winner = race(promising_mixes(), kShareOfMixes).value_or(Mix());
     std::vector<Mix> distances(winner[kLoopsPart] != 0 ? kDistanceCount : 1, winner);
     for (size_t at = 0; at < distances.size(); ++at)
       distances[at][kDistancePart] = static_cast<uint8_t>(at);
-    return {race(distances, 1), alone_};
+    return {race(distances, 1).value_or(Mix()), alone_};
   }
 
  private:
@@ -67,14 +68,18 @@ class Search {
     return sum;
   }
 
-  /// Those that must not be used are missing from the result.
+  /// Those that must not be used are missing from the result, and so are those that had no time.
   std::map<Mix, double> time_round(std::vector<Mix> mixes) {
     std::ranges::shuffle(mixes, random_);
     std::map<Mix, double> times;
     for (const Mix& mix : mixes) {
-      const std::optional<double> seconds =
-          stopwatch_.seconds_left() > 0 ? stopwatch_.seconds_of(mix) : std::nullopt;
-      if (!seconds) continue;
+      if (stopwatch_.seconds_left() <= 0) break;
+      const std::optional<double> seconds = stopwatch_.seconds_of(mix);
+      if (!seconds) {
+        ruled_out_.insert(mix);
+        gains_.erase(mix);
+        continue;
+      }
       if (latest_.contains(mix)) changes_.push_back(std::abs(std::log(*seconds / latest_[mix])));
       times[mix] = latest_[mix] = *seconds;
     }
@@ -102,10 +107,7 @@ class Search {
       mixes.emplace_back();
       std::map<Mix, double> times = time_round(mixes);
       for (const Mix& mix : alive) {
-        if (!times.contains(mix)) {
-          if (stopwatch_.seconds_left() > 0) gains_.erase(mix);
-          continue;
-        }
+        if (!times.contains(mix)) continue;
         alone_[mix].plain.push_back(times.contains({}) ? times[{}] : latest_[{}]);
         alone_[mix].own.push_back(times[mix]);
         gains_[mix] = gain_of(alone_[mix]);
@@ -192,18 +194,19 @@ class Search {
     return mapped(ordered, &std::pair<double, Mix>::second);
   }
 
-  /// The first is the winner if there is no time to tell.
-  Mix race(std::vector<Mix> alive, double share) {
+  /// The mixes are in order of promise, which decides if there is no time. Nothing if all that
+  /// were in the race are ruled out.
+  std::optional<Mix> race(std::vector<Mix> alive, double share) {
     const double end = stopwatch_.seconds_left() * (1 - share);
     const auto rounds_left = [&] { return (stopwatch_.seconds_left() - end) / seconds_for(alive); };
-    const Mix fallback = alive.empty() ? Mix() : alive.front();
     while (alive.size() > 1 && rounds_left() < (alive.size() > 4 ? 1.5 : 1)) alive.pop_back();
     std::map<Mix, std::vector<double>> times;
     const auto score = [&](const Mix& it) { return typical_log(times[it]) + cost_of_parts(it); };
     for (size_t round = 1; round <= kMostRounds && alive.size() > 1; ++round) {
-      for (const auto& [mix, seconds] : time_round(alive)) times[mix].push_back(seconds);
-      std::erase_if(alive, [&](const Mix& it) { return times[it].size() < round; });
-      if (alive.empty()) return fallback;
+      const std::map<Mix, double> latest = time_round(alive);
+      std::erase_if(alive, [&](const Mix& it) { return ruled_out_.contains(it); });
+      if (alive.empty() || latest.size() < alive.size()) break;
+      for (const auto& [mix, seconds] : latest) times[mix].push_back(seconds);
       std::ranges::sort(alive, {}, score);
       const double slowest =
           score(alive.front()) + std::max(margin(round), round == 1 ? kLagInOneRun : 0);
@@ -212,7 +215,7 @@ class Search {
              (score(alive.back()) > slowest || rounds_left() < (alive.size() > 2 ? 2 : 1)))
         alive.pop_back();
     }
-    return alive.empty() ? fallback : alive.front();
+    return alive.empty() ? std::nullopt : std::optional(alive.front());
   }
 
   Stopwatch& stopwatch_;
@@ -220,6 +223,7 @@ class Search {
   /// The seconds of each mix's latest run.
   std::map<Mix, double> latest_;
   std::vector<double> changes_;
+  std::set<Mix> ruled_out_;
   std::map<Mix, PairedTimes> alone_;
   /// Of the singles that may be used.
   std::map<Mix, double> gains_;

@@ -15,7 +15,7 @@ namespace {
 
 /// A run that takes this much longer than the first has probably hung.
 constexpr double kMostTimes = 5;
-constexpr double kMostExtraSeconds = 5;
+constexpr double kMostExtraSeconds = 2;
 
 std::string path_for_children(const File& file) {
   return fmt::format("/proc/{}/fd/{}", getpid(), file.descriptor());
@@ -45,22 +45,33 @@ LoopEffect TrialPlan::effect_of(size_t loop) {
           (speedup - 1) * ratio(ticks, ticks_)};
 }
 
-TimedRun TrialRuns::time(const Command& command, std::optional<double> most_seconds) {
+TimedRun TrialRuns::time(const Command& command) {
   ++count_;
   ++progress_.done;
-  return time_run(
-      command, input_,
-      most_seconds ? *most_seconds : plain_runs_.front().seconds * kMostTimes + kMostExtraSeconds);
+  return time_run(command, input_, most_seconds_);
 }
 
-const TimedRun& TrialRuns::run_plain(std::optional<double> most_seconds) {
-  return plain_runs_.emplace_back(time(plain_, most_seconds));
+TimedRun TrialRuns::run_first(double most_seconds) {
+  most_seconds_ = most_seconds;
+  const TimedRun& first = plain_runs_.emplace_back(time(plain_));
+  most_seconds_ = first.seconds * kMostTimes + kMostExtraSeconds;
+  return first;
+}
+
+double TrialRuns::run_plain() {
+  const TimedRun& run = plain_runs_.emplace_back(time(plain_));
+  if (run.was_ended) throw Unsteady{"one plain run took several times as long as the first"};
+  if (run.status != plain_runs_.front().status) {
+    throw Unsteady{fmt::format("one plain run ended with {}, and the first with {}",
+                               run.status.describe(), plain_runs_.front().status.describe())};
+  }
+  return run.seconds;
 }
 
 std::optional<double> TrialRuns::run(TrialPlan& plan) {
   if (plan.flaw) return {};
   const uint64_t start = __builtin_ia32_rdtsc();
-  const TimedRun run = time(plan.command(), {});
+  const TimedRun run = time(plan.command());
   plan.add_run(__builtin_ia32_rdtsc() - start);
   plan.peak_bytes = std::max(plan.peak_bytes, run.peak_bytes);
   plan.flaw = flaw_of(run);
@@ -78,9 +89,9 @@ std::optional<Flaw> TrialRuns::flaw_of(const TimedRun& run) const {
     return is_steady(field) && run.*field != plain_runs_.front().*field;
   };
   if (run.was_ended) return Flaw::hangs;
-  const bool has_usual_status = std::ranges::count(plain_runs_, run.status, &TimedRun::status) > 0;
-  if (!has_usual_status || differs(&TimedRun::out_hash) || differs(&TimedRun::out_words_hash) ||
-      differs(&TimedRun::err_hash) || differs(&TimedRun::err_words_hash)) {
+  if (differs(&TimedRun::status) || differs(&TimedRun::out_hash) ||
+      differs(&TimedRun::out_words_hash) || differs(&TimedRun::err_hash) ||
+      differs(&TimedRun::err_words_hash)) {
     return Flaw::differs;
   }
   if (!run.warnings.empty()) return Flaw::not_applied;

@@ -1,8 +1,6 @@
 // Runs the program under candidate plans, and rules out one that changes its results or its memory.
 #pragma once
 
-#include <chrono>
-
 #include "features/run/timed_run.h"
 #include "features/run/verification.h"
 #include "features/tune/tuning.h"
@@ -31,6 +29,11 @@ class TrialPlan {
   uint64_t ticks_ = 0;
 };
 
+/// The program does not repeat itself, so nothing can be compared with it.
+struct Unsteady {
+  std::string cause;
+};
+
 class TrialRuns {
  public:
   TrialRuns(std::vector<std::string> program, const ReplayedInput& input, double memory_percent,
@@ -40,9 +43,10 @@ class TrialRuns {
         memory_percent_(memory_percent),
         progress_(progress) {}
 
-  /// The first must be one of these. It is ended after `most_seconds`, and later runs of any kind
-  /// after several times what it took.
-  const TimedRun& run_plain(std::optional<double> most_seconds = {});
+  /// It is ended after `most_seconds`, and later runs after several times what it took.
+  TimedRun run_first(double most_seconds);
+  /// Throws Unsteady if it ends otherwise than the first.
+  double run_plain();
   /// Nothing if the plan has a flaw, which it is then given.
   std::optional<double> run(TrialPlan& plan);
 
@@ -52,7 +56,7 @@ class TrialRuns {
   uint32_t count() const { return count_; }
 
  private:
-  TimedRun time(const Command& command, std::optional<double> most_seconds);
+  TimedRun time(const Command& command);
   std::optional<Flaw> flaw_of(const TimedRun& run) const;
   /// Whether the plain runs agree in the field.
   template <typename Field>
@@ -63,6 +67,7 @@ class TrialRuns {
   double memory_percent_;
   Progress& progress_;
   std::vector<TimedRun> plain_runs_;
+  double most_seconds_ = 0;
   uint32_t count_ = 0;
 };
 

@@ -29,6 +29,15 @@ struct ModuleInterface {
   }
 };
 
+std::vector<ModuleInterface> interfaces_of(const std::vector<Module>& modules) {
+  std::vector<ModuleInterface> interfaces;
+  for (const Module& module : modules) {
+    if (auto file = ElfFile::open_build(module.path, module.identity))
+      interfaces.push_back({module.file_name(), *std::move(file)});
+  }
+  return interfaces;
+}
+
 }  // namespace
 
 std::optional<std::string> why_library_cannot_load(const std::vector<Module>& modules) {
@@ -67,14 +76,10 @@ std::optional<std::string> why_pools_stay_off(const std::vector<Module>& modules
     if (obstacle->kind() != pools::Obstacle::Kind::sanitizer) return std::nullopt;
     return obstacle->describe(program.path.c_str()).data();
   }
-  std::vector<ModuleInterface> interfaces;
-  for (const Module& module : modules) {
-    std::optional<ElfFile> file = ElfFile::open_build(module.path, module.identity);
-    if (!file) continue;
-    interfaces.push_back({module.file_name(), *std::move(file)});
-    // A program with its own malloc is refused by why_library_cannot_load instead.
-    if (module == program && interfaces.back().defines("malloc")) return std::nullopt;
-  }
+  // A program with its own malloc is refused by why_library_cannot_load instead.
+  const std::vector<ModuleInterface> own = interfaces_of({program});
+  if (!own.empty() && own.front().defines("malloc")) return std::nullopt;
+  const std::vector<ModuleInterface> interfaces = interfaces_of(modules);
   const std::optional<pools::UnfollowedCall> call = pools::find_unfollowed_call(interfaces);
   return call ? std::optional<std::string>(call->describe().data()) : std::nullopt;
 }
@@ -84,12 +89,14 @@ bool has_sanitizer(const std::vector<Module>& modules) {
   return obstacle && obstacle->kind() == pools::Obstacle::Kind::sanitizer;
 }
 
+bool may_filter_calls(const std::vector<Module>& modules) {
+  return std::ranges::any_of(interfaces_of(modules),
+                             [](const ModuleInterface& it) { return pools::may_filter_calls(it); });
+}
+
 bool has_other_allocator(const std::vector<Module>& modules) {
-  return std::ranges::any_of(modules, [](const Module& module) {
-    const std::optional<ElfFile> file = ElfFile::open_build(module.path, module.identity);
-    const std::set<std::string_view> exported =
-        file ? file->exports() : std::set<std::string_view>();
-    return exported.contains("malloc") && !exported.contains("gnu_get_libc_version");
+  return std::ranges::any_of(interfaces_of(modules), [](const ModuleInterface& it) {
+    return it.defines("malloc") && !it.defines("gnu_get_libc_version");
   });
 }
 

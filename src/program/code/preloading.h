@@ -34,6 +34,8 @@ class PrivateCalls {
 
 /// The library does nothing at all beside a sanitizer's allocator.
 bool has_sanitizer(const std::vector<Module>& modules);
+/// Whether the program may limit its own system calls, and be killed for those of a stream.
+bool may_filter_calls(const std::vector<Module>& modules);
 /// Whether a library other than the C library has a `malloc`.
 bool has_other_allocator(const std::vector<Module>& modules);
 
