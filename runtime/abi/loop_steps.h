@@ -12,7 +12,7 @@ inline constexpr size_t kMaxLoopSteps = 1024;
 inline constexpr size_t kMaxStreamOffsets = 6;
 inline constexpr uint32_t kMaxStreamDistance = 128;
 /// The jump that leads from the program into a loop's copy.
-inline constexpr uint32_t kEntryBytes = 5;
+inline constexpr uint32_t kEntryJumpBytes = 5;
 /// A function may keep data this far below its stack pointer.
 inline constexpr int32_t kRedZoneBytes = 128;
 

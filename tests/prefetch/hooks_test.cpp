@@ -42,11 +42,11 @@ TEST_F(Shapes, HaveNoEntryOverAPlaceThatAnythingCanReach) {
                              EXPECT_THAT(code.replaced_by_entry(pc),
                                          testing::ElementsAre(pc, pc + 3));
                            }),
-            1U);
+            2U);
   EXPECT_EQ(for_each_shape(
                 "closed_",
                 [&](uint64_t pc) { EXPECT_THAT(code.replaced_by_entry(pc), testing::IsEmpty()); }),
-            4U);
+            5U);
 }
 
 TEST_F(Shapes, HaveDeadRegistersOnlyWhereEveryPathReplacesThem) {

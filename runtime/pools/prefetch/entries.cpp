@@ -11,7 +11,7 @@
 namespace refprof::prefetch {
 namespace {
 
-using Bytes = std::array<uint8_t, kEntryBytes>;
+using Bytes = std::array<uint8_t, kEntryJumpBytes>;
 
 constexpr uint64_t kCodePageBytes = 4096;
 constexpr size_t kMostRemovedEntries = 8;
@@ -30,7 +30,7 @@ bool swap_code(uint64_t address, Bytes& bytes) {
   const uint64_t page = address / kCodePageBytes * kCodePageBytes;
   const auto protect = [&](int protection) {
     return bare_call(SYS_mprotect, static_cast<long>(page),
-                     static_cast<long>(address + kEntryBytes - page), protection) == 0;
+                     static_cast<long>(address + kEntryJumpBytes - page), protection) == 0;
   };
   if (!protect(PROT_READ | PROT_WRITE | PROT_EXEC)) return false;
   for (auto* code = reinterpret_cast<volatile uint8_t*>(address); uint8_t & byte : bytes) {
@@ -48,8 +48,8 @@ bool write_entries(uint32_t loop_number, std::span<const Entry> entries) {
   for (size_t index = 0; index < entries.size(); ++index) {
     const auto [from, to] = entries[index];
     Bytes bytes{0xe9};
-    for (size_t at = 1; at < kEntryBytes; ++at)
-      bytes[at] = static_cast<uint8_t>((to - from - kEntryBytes) >> 8 * (at - 1));
+    for (size_t at = 1; at < kEntryJumpBytes; ++at)
+      bytes[at] = static_cast<uint8_t>((to - from - kEntryJumpBytes) >> 8 * (at - 1));
     if (!swap_code(from, bytes)) return false;
     if (loop_number < kLoopSlots && index < kMostRemovedEntries)
       replaced[loop_number][index] = {from, bytes};

@@ -300,7 +300,7 @@ bool has_whole_entries(std::span<const LoopStep> steps) {
     if (step.kind == Kind::enter) {
       if (copied_to < replaced_to) return false;
       copied_to = copy_from(steps, index).address;
-      replaced_to = copied_to + kEntryBytes;
+      replaced_to = copied_to + kEntryJumpBytes;
     } else if (step.kind == Kind::copy) {
       if (copied_to < replaced_to && step.address != copied_to) return false;
       copied_to = step.address + step.length;

@@ -117,7 +117,7 @@ std::vector<LoopPatch> patch_loops(ModuleCode& code, std::span<const Hook> hooks
     // A hook can bring an entry, and the instructions that this replaces.
     size_t steps = group.region.instructions.size() + 1;
     for (const size_t hook : group.hooks) {
-      steps += hooks[hook].steps.size() + 1 + kEntryBytes;
+      steps += hooks[hook].steps.size() + 1 + kEntryJumpBytes;
       if (steps <= kMaxLoopSteps && maker.lead_to(hooks[hook].at)) patch.hooks.push_back(hook);
     }
     if (patch.hooks.empty()) continue;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kMostLivenessSteps = 256;
 constexpr uint64_t kShortJumpBytes = 130;
+constexpr size_t kMostTableBytes = 64 << 10;
 
 bool is_short_jump(uint8_t opcode) {
   return opcode >> 4 == 7 || opcode == native::kJumpAlways || opcode >> 2 == 0xe0 >> 2;
@@ -103,9 +104,12 @@ const ModuleCode::Function* ModuleCode::function_at(uint64_t pc) {
 std::optional<ModuleCode::Function> ModuleCode::read_function(const Symbol& symbol) {
   Function function{flow_.graph_of(symbol)};
   const std::vector<BasicBlock>& blocks = function.graph.blocks;
+  std::set<const Symbol*> parts;
+  bool has_indirect_jump = false;
   for (size_t block = 0; block < blocks.size(); ++block) {
     const Symbol* part = flow_.function_at(blocks[block].start);
     if (part == nullptr) return std::nullopt;
+    parts.insert(part);
     const uint64_t end =
         std::min(part->end, block + 1 < blocks.size() ? blocks[block + 1].start : UINT64_MAX);
     std::vector<uint64_t>& instructions = function.instructions.emplace_back();
@@ -115,11 +119,40 @@ std::optional<ModuleCode::Function> ModuleCode::read_function(const Symbol& symb
       if (it.length == 0 || it.mnemonic == ZYDIS_MNEMONIC_STD) return std::nullopt;
       instructions.push_back(pc);
       function.targets.insert(it.target);
-      function.jumps_anywhere |= it.flow == Flow::indirect_jump && !leaves_by_pointer(it);
+      has_indirect_jump |= it.flow == Flow::indirect_jump && !leaves_by_pointer(it);
     }
   }
+  function.jumps_anywhere = has_indirect_jump && !add_table_targets(function, parts);
   function.loops = nest_of_loops(function.graph);
   return function;
+}
+
+// The size of a table is not known, so all data that the function names is read as one, and far
+// beyond its end. Tables of whole addresses are left to `find_far_targets`.
+bool ModuleCode::add_table_targets(Function& function, const std::set<const Symbol*>& parts) {
+  const auto is_inside = [&](uint64_t address) {
+    return std::ranges::any_of(parts, [&](const Symbol* it) { return it->holds(address); });
+  };
+  bool has_table = false;
+  for (const std::vector<uint64_t>& block : function.instructions) {
+    for (const uint64_t pc : block) {
+      const Instruction& it = at(pc);
+      if (it.flow == Flow::indirect_jump && !it.memory.empty())
+        has_table |= it.memory[0].address.scale == 8;
+      if (it.mnemonic != ZYDIS_MNEMONIC_LEA || !it.relative_address) continue;
+      const uint64_t start = *it.relative_address;
+      // Targets can be computed from the address of a label.
+      if (is_inside(start)) return false;
+      const std::string_view table = flow_.file().bytes_at(start).substr(0, kMostTableBytes);
+      for (size_t place = 0; place + sizeof(int32_t) <= table.size(); place += sizeof(int32_t)) {
+        const uint64_t target = start + load<int32_t>(&table[place]);
+        if (!is_inside(target)) continue;
+        function.targets.insert(target);
+        has_table |= place == 0;
+      }
+    }
+  }
+  return has_table;
 }
 
 std::optional<Region> ModuleCode::region_around(uint64_t pc, size_t most) {
@@ -154,7 +187,7 @@ std::vector<uint64_t> ModuleCode::replaced_by_entry(uint64_t pc) {
   const Function* function = function_at(pc);
   if (function == nullptr || at(pc).mnemonic == ZYDIS_MNEMONIC_ENDBR64) return {};
   std::vector<uint64_t> replaced;
-  for (uint64_t next = pc; next < pc + kEntryBytes; next = at(next).next()) {
+  for (uint64_t next = pc; next < pc + kEntryJumpBytes; next = at(next).next()) {
     if (function_at(next) != function || !can_be_copied(at(next))) return {};
     if (!replaced.empty()) {
       // What follows a jump or a return is reached in some other way, as a landing pad is.
@@ -163,7 +196,7 @@ std::vector<uint64_t> ModuleCode::replaced_by_entry(uint64_t pc) {
     }
     replaced.push_back(next);
   }
-  for (uint64_t inside = pc + 1; inside < pc + kEntryBytes; ++inside) {
+  for (uint64_t inside = pc + 1; inside < pc + kEntryJumpBytes; ++inside) {
     if (may_be_target(*function, inside)) return {};
   }
   return dead_among(pc, kFlags) != 0 ? replaced : std::vector<uint64_t>();
@@ -171,7 +204,9 @@ std::vector<uint64_t> ModuleCode::replaced_by_entry(uint64_t pc) {
 
 bool ModuleCode::may_be_target(const Function& function, uint64_t address) {
   if (is_far_target_.empty()) find_far_targets();
-  if (function.targets.contains(address) || is_far_target_[address]) return true;
+  if (function.targets.contains(address) || address >= is_far_target_.size() ||
+      is_far_target_[address])
+    return true;
   // Hand-written functions jump into their neighbours.
   const Symbol* own = flow_.function_at(address);
   if (own == nullptr) return true;
@@ -186,25 +221,28 @@ bool ModuleCode::may_be_target(const Function& function, uint64_t address) {
   return false;
 }
 
-/// Marks the target of all bytes that could be a call, a jump or a `lea` with a 32-bit distance.
+/// Marks the target of all bytes that could be a call, a jump or a `lea` with a 32-bit distance,
+/// and of all words that could be an address.
 void ModuleCode::find_far_targets() {
   std::vector<GElf_Phdr> segments = flow_.file().segments();
-  std::erase_if(segments, [](const GElf_Phdr& it) {
-    return it.p_type != PT_LOAD || (it.p_flags & PF_X) == 0;
-  });
+  std::erase_if(segments, [](const GElf_Phdr& it) { return it.p_type != PT_LOAD; });
   for (const GElf_Phdr& segment : segments) {
-    is_far_target_.resize(std::max(is_far_target_.size(), segment.p_vaddr + segment.p_filesz));
+    if ((segment.p_flags & PF_X) != 0)
+      is_far_target_.resize(std::max(is_far_target_.size(), segment.p_vaddr + segment.p_filesz));
   }
+  const auto mark = [&](uint64_t target) {
+    if (target < is_far_target_.size()) is_far_target_[target] = true;
+  };
   for (const GElf_Phdr& segment : segments) {
-    const std::string_view code = flow_.file().bytes_at(segment.p_vaddr);
-    for (size_t end = 6; end <= code.size(); ++end) {
-      const auto [first, last] = load<std::array<uint8_t, 2>>(&code[end - 6]);
-      if (last != 0xe8 && last != 0xe9 && (first != 0x0f || last >> 4 != 8) &&
-          (first != 0x8d || (last & 0xc7) != 5)) {
-        continue;
+    const std::string_view bytes = flow_.file().bytes_at(segment.p_vaddr);
+    for (size_t place = -segment.p_vaddr % 8; place + 8 <= bytes.size(); place += 8)
+      mark(load<uint64_t>(&bytes[place]));
+    for (size_t end = 6; end <= bytes.size() && (segment.p_flags & PF_X) != 0; ++end) {
+      const auto [first, last] = load<std::array<uint8_t, 2>>(&bytes[end - 6]);
+      if (last == 0xe8 || last == 0xe9 || (first == 0x0f && last >> 4 == 8) ||
+          (first == 0x8d && (last & 0xc7) == 5)) {
+        mark(segment.p_vaddr + end + load<int32_t>(&bytes[end - 4]));
       }
-      const uint64_t target = segment.p_vaddr + end + load<int32_t>(&code[end - 4]);
-      if (target < is_far_target_.size()) is_far_target_[target] = true;
     }
   }
 }

@@ -5,6 +5,8 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
 
+#include <set>
+
 #include "abi/loop_steps.h"
 #include "input/copy/instruction.h"
 #include "program/code/control_flow.h"
@@ -62,12 +64,14 @@ class ModuleCode {
     /// By block.
     std::vector<std::vector<uint64_t>> instructions;
     absl::flat_hash_set<uint64_t> targets;
-    /// A table or a computed goto could lead anywhere in it.
+    /// A jump whose targets are unknown could lead anywhere in it.
     bool jumps_anywhere = false;
   };
 
   const Function* function_at(uint64_t pc);
   std::optional<Function> read_function(const Symbol& symbol);
+  /// Returns whether these are all the places that its indirect jumps can lead to.
+  bool add_table_targets(Function& function, const std::set<const Symbol*>& parts);
   bool may_be_target(const Function& function, uint64_t address);
   void find_far_targets();
 

@@ -4,6 +4,10 @@
   __asm__(".text\n.p2align 8\n.cfi_startproc\n1: " before "\n" #name ": " target \
           "\n2: add $8, %rdi; cmp %rdi, %rdx; jne 1b; ret\n.cfi_endproc\n.fill 200, 1, 0xcc")
 #define LOAD "mov (%rdi), %rax;"
+#define SWITCH(second_case)                                                                      \
+  "test %r8, %r8; jnz 3f; lea 4f(%rip), %rcx; movslq (%rcx, %r9, 4), %rax; add %rcx, %rax; jmp " \
+  "*%rax;"                                                                                       \
+  ".pushsection .rodata; 4: .long 3f - 4b, " second_case " - 4b; .popsection; 3:"
 #define USE "add (%rsi, %rax, 8), %r11"
 
 SHAPE(safe_gather, LOAD, USE);
@@ -26,6 +30,8 @@ SHAPE(unsafe_unknown_call, LOAD "call *%r8", USE);
 SHAPE(open_entry, "", LOAD "add %rax, %r11");
 SHAPE(closed_by_jump, "test %r8, %r8; jz 3f", LOAD "3: add %rax, %r11");
 SHAPE(closed_by_call, "", LOAD "call *%r8");
-SHAPE(closed_by_table, "test %r8, %r8; jnz 3f; jmp *%r9; 3:", LOAD "add %rax, %r11");
+SHAPE(open_beside_table, SWITCH("2f"), LOAD "add %rax, %r11");
+SHAPE(closed_by_table, SWITCH("5f"), LOAD "5: add %rax, %r11");
+SHAPE(closed_by_unknown_jump, "test %r8, %r8; jnz 3f; jmp *%r9; 3:", LOAD "add %rax, %r11");
 SHAPE(closed_by_stranger, "", LOAD "shared: add %rax, %r11");
 __asm__(".text\njmp shared");
