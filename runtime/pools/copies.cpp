@@ -1,10 +1,8 @@
 // Keeps a table of the copies, and answers `_dl_find_object` for addresses in them.
 #include "pools/copies.h"
 
-#include <atomic>
 #include <utility>
 
-#include "abi/loop_steps.h"
 #include "pools/core/pages.h"
 #include "pools/loaded_module.h"
 
@@ -12,12 +10,10 @@ namespace refprof::pools {
 namespace {
 
 /// By the loop's number in the plan.
-constinit std::array<CopiedLoop, kMaxPlanLoops> copies{};
-constinit std::atomic<uint32_t> copy_count = 0;
-
+constinit std::span<CopiedLoop> copies;
 int find_object_or_copy(void* address, dl_find_object* found) {
   if (_dl_find_object(address, found) == 0) return 0;
-  for (const CopiedLoop& copy : std::span(copies).first(copy_count)) {
+  for (const CopiedLoop& copy : copies) {
     if (as_word(address) - copy.start >= copy.size_bytes) continue;
     if (_dl_find_object(as_pointer(copy.original), found) != 0) break;
     found->dlfo_map_start = as_pointer(copy.start);
@@ -30,7 +26,10 @@ int find_object_or_copy(void* address, dl_find_object* found) {
 
 }  // namespace
 
-bool show_copies_to_unwinders() {
+bool prepare_for_copies(size_t count) {
+  auto* table = static_cast<CopiedLoop*>(map_pages(count * sizeof(CopiedLoop)));
+  if (table == nullptr) return false;
+  copies = {table, count};
   const auto real = reinterpret_cast<Word>(&_dl_find_object);
   const auto detour = reinterpret_cast<Word>(&find_object_or_copy);
   bool is_done = true;
@@ -57,9 +56,6 @@ bool make_way_for_copy(uint32_t number, Word load_bias) {
   return true;
 }
 
-void add_copy(uint32_t number, const CopiedLoop& copy) {
-  copies[number] = copy;
-  copy_count = std::max(copy_count.load(), number + 1);
-}
+void add_copy(uint32_t number, const CopiedLoop& copy) { copies[number] = copy; }
 
 }  // namespace refprof::pools

@@ -14,8 +14,9 @@ struct CopiedLoop {
   Word load_bias;
 };
 
-/// Gives `_dl_find_object` a detour, as detours.h describes. False if the system forbids that.
-bool show_copies_to_unwinders();
+/// Makes the table, and gives `_dl_find_object` a detour as detours.h describes. False if the
+/// system forbids that.
+bool prepare_for_copies(size_t count);
 
 /// For the loop of that number, in a module that has just been loaded: drops the copy for an
 /// earlier load. False if that load is still there, as another file with the same content.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <sys/single_threaded.h>
 
 #include <cstring>
@@ -10,4 +11,5 @@
 #pragma weak __libc_single_threaded
 #pragma weak _dl_find_object
 #pragma weak dladdr1
+#pragma weak mallopt
 #pragma weak strerrordesc_np

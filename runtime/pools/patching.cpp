@@ -31,7 +31,8 @@ constexpr const char* kForbidden = "the system forbids changing its code";
 /// A copy, as the file may change. Empty unless loops are patched.
 constinit std::string_view plan;
 constinit bool is_quiet = false;
-constinit std::array<LoopStep, kMaxLoopSteps> steps_read{};
+/// Room for one loop.
+constinit LoopStep* steps_read = nullptr;
 
 class ModulePatcher {
  public:
@@ -115,7 +116,7 @@ void patch_module(const dl_phdr_info& loaded) {
   const char* trouble = nullptr;
   const auto end_loop = [&] {
     if (step_count == 0) return;
-    const Steps steps(steps_read.data(), std::exchange(step_count, 0));
+    const Steps steps(steps_read, std::exchange(step_count, 0));
     if (const char* cause = patcher.patch(steps, loops - 1)) trouble = cause;
   };
   PlanParser parser(plan);
@@ -172,7 +173,8 @@ void start_patching(std::string_view text, char** environment) {
     loops += line.kind == PlanLine::Kind::loop ? 1 : 0;
   }
   auto* copy = static_cast<char*>(map_pages(text.size()));
-  if (copy == nullptr || !show_copies_to_unwinders() ||
+  steps_read = static_cast<LoopStep*>(map_pages(kMaxLoopSteps * sizeof(LoopStep)));
+  if (copy == nullptr || steps_read == nullptr || !prepare_for_copies(loops) ||
       !prefetch::start_loops(history_percent,
                              map_tallies(variable_in(environment, kTallyVariable)))) {
     if (!is_quiet)

@@ -128,7 +128,8 @@ TEST_F(Unloadable, ThePlanPassesThroughWrappersThatMakeBareSystemCalls) {
 }
 
 TEST_F(Unloadable, TuneNamesTheOtherCLibrary) {
-  const CapturedRun tuning = here.run({"tune", "-o", "new", "--", compile("musl", {"musl-gcc"})});
+  const CapturedRun tuning =
+      here.run({"tune", "--no-measure", "-o", "new", "--", compile("musl", {"musl-gcc"})});
   EXPECT_THAT(tuning, IsRefusal({here.path("musl") + " uses another C library"}));
 }
 

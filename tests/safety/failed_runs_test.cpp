@@ -72,8 +72,9 @@ TEST_F(FailedRuns, BehindAWrapperOrWithoutReferencesCostNoPlan) {
   // A program that starts no other may mean anything by that status.
   EXPECT_EQ(run(on_walks({"advise"}, "139", "9")).status, ExitStatus{0});
 
-  EXPECT_THAT(run(on_walks({"tune", "-o", "plan", "--skip", "1G"})), IsRefusal({"no references"}));
-  EXPECT_THAT(run(on_walks({"tune", "-o", "plan", "--inside", "nowhere"})),
+  EXPECT_THAT(run(on_walks({"tune", "--no-measure", "-o", "plan", "--skip", "1G"})),
+              IsRefusal({"no references"}));
+  EXPECT_THAT(run(on_walks({"tune", "--no-measure", "-o", "plan", "--inside", "nowhere"})),
               IsRefusal({"no references", "--inside nowhere"}));
   EXPECT_EQ(read("plan"), plan);
 }

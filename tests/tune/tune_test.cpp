@@ -97,7 +97,7 @@ TEST_F(Tune, LooksInsideANewThatNoLibraryCanReplace) {
 }
 
 TEST_F(Tune, SaysWhenNothingCanBeGained) {
-  EXPECT_THAT(output({"tune", "--no-measure", "-o", "plan", "--", kShapes, "array", "20000"}),
+  EXPECT_THAT(output({"tune", "--no-measure", "-o", "plan", "--", kShapes, "array", "10"}),
               HasAll({"The plan is empty"}));
   EXPECT_THAT(read_plan(path("plan")).pools, IsEmpty());
   const CapturedRun ran = run({"run", "--plan", "plan", "--", kShapes, "array", "10"});

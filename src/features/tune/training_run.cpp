@@ -1,6 +1,8 @@
 // Replays a run with its blocks where a design's pools put them, and adds what the allocators cost.
 #include "features/tune/training_run.h"
 
+#include <cmath>
+
 #include "base/numbers.h"
 #include "base/parallel.h"
 
@@ -9,10 +11,11 @@ namespace refprof {
 namespace {
 
 /// For an allocation and its free. Once there is a plan, all others pass through the library too.
-/// Pools are quicker for blocks that live long and slower for those that do not, so the model
-/// promises nothing for their calls, and leaves that to the clock.
+/// Pools are quicker than the C library for new memory, and slower for a block that it has just
+/// freed.
 constexpr double kNativeCallsNs = 22;
-constexpr double kPooledCallsNs = kNativeCallsNs;
+constexpr double kFreshPooledCallsNs = 12;
+constexpr double kReusedPooledCallsNs = 30;
 constexpr double kOwnerLookUpNs = 3;
 constexpr double kPassThroughNs = 3;
 constexpr double kPageFaultNsPerByte = 0.25;
@@ -28,6 +31,14 @@ uint64_t poolable_bytes(const RunFacts& facts) {
     if (context.least_bytes <= pools::kMaxPooledBytes) bytes += context.allocated_bytes;
   }
   return std::min(bytes, facts.peak_heap_bytes);
+}
+
+double pooled_calls_ns(const RunFacts& facts) {
+  uint64_t allocated = 0;
+  for (const AllocationContext& context : facts.objects.contexts())
+    allocated += context.allocated_bytes;
+  return std::lerp(kReusedPooledCallsNs, kFreshPooledCallsNs,
+                   std::min(ratio(facts.peak_heap_bytes, allocated), 1.0));
 }
 
 /// Each level overflows into the next, but stays twice as large as the one before.
@@ -177,7 +188,8 @@ void TrainingRun::note_timing(const Design& design, const Timing& timing, const 
   if (design.at_true_scale) use_ns_[design] = timing.use_ns;
   peaks_[design.pools] = static_cast<double>(heap.peak_bytes());
   times_[design] =
-      timing.ns + timed_share_ * (pooled * kPooledCallsNs + owned * kOwnerLookUpNs +
+      timing.ns + timed_share_ * (pooled * pooled_calls_ns(replay_.recording().facts()) +
+                                  owned * kOwnerLookUpNs +
                                   native * (kNativeCallsNs + (pooled > 0 ? kPassThroughNs : 0)) +
                                   peaks_[design.pools] * kPageFaultNsPerByte);
 }

@@ -15,7 +15,7 @@ SHAPE(safe_hash, LOAD "imul %r8, %rax; mov %rax, %rcx; shr $33, %rcx; xor %rcx, 
 SHAPE(safe_division, LOAD "xor %edx, %edx; divq (%r8); mov %rdx, %rax", USE);
 SHAPE(safe_reloaded_table, LOAD "mov (%r8), %rcx; mov 8(%rcx), %rsi", USE);
 SHAPE(safe_after_branch, LOAD "test %rax, %rax; js 2f; and 8(%rsp), %rax", USE);
-SHAPE(safe_through_call, LOAD "call 3f; jmp 4f; 3: bswap %rax; ret; 4:", USE);
+SHAPE(safe_through_call, LOAD "call 3f; jmp 4f; 3: xor %r8, %rax; ret; 4:", USE);
 
 SHAPE(unsafe_second_level, LOAD "mov (%r8, %rax, 8), %rax", USE);
 SHAPE(unsafe_load_after_branch, LOAD "test %r8, %r8; jz 2f; mov (%r8), %rsi", USE);

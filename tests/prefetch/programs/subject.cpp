@@ -200,7 +200,7 @@ void gather_at_the_edges() {
   std::mt19937 random(1);
   std::ranges::generate(table, random);
   std::generate_n(keys, kCount, [&] { return static_cast<int>(random()); });
-  for (const unsigned size : {1000, 7}) {
+  for (unsigned size = 1000; size > 900; --size) {
     std::printf("%ld %ld\n", gather(table.data(), reinterpret_cast<unsigned*>(keys), kCount, size),
                 gather_backwards(table.data(), keys, kCount, static_cast<int>(size)));
   }
