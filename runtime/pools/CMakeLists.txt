@@ -15,7 +15,7 @@ add_library(refprof_pools MODULE
   ${PROJECT_SOURCE_DIR}/runtime/abi/plan_loops.cpp ${PROJECT_SOURCE_DIR}/runtime/abi/plan_parser.cpp)
 # These run between the program's instructions, so they use no vector register, and no `memcpy`.
 set_source_files_properties(prefetch/entries.cpp prefetch/history.cpp prefetch/thread_loops.cpp
-  PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin;-funroll-loops")
+  PROPERTIES COMPILE_OPTIONS "-mno-sse;-mno-mmx;-fno-builtin;-funroll-loops")
 set_target_properties(refprof_pools PROPERTIES
   OUTPUT_NAME refprof-pools
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/refprof

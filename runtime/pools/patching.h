@@ -6,8 +6,8 @@
 
 namespace refprof::pools {
 
-/// Patches the modules that are loaded, and from now on those that `dlopen` loads. The plan has
-/// been checked, and the process has one thread.
-void start_patching(std::string_view plan, char** environment);
+/// Patches the modules that are loaded, and from now on those that `dlopen` loads. The text of the
+/// plan has been checked, and the process has one thread.
+void start_patching(std::string_view text, char** environment);
 
 }  // namespace refprof::pools

@@ -90,8 +90,8 @@ class Tune final : public Subcommand {
 
   void save_plan(const Tuning& tuning, Output& output) const {
     if (!tuning.is_conclusive && tuning.is_empty() && output.has_predecessor()) {
-      return say(
-          fmt::format("left {} as it was: this run gave an empty plan, but see its notes", output_));
+      return say(fmt::format("left {} as it was: this run gave an empty plan, but see its notes",
+                             output_));
     }
     output.write(plan_as_text(plan_of(tuning)));
     output.commit(tuning.is_conclusive ? Predecessor::dropped : Predecessor::kept);

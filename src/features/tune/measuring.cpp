@@ -50,7 +50,7 @@ class Measurer final : public Stopwatch {
   }
 
   std::optional<double> seconds_of(const Mix& mix) override {
-    return mix == Mix() ? runs_.run_plain() : runs_.run(plan_for(mix));
+    return mix == kPlainMix ? runs_.run_plain() : runs_.run(plan_for(mix));
   }
   double seconds_left() const override { return search_end_ - seconds_since(start_); }
 

@@ -54,17 +54,17 @@ class Search {
   SearchResult run(const std::vector<Mix>& singles, const std::vector<Mix>& controls) {
     time_singles(singles, controls);
     for (const Mix& control : controls) gains_.erase(control);
-    const Mix winner = race(promising_mixes(), kShareOfMixes).value_or(Mix());
+    const Mix winner = race(promising_mixes(), kShareOfMixes).value_or(kPlainMix);
     std::vector<Mix> distances(winner[kLoopsPart] != 0 ? kDistanceCount : 1, winner);
     for (size_t at = 0; at < distances.size(); ++at)
       distances[at][kDistancePart] = static_cast<uint8_t>(at);
-    return {race(distances, 1).value_or(Mix()), alone_};
+    return {race(distances, 1).value_or(kPlainMix), alone_};
   }
 
  private:
   double seconds_for(const std::vector<Mix>& mixes) const {
     double sum = 0;
-    for (const Mix& mix : mixes) sum += latest_.at(latest_.contains(mix) ? mix : Mix());
+    for (const Mix& mix : mixes) sum += latest_.at(latest_.contains(mix) ? mix : kPlainMix);
     return sum;
   }
 
@@ -167,7 +167,7 @@ class Search {
       }
       mixes = longer;
     }
-    std::erase(mixes, Mix());
+    std::erase(mixes, kPlainMix);
     std::ranges::stable_sort(mixes, std::greater(),
                              [&](const Mix& it) { return expected_gain(it); });
     return varied(mixes);

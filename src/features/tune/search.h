@@ -23,6 +23,8 @@ enum Part : uint8_t {
 /// the program as it is.
 using Mix = std::array<uint8_t, kPartCount>;
 
+inline constexpr Mix kPlainMix{};
+
 inline constexpr size_t kDistanceCount = 3;
 
 inline Mix only(Part part, size_t choice) {
