@@ -1,4 +1,6 @@
 // Programs with every loop patched, against the same programs as they are.
+#include <sstream>
+
 #include "abi/loop_tally.h"
 #include "base/bytes.h"
 #include "features/run/plan_file.h"
@@ -108,6 +110,26 @@ TEST_F(Patched, TheRestOfThePlanAppliesWhereCodeMustNotChange) {
   EXPECT_THAT(run_planned({kSubject, "huge"}, {kSubject, "forbid"}),
               testing::FieldsAre(ExitStatus(), "global 1, large 0, small 0\n",
                                  HasSubstr("forbids changing")));
+}
+
+TEST_F(Patched, AHopelessLoopGetsItsOwnBytesBack) {
+  const char* program = PREFETCH_PROGRAMS "prefetch_short_walks";
+  Plan plan = patch_all({program, "10"});
+  std::erase_if(plan.loops, [](const PlanLoop& it) { return !it.place.starts_with("walk"); });
+  write("plan", plan_as_text(plan));
+  EXPECT_EQ(run_planned({program, "10"}).out, "30 same\n");
+  EXPECT_EQ(run_planned({program, "100000000"}).out, "300000000 changed\n");
+}
+
+TEST_F(Patched, AHugeSiteHasOnlyItsLargeBlocks) {
+  Plan plan = empty_plan();
+  std::istringstream listing(run_and_capture({{"objdump", "-d", kSubject}}).out);
+  for (std::string line; std::getline(listing, line);) {
+    if (line.find("call") == line.npos || !line.ends_with("<_Znwm@plt>")) continue;
+    plan.huge_pages.push_back({PlanHugePages::Kind::site, {0, std::stoul(line, nullptr, 16) + 5}});
+  }
+  write("plan", plan_as_text(plan));
+  EXPECT_EQ(run_planned({kSubject, "huge"}).out, "global 0, large 1, small 0\n");
 }
 
 TEST_F(Patched, AHugeHeapHasLargeAndSmallBlocks) {

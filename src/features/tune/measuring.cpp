@@ -85,7 +85,7 @@ class Measurer final : public Stopwatch {
   }
 
  private:
-  /// One run shows which loops of a set switch themselves off, and they only disturb the others.
+  /// A run or three show which loops of a set switch themselves off. Those only disturb the others.
   void sift_loops(const Mix& single) {
     if (seconds_left() < 2 * plain_seconds_) return;
     TrialPlan& plan = plan_for(single);
@@ -101,18 +101,29 @@ class Measurer final : public Stopwatch {
     }
   }
 
+  /// With the memory that its other parts have taken alone, which its streams cannot have.
+  Tuning tuning_of(const Mix& mix) const {
+    Tuning tuning = candidates_.tuning_of(mix);
+    for (const Part part : {kPoolsPart, kPagesPart, kAllocatorPart}) {
+      const auto plan = plans_.find(only(part, mix[part]));
+      if (plan == plans_.end()) continue;
+      tuning.measured_growth +=
+          std::max(ratio(plan->second.peak_bytes, runs_.plain_peak_bytes()) - 1, 0.0);
+    }
+    return tuning;
+  }
+
   TrialPlan& plan_for(const Mix& mix) {
     if (const auto known = plans_.find(mix); known != plans_.end()) return known->second;
     const bool has_plan = mix != Candidates::site_pools();
     return plans_
-        .try_emplace(mix, runs_.program(),
-                     has_plan ? std::optional(candidates_.tuning_of(mix)) : std::nullopt)
+        .try_emplace(mix, runs_.program(), has_plan ? std::optional(tuning_of(mix)) : std::nullopt)
         .first->second;
   }
 
   /// Leaves out the loops that switched themselves off, or gained next to nothing.
   Tuning without_idle_loops(const Mix& mix) {
-    Tuning tuning = candidates_.tuning_of(mix);
+    Tuning tuning = tuning_of(mix);
     if (const auto plan = plans_.find(mix); plan != plans_.end()) {
       note_effects(plan->second, tuning);
       std::erase_if(tuning.loops,
@@ -161,7 +172,7 @@ class Measurer final : public Stopwatch {
     for (const Mix& single : singles) {
       const auto plan = plans_.find(single);
       if (plan == plans_.end()) continue;
-      const auto part = static_cast<Part>(std::ranges::max_element(single) - single.begin());
+      const auto part = part_of(single);
       Trial& trial = measured.trials.emplace_back(
           Trial{.name = candidates_.name_of(single),
                 .part = part,

@@ -24,10 +24,6 @@ constexpr size_t kMostMixes = 10;
 constexpr double kShareOfSingles = 0.5;
 constexpr double kShareOfMixes = 0.75;
 
-Part part_of(const Mix& single) {
-  return static_cast<Part>(std::ranges::max_element(single) - single.begin());
-}
-
 /// Noise only ever slows a run, so the slowest third is left out.
 double typical_log(std::vector<double> seconds) {
   std::ranges::sort(seconds);

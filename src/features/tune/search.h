@@ -2,6 +2,7 @@
 // that gain, then the distances of prefetching. It knows nothing of programs, only a stopwatch.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -31,6 +32,10 @@ inline Mix only(Part part, size_t choice) {
   Mix mix{};
   mix[part] = static_cast<uint8_t>(choice);
   return mix;
+}
+
+inline Part part_of(const Mix& single) {
+  return static_cast<Part>(std::ranges::max_element(single) - single.begin());
 }
 
 class Stopwatch {

@@ -8,10 +8,11 @@ namespace refprof {
 
 namespace {
 
-/// What the pools are expected to leave of the budget, less some for the library itself.
+/// What the other parts leave of the budget. The share is of a peak that they have raised.
 uint32_t history_percent_of(const Tuning& tuning) {
-  const double left = tuning.memory_percent - 100 * std::max(tuning.memory_ratio - 1, 0.0);
-  return static_cast<uint32_t>(std::floor(0.95 * std::max(left, tuning.memory_percent / 2)));
+  const double growth = std::max({tuning.memory_ratio - 1, tuning.measured_growth, 0.0});
+  const double left = std::max(tuning.memory_percent - 100 * growth, 0.0);
+  return static_cast<uint32_t>(std::floor(0.95 * left / (1 + growth)));
 }
 
 }  // namespace

@@ -163,6 +163,8 @@ struct Tuning : PoolSet {
   std::optional<std::string> obstacle;
   /// How much the program's peak memory may grow.
   double memory_percent = 0;
+  /// By what share all parts but the loops were measured to make it grow.
+  double measured_growth = 0;
   std::vector<std::string> notes;
   /// Those of the notes that tell of a run that failed or was cut short.
   std::vector<std::string> endings;
