@@ -46,7 +46,7 @@ TEST_F(Shapes, HaveNoEntryOverAPlaceThatAnythingCanReach) {
   EXPECT_EQ(for_each_shape(
                 "closed_",
                 [&](uint64_t pc) { EXPECT_THAT(code.replaced_by_entry(pc), testing::IsEmpty()); }),
-            5U);
+            6U);
 }
 
 TEST_F(Shapes, HaveDeadRegistersOnlyWhereEveryPathReplacesThem) {

@@ -106,6 +106,7 @@ std::optional<ModuleCode::Function> ModuleCode::read_function(const Symbol& symb
   const std::vector<BasicBlock>& blocks = function.graph.blocks;
   std::set<const Symbol*> parts;
   bool has_indirect_jump = false;
+  uint64_t shared_to = 0;
   for (size_t block = 0; block < blocks.size(); ++block) {
     const Symbol* part = flow_.function_at(blocks[block].start);
     if (part == nullptr) return std::nullopt;
@@ -117,7 +118,10 @@ std::optional<ModuleCode::Function> ModuleCode::read_function(const Symbol& symb
       const Instruction& it = at(pc);
       // The library's routines count on the direction flag being clear.
       if (it.length == 0 || it.mnemonic == ZYDIS_MNEMONIC_STD) return std::nullopt;
-      instructions.push_back(pc);
+      // A jump may lead into an instruction, as one past a `lock` prefix does. Neither reading of
+      // those bytes is patched.
+      if (it.next() > end) shared_to = std::max(shared_to, it.next());
+      if (pc >= shared_to) instructions.push_back(pc);
       function.targets.insert(it.target);
       has_indirect_jump |= it.flow == Flow::indirect_jump && !leaves_by_pointer(it);
     }

@@ -29,6 +29,7 @@ SHAPE(unsafe_unknown_call, LOAD "call *%r8", USE);
 // These are about where an entry can go. Each target is a 3-byte load at the head of a loop.
 SHAPE(open_entry, "", LOAD "add %rax, %r11");
 SHAPE(closed_by_jump, "test %r8, %r8; jz 3f", LOAD "3: add %rax, %r11");
+SHAPE(closed_by_overlap, "test %r8, %r8; jz 3f; lock; 3:", "cmpxchg %rcx, 0x100(%rdi)");
 SHAPE(closed_by_call, "", LOAD "call *%r8");
 SHAPE(open_beside_table, SWITCH("2f"), LOAD "add %rax, %r11");
 SHAPE(closed_by_table, SWITCH("5f"), LOAD "5: add %rax, %r11");
