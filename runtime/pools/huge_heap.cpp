@@ -1,5 +1,5 @@
 // Puts the C library's heap on huge pages, by looking after each allocation whether it has grown.
-// The library's own setting for this depends on stale bytes of the stack in glibc 2.35 and 2.36.
+// The library's own setting, glibc.malloc.hugetlb, takes effect only in some runs with glibc 2.36.
 #include <malloc.h>
 
 #include <utility>

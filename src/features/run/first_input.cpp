@@ -47,19 +47,20 @@ void FirstInput::pass_on(bool is_socket) {
     TEMP_FAILURE_RETRY(poll(watched.data(), watched.size(), -1));
     return watched[1].revents == 0;
   };
+  const auto unread_bytes = [&] {
+    int bytes = 0;
+    ioctl(program_end_.get(), FIONREAD, &bytes);
+    return bytes;
+  };
   std::array<char, PIPE_BUF> page{};
   while (await(source_.descriptor(), POLLIN)) {
     ssize_t offered = is_socket ? recv(source_.descriptor(), page.data(), page.size(), MSG_PEEK)
                                 : tee(source_.descriptor(), own_end_.get(), page.size(), 0);
     if (offered > 0 && is_socket) offered = write(own_end_.get(), page.data(), offered);
     if (offered <= 0) return;
-    int unread = 0;
     // If the program has made its pipe larger, room in it does not mean that the page is read.
-    for (bool goes_on = true; goes_on; goes_on = goes_on && unread > 0 && usleep(1000) == 0) {
-      goes_on = await(own_end_.get(), POLLOUT);
-      ioctl(program_end_.get(), FIONREAD, &unread);
-    }
-    kept_.write(source_.read(offered - unread));
+    while (await(own_end_.get(), POLLOUT) && unread_bytes() > 0) usleep(1000);
+    kept_.write(source_.read(offered - unread_bytes()));
   }
 }
 

@@ -49,8 +49,8 @@ Plan plan_of(const Tuning& tuning) {
     PlanLoop& loop = plan.loops.emplace_back(tuned.plan);
     loop.why = loop_reasons(tuning, tuned);
     renumber(loop.module);
-    plan.history_percent = history_percent_of(tuning);
   }
+  if (!plan.loops.empty()) plan.history_percent = history_percent_of(tuning);
   return plan;
 }
 
