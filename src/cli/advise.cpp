@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "features/advise/advice_report.h"
 #include "features/advise/adviser.h"
+#include "features/advise/measured_host.h"
 #include "features/show/run_notes.h"
 
 namespace refprof {
@@ -38,11 +39,12 @@ class Advise final : public Subcommand {
 
   ExitStatus run(const std::vector<std::string>& program) override {
     const auto sources = source_.all(program);
-    AdviceOptions options{machine_ ? *machine_ : share_of_host()};
+    AdviceOptions options{.is_machine_measured = !machine_};
     for (const std::string& text : types_) {
       options.types.push_back(parse_flag("--type", text, parse_type_override));
     }
     Output output = result_.open(source_.traces(), program);
+    options.machine = machine_ ? *machine_ : measured_host();
     const Advice advice = with_progress(
         [&](Progress& progress) { return advise(sources, analysis_, options, progress); });
     const bool crashed = std::ranges::any_of(advice.inputs, &InputRun::crashed);

@@ -57,11 +57,13 @@ LoopId home_of(const Signature& signature, const Loops& loops) {
 
 }  // namespace
 
-Loops find_loops(const Profile& profile, std::span<const Succession> successions) {
+Loops find_loops(const Profile& profile, std::span<const Succession> successions,
+                 std::span<const std::pair<PcId, PcId>> copies) {
   REFPROF_ASSERT(profile.references_by_pc.size() == profile.catalog.instructions.size());
   DisjointSets sets;
   join_by_code(profile, sets);
   join_by_run(profile, successions, sets);
+  for (const auto& [original, copy] : copies) sets.join(original, copy);
   Loops loops;
   for (uint32_t pc = 0; pc < profile.references_by_pc.size(); ++pc) {
     const uint32_t first = sets.find(pc);

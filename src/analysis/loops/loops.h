@@ -36,7 +36,9 @@ struct Succession {
 /// Each instruction of the profile is in one loop, which may hold no other. The machine code joins
 /// those in one innermost loop of a function, if the binary is still there. The run joins those
 /// that often follow each other: it shows calls, recursion, and inner loops of a few turns.
-Loops find_loops(const Profile& profile, std::span<const Succession> successions);
+/// The two of each pair in `copies` are joined too.
+Loops find_loops(const Profile& profile, std::span<const Succession> successions,
+                 std::span<const std::pair<PcId, PcId>> copies = {});
 
 /// The hot streams of a loop that pass through some of its instructions.
 struct StreamsThrough {

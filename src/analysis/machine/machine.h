@@ -10,6 +10,19 @@
 
 namespace refprof {
 
+/// What a trace does not show of an instruction.
+struct Pace {
+  /// For a reference and the four or five instructions around it.
+  static constexpr uint32_t kUsualWorkPs = 350;
+  static constexpr uint16_t kWidestWindow = 64;
+
+  /// The time that the processor needs for a reference and all else since the one before.
+  uint32_t work_ps = kUsualWorkPs;
+  /// How many references can be under way at once.
+  uint16_t window = kWidestWindow;
+  bool is_on_huge_pages = false;
+};
+
 /// A load or store of the program.
 struct Demand {
   uint64_t address;
@@ -23,6 +36,7 @@ struct Demand {
   uint32_t producer_distance;
   /// A branch before it was probably mispredicted.
   bool is_surprise;
+  Pace pace;
 };
 
 /// Where something was found: a level of cache, counted from 0, or kMemory.
@@ -64,10 +78,11 @@ class Machine {
     const uint64_t address = demand.address;
     const uint64_t last_byte = address + std::min<uint64_t>(demand.size_bytes - 1, ~address);
     auto request = meter_.open(demand);
+    is_on_huge_pages_ = demand.pace.is_on_huge_pages;
     if (tlb_) {
-      uint64_t page = tlb_->line_of(address);
+      uint64_t page = page_of(address);
       do meter_.on_page(request, translate(page));
-      while (page++ != tlb_->line_of(last_byte));
+      while (page++ != page_of(last_byte));
     }
     uint64_t line = first_.line_of(address);
     do meter_.on_line(request, fetch(line));
@@ -108,9 +123,14 @@ class Machine {
     bool is(uint64_t other) const { return line == other && slot != UINT32_MAX; }
   };
 
+  /// Huge pages are numbered above all small ones.
+  uint64_t page_of(uint64_t address) const {
+    return is_on_huge_pages_ ? address >> 21 | uint64_t{1} << 44 : tlb_->line_of(address);
+  }
+
   /// Like a load, it passes through the TLB and all levels, and refreshes a line that is there.
   [[gnu::noinline]] void fetch_ahead(typename Meter::Request&& request, uint64_t address) {
-    if (tlb_) meter_.on_page(request, translate(tlb_->line_of(address)));
+    if (tlb_) meter_.on_page(request, translate(page_of(address)));
     meter_.on_prefetched_line(request, fetch(first_.line_of(address)));
   }
 
@@ -145,6 +165,8 @@ class Machine {
   std::optional<Cache> second_tlb_;
   Latest latest_line_;
   Latest latest_page_;
+  /// Of the latest demand, and so of the prefetches that follow it.
+  bool is_on_huge_pages_ = false;
   Meter meter_;
   Prefetcher prefetcher_;
 };

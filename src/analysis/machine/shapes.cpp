@@ -84,7 +84,8 @@ CacheShape parse_tlb(const std::string& text) {
 HierarchyShape as_typical_server(HierarchyShape shape, bool huge_pages) {
   shape.tlb = shape.tlb.value_or(CacheShape{64, 4});
   shape.tlb->line_bytes = huge_pages ? 2 << 20 : 4096;
-  shape.second_tlb = {2048, 8, shape.tlb->line_bytes};
+  shape.second_tlb = shape.second_tlb.value_or(CacheShape{2048, 8});
+  shape.second_tlb->line_bytes = shape.tlb->line_bytes;
   shape.first_shared_level = 2;
   // More ways would hardly change a hit, and are slow to model.
   for (CacheShape& level : std::span(shape.levels).subspan(1)) {

@@ -1,6 +1,8 @@
-// The sizes of a machine's caches and TLBs: as the user writes them, or as the host has them.
+// The sizes and delays of a machine's caches and TLBs: as the user writes them, or as the host has
+// them.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +23,25 @@ struct CacheShape {
 
 inline constexpr size_t kMaxLevels = 4;
 
+using Picoseconds = int64_t;
+
+/// The defaults are typical of current x86 servers.
+struct Delays {
+  /// The levels of cache, and then memory.
+  using ByLevel = std::array<Picoseconds, kMaxLevels + 1>;
+
+  /// The time to a line, and how long it keeps the next one waiting. Only so many misses can be
+  /// open at once, but the hardware prefetcher has buffers of its own.
+  ByLevel latency{1100, 3500, 13000, 30000, 100000};
+  ByLevel occupancy{0, 400, 1000, 2000, 8000};
+  ByLevel stream_occupancy{0, 400, 1000, 2000, 4000};
+  /// The upper levels of a page walk. The last level is a load like any other.
+  Picoseconds page_walk = 10000;
+  /// How long a page walk keeps the next one waiting.
+  Picoseconds walk_occupancy = 0;
+  bool operator==(const Delays&) const = default;
+};
+
 struct HierarchyShape {
   /// From the processor outwards; at least one.
   std::vector<CacheShape> levels{CacheShape()};
@@ -29,6 +50,7 @@ struct HierarchyShape {
   std::optional<CacheShape> second_tlb;
   /// Other cores use this level and those beyond it too. It counts from 0.
   size_t first_shared_level = kMaxLevels;
+  Delays delays;
   bool operator==(const HierarchyShape&) const = default;
 };
 

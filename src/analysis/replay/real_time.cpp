@@ -1,6 +1,7 @@
 // Shares out the samples of each innermost loop, and of the rest of each function, among its uses.
 #include "analysis/replay/real_time.h"
 
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -11,8 +12,8 @@ namespace refprof {
 
 namespace {
 
-/// About a hundred samples.
-constexpr double kLeastSampledNs = 300e6;
+/// About forty samples.
+constexpr double kLeastSampledNs = 120e6;
 constexpr double kMostUntimedShare = 1.0 / 3;
 
 /// A module and a name.
@@ -70,12 +71,17 @@ std::optional<RealTime> RealTime::of(const Replay& replay, std::vector<double> u
   for (size_t at = 0; at < sampled_ns.size(); ++at)
     time.units_[units[at]].sampled_ns += sampled_ns[at];
   time.unit_of_use_.resize(use_ns.size());
-  for (size_t at = 0; at < uses.size(); ++at) {
-    const size_t unit = time.unit_of_use_[uses[at]] = units[sampled_ns.size() + at];
-    time.units_[unit].modelled_ns += use_ns[uses[at]];
-  }
-  time.use_ns_ = std::move(use_ns);
+  for (size_t at = 0; at < uses.size(); ++at)
+    time.unit_of_use_[uses[at]] = units[sampled_ns.size() + at];
+  time.retime(std::move(use_ns));
   return time;
+}
+
+void RealTime::retime(std::vector<double> use_ns) {
+  use_ns_ = std::move(use_ns);
+  for (Unit& unit : units_) unit.modelled_ns = 0;
+  for (size_t use = 0; use < use_ns_.size(); ++use)
+    units_[unit_of_use_[use]].modelled_ns += use_ns_[use];
 }
 
 double RealTime::share_of(std::span<const UseId> uses) const {
@@ -87,14 +93,15 @@ double RealTime::share_of(std::span<const UseId> uses) const {
   return ns / sampled_ns_;
 }
 
-double RealTime::gain(std::span<const double> new_use_ns, double added_share) const {
+double RealTime::gain(std::span<const double> new_use_ns, double added_share, double trust) const {
   std::vector<double> added_ns(units_.size());
   for (size_t use = 0; use < use_ns_.size(); ++use) {
     added_ns[unit_of_use_[use]] += new_use_ns[use] - use_ns_[use];
   }
   double ns = sampled_ns_ * (1 + added_share);
   for (size_t unit = 0; unit < units_.size(); ++unit) {
-    const double scaled = units_[unit].sampled_ns * ratio(added_ns[unit], units_[unit].modelled_ns);
+    const double kept = std::max(0.0, 1 + ratio(added_ns[unit], units_[unit].modelled_ns));
+    const double scaled = units_[unit].sampled_ns * (std::pow(kept, trust) - 1);
     // References that took next to no time can take many times that, and their loop hardly longer.
     ns += added_ns[unit] > 0 ? std::min(scaled, added_ns[unit]) : scaled;
   }

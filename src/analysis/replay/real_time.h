@@ -15,8 +15,17 @@ class RealTime {
   /// Their share of the run's CPU time, from 0 to 1.
   double share_of(std::span<const UseId> uses) const;
   /// How many times faster the run gets with these modelled times, and with new work that takes
-  /// `added_share` of its old time.
-  double gain(std::span<const double> new_use_ns, double added_share = 0) const;
+  /// `added_share` of its old time. Each loop's gain is raised to the power of `trust`.
+  double gain(std::span<const double> new_use_ns, double added_share = 0, double trust = 1) const;
+  /// Replaces the modelled times.
+  void retime(std::vector<double> use_ns);
+
+  /// A number that the uses of one innermost loop share, or those of the rest of a function. It is
+  /// 0 in a function without samples.
+  size_t unit_of(UseId use) const { return unit_of_use_[use]; }
+  size_t units() const { return units_.size(); }
+  double sampled_ns(size_t unit) const { return units_[unit].sampled_ns; }
+  double sampled_ns() const { return sampled_ns_; }
 
  private:
   /// An innermost loop, or the rest of a function.

@@ -44,13 +44,18 @@ class VariantTimer {
         warms_(excerpt.share() < 1 &&
                variant.machine.levels.back().size_bytes() >= excerpt.cache_bytes()),
         machine_(variant.machine),
+        paces_(variant.paces),
         use_ns_(uses.size()) {
+    paces_.resize(uses.size());
     for (const UseKey& use : uses)
       moves_fields_.push_back(variant.fields && use.site == variant.fields->site ? 1 : 0);
   }
 
   Timing time(std::span<const Batch> batches, Progress& progress) {
-    for (const Batch& batch : batches) {
+    for (size_t at = 0; at < batches.size(); ++at) {
+      Batch batch = batches[at];
+      if (at < variant_.first_timed_batch) batch.weight = 0;
+      if (variant_.edit) batch.steps = edited(batch);
       add(batch);
       ++progress.done;
     }
@@ -60,6 +65,21 @@ class VariantTimer {
  private:
   /// How many steps ahead the host is asked for what they will need, so that its misses overlap.
   static constexpr size_t kAhead = 16;
+
+  std::span<const Step> edited(const Batch& batch) {
+    edited_.assign(batch.steps.begin(), batch.steps.end());
+    variant_.edit(batch, edited_);
+    // For each step, how many of those before it are kept.
+    std::vector<uint32_t> kept{0};
+    for (const Step& step : edited_) kept.push_back(kept.back() + (step.size_bytes != 0 ? 1 : 0));
+    for (size_t at = 0; at < edited_.size(); ++at) {
+      const size_t producer = at - std::min<size_t>(at, edited_[at].producer_distance);
+      const bool is_there = edited_[producer].size_bytes != 0;
+      edited_[at].producer_distance = (is_there ? kept[at] - kept[producer] : 0) & 0xfff;
+    }
+    std::erase_if(edited_, [](const Step& step) { return step.size_bytes == 0; });
+    return edited_;
+  }
 
   void add(const Batch& batch) {
     place(batch.steps);
@@ -96,7 +116,7 @@ class VariantTimer {
   void run(std::span<const Step> steps, size_t first, size_t end) {
     for (size_t at = first; at < end; ++at) {
       machine_.load_ahead(addresses_[at + kAhead]);
-      step_times_[at] = machine_.access(steps[at].at(addresses_[at]));
+      step_times_[at] = machine_.access(steps[at].at(addresses_[at], paces_[steps[at].use]));
     }
   }
 
@@ -111,10 +131,12 @@ class VariantTimer {
   /// Whether to fill the last cache with the lines that the parts between the slices left there.
   bool warms_;
   TimedMachine machine_;
-  /// These two are by UseId.
+  /// These three are by UseId.
+  std::vector<Pace> paces_;
   std::vector<uint8_t> moves_fields_;
   std::vector<double> use_ns_;
-  /// These two are for the current batch.
+  /// These three are for the current batch.
+  std::vector<Step> edited_;
   std::vector<uint64_t> addresses_;
   std::vector<Picoseconds> step_times_;
 };
@@ -192,6 +214,12 @@ void Replay::read_whole_run(const char* activity, const StepReader& reader) {
   recording_.replay(feed, activity);
   feed.finish();
   maker.flush();
+}
+
+void Replay::scan_whole_run(const char* activity, const StepReader& reader) {
+  UseTable known = uses_;
+  read_whole_run(activity, reader);
+  uses_ = std::move(known);
 }
 
 std::vector<Timing> Replay::time(const char* activity, const std::vector<Variant>& variants) const {

@@ -54,6 +54,12 @@ struct Variant {
   std::function<std::vector<AddedPrefetch>(const Batch&)> prefetches;
   /// Is called after each timed batch, with the time that each step added to the run.
   std::function<void(const Batch&, std::span<const Picoseconds>)> observer;
+  /// Changes a copy of a batch's steps. One whose size it sets to 0 is left out.
+  std::function<void(const Batch&, std::span<Step>)> edit;
+  /// By UseId. Uses beyond its end have the usual pace.
+  std::vector<Pace> paces;
+  /// The batches of the excerpt before this one only warm the caches.
+  size_t first_timed_batch = 0;
 };
 
 struct Timing {
@@ -71,6 +77,8 @@ class Replay {
   std::vector<Timing> time(const char* activity, const std::vector<Variant>& variants) const;
   /// A further pass, for a recording that `is_replayed`. The reader runs on another thread.
   void read_whole_run(const char* activity, const StepReader& reader);
+  /// The same, but the uses that the excerpt lacks are forgotten afterwards.
+  void scan_whole_run(const char* activity, const StepReader& reader);
   /// From now on, offsets in the site's blocks count from the end of a header of that size.
   void leave_out_header(SiteId site, uint64_t bytes);
 

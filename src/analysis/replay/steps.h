@@ -42,8 +42,8 @@ struct Step {
 
   /// That load, or the step itself if there is none. It may lie before the batch.
   const Step& producer() const { return *(this - producer_distance); }
-  Demand at(uint64_t new_address) const {
-    return {new_address, size_bytes, use, thread, is_store, producer_distance, is_surprise};
+  Demand at(uint64_t new_address, Pace pace = {}) const {
+    return {new_address, size_bytes, use, thread, is_store, producer_distance, is_surprise, pace};
   }
 };
 static_assert(sizeof(Step) == 32);

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "analysis/machine/shapes.h"
+#include "analysis/patterns/working_set.h"
+#include "features/advise/evidence.h"
 #include "features/show/run_notes.h"
 #include "input/bursts/kept_bursts.h"
 #include "program/types/type_layout.h"
@@ -30,6 +32,7 @@ struct Site {
   /// The references to each field.
   std::vector<uint64_t> field_references;
   double stall_share = 0;
+  std::vector<MissRate> working_set;
 };
 
 enum class WalkKind : uint8_t { pointer_chain, stride, indexed };
@@ -73,6 +76,11 @@ struct Traversal {
   std::optional<double> time_share;
   /// An estimate of how many times more often the whole run meets a node than its bursts do.
   double unseen_repeats = 1;
+  /// If `pc` lies in a library: the user's instruction that leads there.
+  std::optional<PcId> caller;
+  Evidence evidence;
+
+  PcId own_pc() const { return caller.value_or(pc); }
 
   double length() const { return static_cast<double>(visits) / static_cast<double>(walks); }
   double repetitions() const {
@@ -93,17 +101,28 @@ enum class Placement : uint8_t {
   by_visit
 };
 
-/// What to do to one site, for the sake of one traversal.
+/// A change that is made alone, and not together with those of fields and placement.
+enum class Remedy : uint8_t { none, interchange, tile, pack, pad, align, container };
+
+constexpr std::string_view name_of(Remedy remedy) {
+  return std::array{
+      "", "interchange", "tile", "pack", "pad", "align", "container"}[static_cast<size_t>(remedy)];
+}
+
+/// What to do to one site or one loop, for the sake of one traversal.
 struct Change {
   FieldChange fields = FieldChange::none;
   Placement placement = Placement::unchanged;
   /// How many nodes ahead to prefetch; 0 for no prefetching.
   uint32_t prefetch_distance = 0;
   bool huge_pages = false;
+  Remedy remedy = Remedy::none;
   bool operator==(const Change&) const = default;
 
-  /// One or more of split, reorder, co-allocate, prefetch and huge-pages, in that order.
+  /// One or more of split, reorder, co-allocate, prefetch and huge-pages, in that order, or a
+  /// remedy.
   std::vector<std::string_view> kinds() const {
+    if (remedy != Remedy::none) return {name_of(remedy)};
     std::vector<std::string_view> names;
     if (fields != FieldChange::none)
       names.emplace_back(fields == FieldChange::split ? "split" : "reorder");
@@ -114,8 +133,15 @@ struct Change {
   }
   /// Any other change is the same whichever traversal of its site called for it.
   bool is_for_one_traversal() const {
-    return placement > Placement::by_site || prefetch_distance != 0;
+    return placement > Placement::by_site || prefetch_distance != 0 ||
+           (remedy != Remedy::none && remedy != Remedy::pack);
   }
+};
+
+/// How many times faster something gets, at least and at most.
+struct GainRange {
+  double low = 1;
+  double high = 1;
 };
 
 struct Finding {
@@ -139,6 +165,14 @@ struct Finding {
   bool holds_on_all = true;
   /// `tune` can make this change, so the source may stay as it is.
   bool tune_suffices = false;
+  /// Around `whole_run_gain`, or without that around what `run_gain` may mean for the whole run.
+  GainRange range;
+  /// What it is judged by: `whole_run_gain` on a measured machine, and else `run_gain`.
+  double merit = 1;
+  /// For `tile`: the turns of each tiled loop in one tile.
+  uint64_t tile_size = 0;
+  /// For a change to several arrays at once: the traversals of all of them.
+  std::vector<uint32_t> together;
 };
 
 /// What one instruction did to the objects of one site. Together these are all the references.
@@ -149,6 +183,27 @@ struct Use {
   std::string field;
   uint64_t references = 0;
   double stall_ns = 0;
+};
+
+/// A loop or function, and its share of the run's time.
+struct HotSpot {
+  PcId pc{};
+  double share = 0;
+};
+
+/// Where the run's time goes: by its samples, or else by the model.
+struct TimeUse {
+  bool is_sampled = false;
+  double waiting_share = 0;
+  /// Largest first.
+  std::vector<HotSpot> hot_spots;
+};
+
+/// A change that would pay if a traversal's data were larger.
+struct Forecast {
+  Finding finding;
+  uint64_t bytes_now = 0;
+  uint64_t bytes_then = 0;
 };
 
 struct Advice {
@@ -170,6 +225,14 @@ struct Advice {
   std::vector<Finding> rejected;
   /// Sentences for the user, such as that the run fits in the cache.
   std::vector<std::string> notes;
+  TimeUse time;
+  std::vector<MissRate> working_set;
+  /// Only if there are no findings.
+  std::optional<Forecast> forecast;
+  /// The machine is this one, as it was measured.
+  bool is_machine_measured = false;
+  /// The recording shows which memory is on huge pages already.
+  bool knows_page_sizes = false;
 };
 
 }  // namespace refprof

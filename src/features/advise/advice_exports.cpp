@@ -33,19 +33,20 @@ std::string advice_as_csv(const Advice& advice, size_t top) {
   };
   std::string text =
       "rank,kinds,type,fields,function,file,line,site,stall_share,loop_gain,run_gain,"
-      "stall_removed,holds_on_all,change\n";
+      "stall_removed,holds_on_all,change,whole_run_gain,least_gain,most_gain\n";
   size_t rank = 0;
   for (const Finding& finding : top_of(advice.findings, top)) {
     const Traversal& traversal = advice.traversals[finding.traversal];
     const Site& site = advice.sites[traversal.site];
-    text += fmt::format("{},{},{},{},{},{},{:.4g},{:.4g},{:.4g},{:.4g},{},{}\n", ++rank,
-                        list_cell(finding.change.kinds()), csv_text_cell(site.layout.name),
-                        list_cell(field_names(site, finding.fields)),
-                        frame_as_csv(user_frame(catalog, traversal.pc)),
-                        csv_text_cell(describe(catalog, catalog.origins[site.origin])),
-                        traversal.stall_share, finding.loop_gain, finding.run_gain,
-                        finding.stall_removed, finding.holds_on_all,
-                        csv_text_cell(finding_action(advice, finding)));
+    text += fmt::format(
+        "{},{},{},{},{},{},{:.4g},{:.4g},{:.4g},{:.4g},{},{},{},{:.4g},{:.4g}\n", ++rank,
+        list_cell(finding.change.kinds()), csv_text_cell(site.layout.name),
+        list_cell(field_names(site, finding.fields)), frame_as_csv(loop_frame(advice, traversal)),
+        csv_text_cell(describe(catalog, catalog.origins[site.origin])), traversal.stall_share,
+        finding.loop_gain, finding.run_gain, finding.stall_removed, finding.holds_on_all,
+        csv_text_cell(finding_action(advice, finding)),
+        finding.whole_run_gain ? fmt::format("{:.4g}", *finding.whole_run_gain) : "",
+        finding.range.low, finding.range.high);
   }
   return text;
 }

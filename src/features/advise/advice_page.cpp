@@ -15,7 +15,10 @@ Json finding_for_page(const Advice& advice, const Finding& finding, size_t rank)
           {"traversal", finding.traversal},
           {"action", finding_action(advice, finding)},
           {"loop_gain", times(finding.loop_gain)},
-          {"run_gain", times(finding.run_gain)},
+          {"run_gain", times(finding.whole_run_gain.value_or(finding.run_gain))},
+          {"range", range_text(finding.range)},
+          {"reason", finding_reason(advice, finding)},
+          {"check", finding_check(advice, finding)},
           {"prediction", finding_prediction(finding)},
           {"inputs", finding_inputs(advice, finding)},
           {"holds_on_all", finding.holds_on_all},
@@ -35,6 +38,12 @@ Json traversal_for_page(const Advice& advice, const Traversal& traversal, Source
           {"signatures", traversal.signatures}};
 }
 
+Json points_for_page(std::span<const MissRate> rates) {
+  return json_list(rates, [](const MissRate& it) {
+    return Json{{"x", it.cache_bytes}, {"y", 100 * it.share}};
+  });
+}
+
 Json site_for_page(const Advice& advice, const Site& site) {
   Json fields = Json::array();
   for (const Field& field : site.layout.fields) {
@@ -50,6 +59,8 @@ Json site_for_page(const Advice& advice, const Site& site) {
           {"objects", counted(site.objects, site.is_array ? "array" : "object")},
           {"size", site.layout.size_bytes},
           {"stall_share", site.stall_share},
+          {"place", site_place(advice, site)},
+          {"working_set", points_for_page(site.working_set)},
           {"fields", fields}};
 }
 
@@ -64,14 +75,18 @@ std::string advice_as_html(const Advice& advice, size_t top) {
     return traversal_for_page(advice, it, source);
   };
   const auto site = [&](const Site& it) { return site_for_page(advice, it); };
-  const Json data{{"stall_percent", percent(advice.stall_ns, advice.run_ns)},
-                  {"line_bytes", advice.machine.levels[0].line_bytes},
-                  {"verdict", advice_verdict(advice)},
-                  {"finding_count", advice.findings.size()},
-                  {"findings", json_list(top_of(advice.findings, top), ranked)},
-                  {"rejected", json_list(advice.rejected, rejected)},
-                  {"traversals", json_list(advice.traversals, traversal)},
-                  {"sites", json_list(advice.sites, site)}};
+  const Json data{
+      {"stall_percent", percent(advice.stall_ns, advice.run_ns)},
+      {"line_bytes", advice.machine.levels[0].line_bytes},
+      {"verdict", advice_verdict(advice)},
+      {"diagnosis", advice_diagnosis(advice)},
+      {"working_set", points_for_page(advice.working_set)},
+      {"cache_bytes", json_list(advice.machine.levels, std::mem_fn(&CacheShape::size_bytes))},
+      {"finding_count", advice.findings.size()},
+      {"findings", json_list(top_of(advice.findings, top), ranked)},
+      {"rejected", json_list(advice.rejected, rejected)},
+      {"traversals", json_list(advice.traversals, traversal)},
+      {"sites", json_list(advice.sites, site)}};
   return profile_page(advice.profile, SIZE_MAX, advice_notes(advice), source,
                       {data, kFindingsStyle, kFindingsScript});
 }

@@ -51,7 +51,9 @@ void add_finding(std::string& text, const Advice& advice, size_t index,
   const std::string margin(rank.size(), ' ');
   text += '\n';
   add_paragraph(text, rank, finding_advice(advice, finding));
+  add_paragraph(text, margin, finding_reason(advice, finding));
   add_paragraph(text, margin, finding_prediction(finding));
+  add_paragraph(text, margin, finding_check(advice, finding));
   add_paragraph(text, margin, finding_inputs(advice, finding));
   for (const std::string& part : sketch_parts(advice, finding)) {
     if (!sketched.insert(part).second) continue;
@@ -67,7 +69,8 @@ void add_rejected(std::string& text, const Advice& advice) {
   const size_t shown = std::min(kShownRejections, advice.rejected.size());
   for (const Finding& finding : std::span(advice.rejected).first(shown)) {
     table.add({loop_place(advice, advice.traversals[finding.traversal]), times(finding.loop_gain),
-               times(finding.run_gain), finding_action(advice, finding)});
+               times(finding.whole_run_gain.value_or(finding.run_gain)),
+               finding_action(advice, finding)});
   }
   text += "\nTried, but too little gain or no better than a finding:\n" + table.text();
   if (shown < advice.rejected.size()) {
@@ -78,7 +81,10 @@ void add_rejected(std::string& text, const Advice& advice) {
 void add_unadvised(std::string& text, const Advice& advice) {
   size_t shown = 0;
   for (uint32_t index = 0; index < advice.traversals.size() && shown < kShownTraversals; ++index) {
-    if (std::ranges::count(advice.findings, index, &Finding::traversal) > 0) continue;
+    const auto concerns_it = [&](const Finding& finding) {
+      return finding.traversal == index || std::ranges::count(finding.together, index) > 0;
+    };
+    if (std::ranges::any_of(advice.findings, concerns_it)) continue;
     if (shown++ == 0) text += "\nTraversals without a finding:\n";
     add_paragraph(text, "  ", traversal_headline(advice, advice.traversals[index]));
   }
@@ -113,6 +119,10 @@ std::string advice_as_text(const Advice& advice, size_t top) {
     text += '\n';
     add_line(text, "{} (--top N shows more)",
              counted(advice.findings.size() - top, "other finding"));
+  }
+  for (const std::string& paragraph : advice_diagnosis(advice)) {
+    text += '\n';
+    add_paragraph(text, "", paragraph);
   }
   add_unadvised(text, advice);
   add_rejected(text, advice);

@@ -1,7 +1,5 @@
-// Puts traversals and findings into sentences.
+// Puts traversals and the gains of findings into sentences.
 #include "features/advise/advice_words.h"
-
-#include <absl/strings/ascii.h>
 
 #include <algorithm>
 
@@ -14,16 +12,6 @@ namespace {
 
 constexpr size_t kNamedFields = 8;
 
-/// "a", "a and b", "a, b and c".
-std::string in_prose(std::vector<std::string> items) {
-  if (items.size() > kNamedFields) {
-    items[kNamedFields - 1] = fmt::format("{} more", items.size() - kNamedFields + 1);
-    items.resize(kNamedFields);
-  }
-  if (items.size() < 2) return items.empty() ? "" : items.front();
-  return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
-}
-
 /// "4", "2.5", "3,125".
 std::string roughly(double number) {
   return number < 9.95 ? fmt::format("{:.2g}", number) : grouped(number);
@@ -35,14 +23,6 @@ std::string whole_percent(double share) {
 
 const Origin& origin_of(const Advice& advice, const Site& site) {
   return advice.profile.catalog.origins[site.origin];
-}
-
-/// "the allocation at book.cpp:54", "the global table".
-std::string site_name(const Advice& advice, const Site& site) {
-  const Origin& origin = origin_of(advice, site);
-  if (origin.kind == RegionKind::heap) return "the allocation at " + site_place(advice, site);
-  return origin.place.function.empty() ? describe(advice.profile.catalog, origin)
-                                       : "the global " + origin.place.function;
 }
 
 std::string nodes_name(const Advice& advice, const Site& site) {
@@ -124,10 +104,39 @@ std::string traversal_name(const Advice& advice, const Traversal& traversal) {
 
 }  // namespace
 
+std::string in_prose(std::vector<std::string> items) {
+  if (items.size() > kNamedFields) {
+    items[kNamedFields - 1] = fmt::format("{} more", items.size() - kNamedFields + 1);
+    items.resize(kNamedFields);
+  }
+  if (items.size() < 2) return items.empty() ? "" : items.front();
+  return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
+}
+
+std::string site_name(const Advice& advice, const Site& site) {
+  const Origin& origin = origin_of(advice, site);
+  if (origin.kind == RegionKind::heap) return "the allocation at " + site_place(advice, site);
+  return origin.place.function.empty() ? describe(advice.profile.catalog, origin)
+                                       : "the global " + origin.place.function;
+}
+
+std::string place_of(const Advice& advice, PcId pc) {
+  const Catalog& catalog = advice.profile.catalog;
+  return short_place(catalog, catalog.instructions[pc].pc, user_frame(catalog, pc));
+}
+
+Frame loop_frame(const Advice& advice, const Traversal& traversal) {
+  const Frame frame = user_frame(advice.profile.catalog, traversal.own_pc());
+  const std::vector<Frame>& loops = traversal.evidence.loops;
+  // A compiler gives no line to an instruction that it has made from several.
+  return frame.line == 0 && !traversal.caller && !loops.empty() && loops[0].line != 0 ? loops[0]
+                                                                                      : frame;
+}
+
 std::string loop_place(const Advice& advice, const Traversal& traversal) {
   const Catalog& catalog = advice.profile.catalog;
-  return short_place(catalog, catalog.instructions[traversal.pc].pc,
-                     user_frame(catalog, traversal.pc));
+  return short_place(catalog, catalog.instructions[traversal.own_pc()].pc,
+                     loop_frame(advice, traversal));
 }
 
 std::string site_place(const Advice& advice, const Site& site) {
@@ -154,6 +163,15 @@ std::string traversal_headline(const Advice& advice, const Traversal& traversal)
 }
 
 std::string traversal_evidence(const Advice& advice, const Traversal& traversal) {
+  const Evidence& evidence = traversal.evidence;
+  if (evidence.shared_line) return sharing_sentence(advice, *evidence.shared_line);
+  // Nodes and walks say little of a matrix.
+  if (evidence.column_walk || evidence.reread || evidence.vector_bytes != 0) {
+    return fmt::format(
+        "Its data comes from {}. It uses {} of each cache line's {} bytes at a time.",
+        site_name(advice, advice.sites[traversal.site]), roughly(traversal.bytes_used_per_line),
+        kModelLineBytes);
+  }
   return fmt::format(
       "{} {} {}", placement_evidence(advice, traversal), field_evidence(advice, traversal),
       advice.bursts.bursts > 0 ? order_in_bursts(traversal) : order_evidence(traversal));
@@ -169,43 +187,29 @@ std::string type_doubt(const Advice& advice, const Site& site) {
       basis.empty() ? "" : fmt::format(" ({})", basis), shell_quote({site_place(advice, site)}));
 }
 
-std::string finding_action(const Advice& advice, const Finding& finding) {
-  const Traversal& traversal = advice.traversals[finding.traversal];
-  const Change& change = finding.change;
-  std::vector<std::string> steps;
-  if (change.placement == Placement::by_instance) {
-    steps.push_back(fmt::format("give each {} its own pool", instance_noun(traversal)));
-  }
-  if (change.placement == Placement::by_site) steps.emplace_back("put all the nodes in one pool");
-  if (change.placement == Placement::by_visit) steps.emplace_back("copy the nodes in visit order");
-  if (change.fields == FieldChange::split) steps.emplace_back("split off the cold fields");
-  if (change.fields == FieldChange::reorder) steps.emplace_back("move the hot fields together");
-  if (change.prefetch_distance > 0) {
-    steps.push_back(
-        fmt::format("prefetch {} ahead{}", counted(change.prefetch_distance, "node"),
-                    traversal.kind == WalkKind::pointer_chain ? " through jump pointers" : ""));
-  }
-  if (change.huge_pages) steps.emplace_back("use huge pages");
-  std::string text = steps.empty() ? "change nothing" : in_prose(steps);
-  text[0] = absl::ascii_toupper(text[0]);
-  return text;
-}
-
 std::string finding_advice(const Advice& advice, const Finding& finding) {
   return fmt::format("{}: this loop becomes about {} {}.", finding_action(advice, finding),
                      times(finding.loop_gain), finding.loop_gain < 1 ? "as fast" : "faster");
 }
 
+std::string range_text(const GainRange& range) {
+  return times(range.low) + " to " + times(range.high);
+}
+
 std::string finding_prediction(const Finding& finding) {
-  return fmt::format(
-      "Predicted for the run's memory time: {} as fast, with {} {} stall time.{}{}",
-      times(finding.run_gain), whole_percent(std::abs(finding.stall_removed)),
-      finding.stall_removed < 0 ? "more" : "less",
+  const std::string whole =
       finding.whole_run_gain
-          ? fmt::format(" By its sampled CPU time, the whole run becomes about {} as fast.",
-                        times(*finding.whole_run_gain))
-          : "",
-      finding.tune_suffices ? " `refprof tune` can do this with no change to the source." : "");
+          ? fmt::format(
+                "By its sampled CPU time, the whole run becomes {} as fast, most likely {}.",
+                range_text(finding.range), times(*finding.whole_run_gain))
+          : fmt::format(
+                "The run's references become {} as fast, with {} {} stall time. Its real time was "
+                "not "
+                "sampled; unless it mostly computes, the whole run becomes {} as fast.",
+                times(finding.run_gain), whole_percent(std::abs(finding.stall_removed)),
+                finding.stall_removed < 0 ? "more" : "less", range_text(finding.range));
+  return whole +
+         (finding.tune_suffices ? " `refprof tune` can do this with no change to the source." : "");
 }
 
 std::string finding_inputs(const Advice& advice, const Finding& finding) {
@@ -225,8 +229,10 @@ std::string finding_inputs(const Advice& advice, const Finding& finding) {
 std::vector<SourceMark> source_marks(const Advice& advice, const Traversal& traversal) {
   const Catalog& catalog = advice.profile.catalog;
   const Instruction& instruction = catalog.instructions[traversal.pc];
-  std::vector<SourceMark> marks{{"loop", instruction.pc, user_frame(catalog, traversal.pc)}};
-  if (!instruction.frames.empty() && instruction.frames.front() != marks.front().frame) {
+  std::vector<SourceMark> marks{
+      {"loop", catalog.instructions[traversal.own_pc()].pc, loop_frame(advice, traversal)}};
+  if (!instruction.frames.empty() && instruction.frames.front() != marks.front().frame &&
+      instruction.frames.front().line != 0) {
     marks.push_back({"library", instruction.pc, instruction.frames.front()});
   }
   const Origin& origin = origin_of(advice, advice.sites[traversal.site]);

@@ -1,11 +1,10 @@
 // Takes each run through the passes of `advise`, and gathers what they find into its advice.
 #include "features/advise/adviser.h"
 
-#include <map>
-
+#include "analysis/loops/source_loops.h"
 #include "analysis/profile/compatibility.h"
 #include "analysis/profile/profile_builder.h"
-#include "features/advise/survey.h"
+#include "features/advise/evidence_finder.h"
 
 namespace refprof {
 
@@ -13,6 +12,12 @@ namespace {
 
 constexpr size_t kMaxTraversals = 8;
 constexpr double kLeastStallShare = 0.01;
+/// So many more are shown that hardly stall, if each takes this share of the run.
+constexpr size_t kMaxBusyTraversals = 4;
+constexpr double kLeastBusyShare = 0.03;
+constexpr size_t kMaxContentions = 4;
+/// Copies are looked for among the instructions of so many uses.
+constexpr size_t kMaxComparedUses = 500;
 constexpr uint64_t kLeastReferences = 1000;
 /// A field is a link, or is hot, if it is used so at one in this many visits.
 constexpr uint64_t kLinkFieldOneIn = 50;
@@ -38,9 +43,12 @@ class Adviser {
   Adviser(Profile profile, Recording& recording, const AdviceOptions& options)
       : advice_{.inputs = {{recording.name(), profile.runs.front(), arena_use_of(profile)}},
                 .machine = options.machine,
-                .bursts = recording.bursts()},
+                .bursts = recording.bursts(),
+                .is_machine_measured = options.is_machine_measured,
+                .knows_page_sizes = recording.end().huge_pages.has_value()},
         options_(options),
-        replay_(recording) {
+        replay_(recording),
+        code_(profile.catalog.modules) {
     advice_.profile = std::move(profile);
   }
 
@@ -49,54 +57,88 @@ class Adviser {
     choose_traversals();
     read_whole_run();
     for (const TypeOverride& given : options_.types) given.require_site(advice_.profile.catalog);
-    list_fields();
     list_uses();
     share_out_time();
-    rank_findings(try_changes(replay_, advice_, survey_), advice_);
+    rank_findings(try_changes(plan_trials(advice_, survey_), replay_, advice_, survey_), advice_);
     mark_tunable(replay_, survey_, advice_);
+    add_outlook(replay_, survey_, advice_);
     add_notes();
     return std::move(advice_);
   }
 
  private:
   void time_uses() {
-    survey_.uses = count_uses(replay_, options_.machine);
-    for (const UseCounts& use : survey_.uses) {
-      advice_.run_ns += use.ns;
-      advice_.stall_ns += use.stall_ns();
+    survey_.uses = count_uses(replay_);
+    const std::vector<uint64_t>& threads = replay_.recording().facts().thread_references;
+    if (std::ranges::count_if(threads, [](uint64_t it) { return it >= kLeastReferences; }) > 1) {
+      SharingFinder finder(replay_.uses());
+      replay_.scan_whole_run("looking for shared lines", [&](const Batch& it) { finder.add(it); });
+      survey_.sharing = finder.finish();
+      std::vector<Contention>& contentions = survey_.sharing.contentions;
+      contentions.resize(std::min(contentions.size(), kMaxContentions));
     }
+    pace_and_time(replay_, code_, survey_, advice_);
     // The replay has named more globals.
     advice_.profile.catalog = replay_.recording().namer().catalog();
   }
 
-  bool is_worth_showing(const TraversalCode& code) const {
-    const Catalog& catalog = advice_.profile.catalog;
-    const UseCounts& lead = survey_.uses[code.members.front()];
-    const Module& module = catalog.modules[catalog.instructions[lead.offsets.pc].pc.module];
-    return code.stall_ns > kLeastStallShare * advice_.stall_ns &&
-           lead.count() >= kLeastReferences && !module.is_dynamic_loader();
+  std::vector<std::pair<PcId, PcId>> find_copies() {
+    std::vector<const UseCounts*> busiest =
+        mapped(survey_.uses, [](auto& it) { return &std::as_const(it); });
+    std::erase_if(busiest, [](const UseCounts* use) { return use->count() == 0; });
+    std::ranges::stable_sort(busiest, std::greater(), &UseCounts::ns);
+    busiest.resize(std::min(busiest.size(), kMaxComparedUses));
+    const auto pcs = mapped(busiest, [](const UseCounts* use) { return use->offsets.pc; });
+    return copies_among(sorted_distinct(pcs), code_, replay_.recording().namer());
   }
 
-  void choose_traversals() {
+  /// The longest stall stays first.
+  void keep_worthy(std::vector<TraversalCode> all) {
     const Catalog& catalog = advice_.profile.catalog;
+    size_t stalling = 0;
+    size_t busy = 0;
+    for (TraversalCode& code : all) {
+      double ns = 0;
+      uint64_t references = 0;
+      for (const UseId use : code.members) {
+        ns += survey_.uses[use].ns;
+        references += survey_.uses[use].count();
+      }
+      const Pc& pc = catalog.instructions[replay_.uses()[code.members.front()].pc].pc;
+      if (references < kLeastReferences || catalog.modules[pc.module].is_dynamic_loader()) continue;
+      const bool is_worthy =
+          (code.stall_ns > kLeastStallShare * advice_.stall_ns && ++stalling <= kMaxTraversals) ||
+          (ns > kLeastBusyShare * advice_.run_ns && ++busy <= kMaxBusyTraversals);
+      if (is_worthy) survey_.code.push_back(std::move(code));
+    }
+  }
+
+  void describe_sites() {
     std::vector<double> site_stall_ns(replay_.sites().size());
     for (size_t use = 1; use < survey_.uses.size(); ++use) {
       site_stall_ns[replay_.uses()[use].site] += survey_.uses[use].stall_ns();
     }
-    const Loops loops = loops_of(advice_.profile, replay_.uses(), survey_.uses);
     std::vector<SiteId> shown;
-    for (TraversalCode& code : find_traversal_code(catalog, loops, replay_.uses(), survey_.uses)) {
-      if (survey_.code.size() == kMaxTraversals || !is_worth_showing(code)) continue;
-      if (std::ranges::count(shown, code.site) == 0) shown.push_back(code.site);
-      survey_.code.push_back(std::move(code));
+    for (const TraversalCode& code : survey_.code) index_or_append(shown, code.site);
+    for (const Contention& contention : survey_.sharing.contentions) {
+      for (const Sharer& it : contention.sharers)
+        index_or_append(shown, replay_.uses()[it.use].site);
     }
     std::ranges::stable_sort(shown, std::greater(), [&](SiteId id) { return site_stall_ns[id]; });
-    SiteDescriber describer(catalog, replay_, survey_.uses, options_.types);
+    SiteDescriber describer(advice_.profile.catalog, replay_, survey_.uses, options_.types);
     for (const SiteId id : shown) {
-      site_indices_[id] = static_cast<uint32_t>(advice_.sites.size());
+      survey_.site_indices[id] = static_cast<uint32_t>(advice_.sites.size());
       advice_.sites.push_back(describer.describe(id));
-      advice_.sites.back().stall_share = site_stall_ns[id] / advice_.stall_ns;
+      advice_.sites.back().stall_share = ratio(site_stall_ns[id], advice_.stall_ns);
     }
+  }
+
+  void choose_traversals() {
+    const std::vector<std::pair<PcId, PcId>> copies = find_copies();
+    const Loops loops = loops_of(advice_.profile, replay_.uses(), survey_.uses, copies);
+    keep_worthy(
+        find_traversal_code(advice_.profile.catalog, loops, copies, replay_.uses(), survey_.uses));
+    describe_sites();
     for (const TraversalCode& code : survey_.code) {
       const UseCounts& lead = survey_.uses[code.members.front()];
       const auto [signatures, order] =
@@ -104,33 +146,36 @@ class Adviser {
                           mapped(code.members, [&](UseId use) { return replay_.uses()[use].pc; }));
       advice_.traversals.push_back(
           {.kind = code.kind,
-           .site = site_indices_[code.site],
-           .pc = place_of(code),
+           .site = survey_.site_indices[code.site],
            .stride_bytes = code.kind == WalkKind::stride ? lead.stride_bytes : 0,
            .signatures = signatures,
            .order = order,
-           .stall_share = code.stall_ns / advice_.stall_ns});
+           .stall_share = ratio(code.stall_ns, advice_.stall_ns)});
+      place_traversal(replay_, advice_.profile, code, advice_.traversals.back());
     }
-  }
-
-  /// Its first link or member that is not in a library, such as the C++ library's tree iterator.
-  PcId place_of(const TraversalCode& code) const {
-    const Catalog& catalog = advice_.profile.catalog;
-    std::vector<UseId> uses = code.links;
-    uses.insert(uses.end(), code.members.begin(), code.members.end());
-    const auto own = std::ranges::find_if(uses, [&](UseId use) {
-      const Pc& pc = catalog.instructions[replay_.uses()[use].pc].pc;
-      return !is_runtime_library(catalog.modules[pc.module]);
-    });
-    return replay_.uses()[own != uses.end() ? *own : uses.front()].pc;
   }
 
   /// An excerpt is enough for times, but counts of references, nodes and walks must be exact.
   void read_whole_run() {
+    EvidenceFinder evidence(replay_, code_, survey_, advice_);
+    const auto group_of = [&](const UseKey& use) {
+      const auto index = survey_.site_indices.find(use.site);
+      return index == survey_.site_indices.end() ? UINT32_MAX : index->second;
+    };
+    WorkingSet working_set(mapped(replay_.uses(), group_of), advice_.sites.size());
     OffsetRecount recount(survey_.uses);
-    measure_walks(replay_, advice_, survey_, std::bind_front(&OffsetRecount::add, &recount));
+    measure_walks(replay_, advice_, survey_, [&](const Batch& batch) {
+      recount.add(batch);
+      working_set.add(batch);
+      evidence.add(batch);
+    });
     touched_bytes_ = recount.touched_bytes();
     advice_.profile.catalog = replay_.recording().namer().catalog();
+    advice_.working_set = working_set.of_run();
+    for (size_t site = 0; site < advice_.sites.size(); ++site)
+      advice_.sites[site].working_set = working_set.of_group(site);
+    list_fields();
+    evidence.finish();
   }
 
   void list_fields() {
@@ -150,7 +195,8 @@ class Adviser {
       const auto [pc, site_id] = replay_.uses()[id];
       const UseCounts& counts = survey_.uses[id];
       Use use{pc, replay_.sites()[site_id].origin, "", counts.count(), counts.stall_ns()};
-      if (const auto index = site_indices_.find(site_id); index != site_indices_.end()) {
+      if (const auto index = survey_.site_indices.find(site_id);
+          index != survey_.site_indices.end()) {
         Site& site = advice_.sites[index->second];
         add_field_references(site, counts);
         if (const auto field = field_of(site, counts)) {
@@ -163,7 +209,6 @@ class Adviser {
   }
 
   void share_out_time() {
-    survey_.real_time = RealTime::of(replay_, mapped(survey_.uses, &UseCounts::ns));
     for (size_t index = 0; survey_.real_time && index < survey_.code.size(); ++index) {
       advice_.traversals[index].time_share = survey_.real_time->share_of(survey_.code[index].body);
     }
@@ -210,9 +255,8 @@ class Adviser {
   Advice advice_;
   const AdviceOptions& options_;
   Replay replay_;
+  LoopCode code_;
   Survey survey_;
-  /// The index in the advice of each site that it shows.
-  std::map<SiteId, uint32_t> site_indices_;
   double touched_bytes_ = 0;
 };
 

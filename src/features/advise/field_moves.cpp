@@ -57,8 +57,49 @@ std::vector<FieldChange> field_changes(const Site& site, std::span<const uint32_
   };
   const uint64_t packed = split_bytes({.is_array = true, .layout = site.layout});
   if (size > kModelLineBytes && packed + 16 <= end - first) changes.push_back(FieldChange::reorder);
-  if (3 * split_bytes(site) <= 2 * size) changes.push_back(FieldChange::split);
+  const bool has_cold_fields =
+      site.layout.name.empty() || hot_fields.size() < site.layout.fields.size();
+  if (has_cold_fields && 3 * split_bytes(site) <= 2 * size) changes.push_back(FieldChange::split);
   return changes;
+}
+
+std::optional<Packing> packing_of(const TypeLayout& layout) {
+  // The fields of a nested struct move as one.
+  struct Member {
+    std::vector<uint32_t> fields;
+    uint64_t alignment = 1;
+    bool can_move = true;
+  };
+  std::vector<Member> members;
+  std::string_view last_name;
+  uint64_t alignment = 1;
+  for (uint32_t index = 0; index < layout.fields.size(); ++index) {
+    const Field& field = layout.fields[index];
+    const std::string_view name = std::string_view(field.name).substr(0, field.name.find('.'));
+    if (std::exchange(last_name, name) != name) members.emplace_back();
+    members.back().fields.push_back(index);
+    members.back().alignment = std::max(members.back().alignment, field.alignment);
+    members.back().can_move &= layout.can_move(field);
+    alignment = std::max(alignment, field.alignment);
+  }
+  const auto end_of = [&](uint32_t index) {
+    return layout.fields[index].offset + layout.fields[index].size_bytes;
+  };
+  // More padding at the end than the fields need was asked for, as against false sharing.
+  if (layout.name.empty() || layout.wraps_value() || members.empty() ||
+      round_up(end_of(members.back().fields.back()), alignment) != layout.size_bytes)
+    return {};
+  std::ranges::stable_sort(members, std::greater(),
+                           [](const Member& it) { return std::pair(!it.can_move, it.alignment); });
+  Packing packing;
+  for (const Member& member : members) {
+    const uint64_t bytes = end_of(member.fields.back()) - layout.fields[member.fields[0]].offset;
+    packing.size_bytes = round_up(packing.size_bytes, member.alignment) +
+                         (member.fields.size() > 1 ? round_up(bytes, member.alignment) : bytes);
+    packing.fields.insert(packing.fields.end(), member.fields.begin(), member.fields.end());
+  }
+  packing.size_bytes = round_up(packing.size_bytes, alignment);
+  return packing.size_bytes < layout.size_bytes ? std::optional(packing) : std::nullopt;
 }
 
 }  // namespace refprof

@@ -1,4 +1,4 @@
-// Adds the findings and field layouts to the profile's page. advice_page.cpp makes the data.
+// Adds the findings, the working set and field layouts to the profile's page. advice_page.cpp makes the data.
 const advice = data.addition;
 const drawnLines = 24;
 
@@ -7,11 +7,13 @@ function findingBlock(finding, open) {
       finding.inputs ? element('span', finding.holds_on_all ? 'badge' : 'badge wary',
                                finding.holds_on_all ? 'on all inputs' : 'not on all inputs') : '',
       element('span', 'badge good', 'loop ', element('b', '', finding.loop_gain)),
-      element('span', 'badge', 'run ', element('b', '', finding.run_gain)));
+      element('span', 'badge', 'whole run ', element('b', '', finding.range)));
   const block = element('details', 'finding',
       element('summary', '', element('span', 'soft', `#${finding.rank} `), finding.action, gains),
+      finding.reason ? element('p', '', finding.reason) : '',
       element('div', 'sketch', ...finding.sketch.map(part => element('pre', '', part))),
-      element('p', '', `${finding.prediction} ${finding.inputs}`));
+      element('p', '', `${finding.prediction} ${finding.inputs}`),
+      finding.check ? element('p', 'note', finding.check) : '');
   block.open = open;
   return block;
 }
@@ -42,11 +44,15 @@ function traversalCard(index) {
 
 function showFindings(parent) {
   parent.append(element('p', '', advice.finding_count === 0 ? advice.verdict :
-      'Best first. Gains are predictions, for the loop and for the memory time of the whole run.'));
+      'Best first. Gains are predictions, for the loop and for the whole run.'));
   const advised = new Set(advice.findings.map(it => it.traversal));
   parent.append(...[...advised].map(traversalCard));
   const unlisted = advice.finding_count - advice.findings.length;
   if (unlisted) parent.append(element('p', '', `--top left out ${unlisted} more.`));
+
+  if (advice.diagnosis.length) {
+    parent.append(element('div', 'card traversal', ...advice.diagnosis.map(it => element('p', '', it))));
+  }
 
   const addFolded = (title, count, ...content) => {
     if (count === 0) return;
@@ -118,6 +124,39 @@ function siteCard(site, index) {
   return card;
 }
 
+function byteSize(bytes) {
+  const unit = Math.floor(Math.log2(bytes) / 10);
+  return `${Number((bytes / 1024 ** unit).toFixed(1))} ${['B', 'KiB', 'MiB', 'GiB'][unit]}`;
+}
+
+function showWorkingSet(parent) {
+  const curve = (label, points, index) => ({
+    label, data: points, borderColor: palette[index], backgroundColor: palette[index], pointRadius: 2,
+    borderWidth: index === 0 ? 3 : 1.5});
+  const sites = advice.sites.slice(0, palette.length - 1).map(
+      (site, index) => curve(`${site.type ? `${site.type.slice(0, 40)}, ` : ''}${site.place}`, site.working_set, index + 1));
+  const sizes = advice.working_set.map(point => point.x);
+  const markCaches = ({ctx, chartArea, scales}) => {
+    ctx.save();
+    ctx.fillStyle = Chart.defaults.color;
+    advice.cache_bytes.forEach((bytes, level) => {
+      const x = scales.x.getPixelForValue(bytes);
+      if (x < chartArea.left || x > chartArea.right) return;
+      ctx.fillRect(x, chartArea.top, 1, chartArea.height);
+      ctx.fillText(`L${level + 1}`, x + 4, chartArea.top + 10);
+    });
+    ctx.restore();
+  };
+  addChart(parent, 'Misses by cache size', {
+    type: 'line',
+    data: {datasets: [curve('The whole run', advice.working_set, 0), ...sites]},
+    plugins: [{id: 'caches', beforeDatasetsDraw: markCaches}],
+    options: {scales: {
+      x: {type: 'logarithmic', min: sizes[0], max: sizes.at(-1), title: {display: true, text: 'Cache size'},
+          afterBuildTicks: axis => { axis.ticks = sizes.map(value => ({value})); }, ticks: {callback: byteSize}},
+      y: {min: 0, title: {display: true, text: '% of its references that miss'}}}}});
+}
+
 addTotal([`${fixed(advice.stall_percent, 0)}%`, 'of memory time is stalls']);
 byId('findings').querySelector('p').remove();
 showFindings(byId('findings'));
@@ -126,3 +165,10 @@ const layouts = element('div', '',
                      'one. The deeper a field’s colour, the more references it gets.'),
     ...advice.sites.map(siteCard));
 byId('origins').before(Object.assign(layouts, {id: 'layouts'}));
+if (advice.working_set.length) {
+  const workingSet = element('section', '', element('h2', '', 'Working set'),
+      element('p', '', 'A curve falls where the cache becomes large enough for that data. ' +
+                       'What still misses at its right end is touched for the first time.'));
+  byId('findings').after(Object.assign(workingSet, {id: 'working-set'}));
+  showWorkingSet(workingSet);
+}

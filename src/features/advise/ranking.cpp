@@ -12,17 +12,34 @@ namespace {
 /// Smaller gains are within the model's error, and within the noise of most measurements.
 constexpr double kLeastLoopGain = 1.1;
 constexpr double kLeastRunGain = 1.03;
+/// Nearly any program with large data gains a little from huge pages.
+constexpr double kLeastHugePageGain = 1.05;
 /// More work has to gain this much more than less work does.
 constexpr double kWorthMoreWork = 1.02;
 
 bool is_worthwhile(const Finding& finding) {
-  return finding.loop_gain >= kLeastLoopGain && finding.run_gain >= kLeastRunGain;
+  return finding.loop_gain >= kLeastLoopGain &&
+         finding.merit >= (finding.change.huge_pages ? kLeastHugePageGain : kLeastRunGain);
 }
 
 bool is_no_more_work(const Change& lesser, const Change& change) {
-  return lesser.prefetch_distance == change.prefetch_distance &&
-         lesser.huge_pages == change.huge_pages && lesser.fields <= change.fields &&
-         lesser.placement <= change.placement;
+  return (lesser.prefetch_distance == 0) == (change.prefetch_distance == 0) &&
+         lesser.huge_pages == change.huge_pages && lesser.remedy == change.remedy &&
+         lesser.fields <= change.fields && lesser.placement <= change.placement;
+}
+
+/// One line can allocate through several chains of calls, and one type at several lines.
+bool edits_same_source(const Advice& advice, const Finding& one, const Finding& other) {
+  const Traversal& first = advice.traversals[one.traversal];
+  const Traversal& second = advice.traversals[other.traversal];
+  const Site& site = advice.sites[first.site];
+  const std::string& type = advice.sites[second.site].layout.name;
+  const bool is_only_of_fields =
+      one.change == other.change && one.change == Change{one.change.fields};
+  if (is_only_of_fields && !type.empty() && site.layout.name == type) return true;
+  const bool is_of_loop =
+      one.change.remedy == Remedy::interchange || one.change.remedy == Remedy::tile;
+  return !is_of_loop && site.origin == advice.sites[second.site].origin && site.layout.name == type;
 }
 
 /// Names the code and the data of a finding in a way that holds for any input.
@@ -32,7 +49,9 @@ auto subject_of(const Advice& advice, const Finding& finding) {
   const Site& site = advice.sites[traversal.site];
   const Origin& origin = catalog.origins[site.origin];
   const InlineChain& frames = catalog.instructions[traversal.pc].frames;
-  const Change& change = finding.change;
+  // The best distance differs from input to input.
+  Change change = finding.change;
+  change.prefetch_distance = std::min(change.prefetch_distance, 1U);
   return std::tuple(
       change.huge_pages ? std::string()
                         : fmt::format("{} {} {} {}", catalog.modules[origin.pc.module].identity,
@@ -67,13 +86,13 @@ double log_gain(const Finding& finding) {
 void rank_findings(std::vector<Finding> tried, Advice& advice) {
   // Rounded, so that a change which two traversals call for is told for the first.
   std::ranges::stable_sort(tried, std::greater(),
-                           [](const Finding& it) { return std::round(100 * it.run_gain); });
+                           [](const Finding& it) { return std::round(100 * it.merit); });
   for (const Finding& finding : tried) {
     const bool is_outdone = std::ranges::any_of(tried, [&](const Finding& other) {
-      return advice.traversals[other.traversal].site == advice.traversals[finding.traversal].site &&
-             is_worthwhile(other) && is_no_more_work(other.change, finding.change) &&
+      return edits_same_source(advice, other, finding) && is_worthwhile(other) &&
+             is_no_more_work(other.change, finding.change) &&
              (other.change != finding.change || &other < &finding) &&
-             other.run_gain * kWorthMoreWork >= finding.run_gain;
+             other.merit * kWorthMoreWork >= finding.merit;
     });
     (is_worthwhile(finding) && !is_outdone ? advice.findings : advice.rejected).push_back(finding);
   }
@@ -96,6 +115,7 @@ Advice across_inputs(std::vector<Advice> inputs) {
       first.notes.push_back(name + " has a better finding of its own; name it first to see that");
     }
   }
+  if (inputs.size() == 1) return std::move(first);
   std::ranges::stable_sort(first.findings, std::greater(), [](const Finding& finding) {
     return std::pair(finding.holds_on_all, log_gain(finding));
   });

@@ -5,6 +5,8 @@
 
 #include <map>
 
+#include "base/disjoint_sets.h"
+
 namespace refprof {
 
 namespace {
@@ -83,37 +85,45 @@ void absorb_into_chains(std::vector<TraversalCode>& codes, std::span<const UseCo
 }  // namespace
 
 Loops loops_of(const Profile& profile, std::span<const UseKey> keys,
-               std::span<const UseCounts> uses) {
+               std::span<const UseCounts> uses, Copies copies) {
   std::vector<Succession> successions;
   for (size_t use = 1; use < uses.size(); ++use) {
     for (const auto& [next, count] : uses[use].successors.entries()) {
       successions.push_back({keys[use].pc, keys[next].pc, count});
     }
   }
-  return find_loops(profile, successions);
+  return find_loops(profile, successions, copies);
 }
 
 std::vector<TraversalCode> find_traversal_code(const Catalog& catalog, const Loops& loops,
-                                               std::span<const UseKey> keys,
+                                               Copies copies, std::span<const UseKey> keys,
                                                std::span<const UseCounts> uses) {
-  std::map<std::pair<LoopId, std::string_view>, std::vector<UseId>> bodies;
-  std::map<std::pair<LoopId, SiteId>, std::map<std::string_view, TraversalCode>> by_loop_and_site;
+  std::map<std::pair<LoopId, std::string_view>, uint32_t> numbers;
+  const auto number_of = [&](PcId pc) {
+    const std::pair key(loops.of_instruction[pc], function_of(catalog, pc));
+    return numbers.try_emplace(key, numbers.size()).first->second;
+  };
+  DisjointSets parts;
+  for (const auto& [original, copy] : copies) parts.join(number_of(original), number_of(copy));
+  std::map<uint32_t, std::vector<UseId>> bodies;
+  std::map<std::pair<LoopId, SiteId>, std::map<uint32_t, TraversalCode>> by_loop_and_site;
   for (const UseId use : ids_below<UseId>(uses.size())) {
     if (use == kNoUse) continue;
     const auto [pc, site] = keys[use];
-    const std::string_view function = function_of(catalog, pc);
-    bodies[{loops.of_instruction[pc], function}].push_back(use);
-    TraversalCode& code = by_loop_and_site[{loops.of_instruction[pc], site}][function];
+    const uint32_t part = parts.find(number_of(pc));
+    bodies[part].push_back(use);
+    TraversalCode& code = by_loop_and_site[{loops.of_instruction[pc], site}][part];
     code.site = site;
     code.members.push_back(use);
     if (is_link(use, uses)) code.links.push_back(use);
   }
 
   std::vector<TraversalCode> all;
-  for (auto& [key, by_function] : by_loop_and_site) {
+  for (auto& [key, by_part] : by_loop_and_site) {
     std::vector<TraversalCode> codes;
-    for (auto& [function, code] : by_function) {
-      code.body = bodies[{key.first, function}];
+    for (auto& [part, code] : by_part) {
+      code.body = bodies[part];
+      code.part = part;
       code.loop = key.first;
       settle(codes.emplace_back(std::move(code)), uses);
     }

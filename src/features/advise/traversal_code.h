@@ -1,4 +1,5 @@
-// Finds the code of each traversal: the uses of one site, in one loop and one function.
+// Finds the code of each traversal: the uses of one site, in one loop and one function, with
+// the copies that the compiler made of them.
 #pragma once
 
 #include "analysis/loops/loops.h"
@@ -18,15 +19,19 @@ struct TraversalCode {
   std::vector<UseId> body;
   double stall_ns = 0;
   LoopId loop{};
+  /// A number that the traversals of one loop and one function share.
+  uint32_t part = 0;
 };
+
+using Copies = std::span<const std::pair<PcId, PcId>>;
 
 /// `keys` and `uses` are by UseId.
 Loops loops_of(const Profile& profile, std::span<const UseKey> keys,
-               std::span<const UseCounts> uses);
+               std::span<const UseCounts> uses, Copies copies);
 
 /// The longest stall comes first.
 std::vector<TraversalCode> find_traversal_code(const Catalog& catalog, const Loops& loops,
-                                               std::span<const UseKey> keys,
+                                               Copies copies, std::span<const UseKey> keys,
                                                std::span<const UseCounts> uses);
 
 }  // namespace refprof

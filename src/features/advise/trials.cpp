@@ -1,18 +1,25 @@
-// Lists the changes that the evidence calls for, and works out each one's gains from its timing.
+// Lists the changes that the evidence calls for.
 
 #include <algorithm>
+#include <set>
 
-#include "base/parallel.h"
+#include "analysis/machine/clock.h"
 #include "features/advise/survey.h"
 
 namespace refprof {
 
 namespace {
 
-constexpr size_t kMaxTriedTraversals = 4;
+constexpr size_t kMaxRearrangedTraversals = 4;
 /// Of the whole run's time; a traversal that stalls for less cannot gain enough to matter.
 constexpr double kLeastTriedShare = 0.03;
 constexpr uint32_t kPrefetchDistance = 8;
+constexpr uint32_t kMostPrefetchDistance = 64;
+/// A shorter sweep is a tile already.
+constexpr uint64_t kLeastTiledRows = 129;
+constexpr double kLeastSplitShare = 0.1;
+/// The chains of a hash table are too short to gain from pools of their own.
+constexpr uint64_t kLeastPooledNodes = 8;
 constexpr double kStableOrder = 0.9;
 /// Lower than kStableOrder, because the last stream of a walk may be followed by any other walk.
 constexpr double kForetoldOrder = 0.6;
@@ -63,7 +70,8 @@ std::vector<Placement> placements(const Traversal& traversal,
   std::vector<Placement> options{Placement::unchanged};
   if (visited.empty()) return options;
   options.push_back(Placement::by_site);
-  if (traversal.instances > 1 && traversal.interleaving >= kInterleaved) {
+  if (traversal.instances > 1 && traversal.interleaving >= kInterleaved &&
+      traversal.nodes >= kLeastPooledNodes * traversal.instances) {
     options.push_back(Placement::by_instance);
   }
   if (traversal.repetitions() >= kRepeated && !follows_allocation(visited)) {
@@ -79,104 +87,180 @@ bool repeats_its_order(const Traversal& traversal, const Site& site) {
          (site.is_array || traversal.order.value_or(1) >= kForetoldOrder);
 }
 
-/// Prefetching needs to know a node long before its turn. The very next node comes too late.
-bool can_look_ahead(const Traversal& traversal, const Site& site, const TraversalCode& code,
-                    const Survey& survey) {
-  if (traversal.length() < 4 * kPrefetchDistance) return false;
-  if (traversal.kind == WalkKind::stride || repeats_its_order(traversal, site)) return true;
-  const auto producers = survey.uses[code.members.front()].producers.entries();
-  return traversal.kind == WalkKind::indexed && !producers.empty() &&
-         survey.uses[producers.front().first].is_regular();
-}
+class TrialPlanner {
+ public:
+  TrialPlanner(const Advice& advice, const Survey& survey) : advice_(advice), survey_(survey) {}
 
-/// The findings have no gains yet.
-std::vector<Finding> plan_trials(const Advice& advice, const Survey& survey) {
-  std::vector<Finding> trials;
-  std::vector<bool> site_is_tried(advice.sites.size());
-  bool huge_pages_are_tried = false;
-  for (uint32_t index = 0; index < std::min(advice.traversals.size(), kMaxTriedTraversals);
-       ++index) {
-    const Traversal& traversal = advice.traversals[index];
-    const TraversalCode& code = survey.code[index];
-    if (code.stall_ns < kLeastTriedShare * advice.run_ns) break;
-    const Site& site = advice.sites[traversal.site];
-    const std::vector<uint32_t> hot = hot_fields_of(traversal.site, advice);
-    const auto add = [&](const Change& change) {
-      const bool keeps_fields = change.fields == FieldChange::none;
-      const uint64_t node_bytes =
-          keeps_fields ? site.layout.size_bytes : move_fields(site, change.fields, hot).new_bytes;
-      // Nodes too large for a pool span many lines, so their neighbours hardly matter.
-      if (change.placement != Placement::unchanged && node_bytes > pools::kMaxPooledBytes) return;
-      trials.push_back({index, change, keeps_fields ? traversal.hot_fields : hot, node_bytes});
+  std::vector<Finding> plan() {
+    size_t stalling = 0;
+    for (uint32_t index = 0; index < advice_.traversals.size(); ++index) {
+      const Traversal& traversal = advice_.traversals[index];
+      const double loop_ns = survey_.loop_ns(index);
+      // Bursts can catch a loop less often than its time deserves.
+      const double loop_share =
+          std::max(ratio(loop_ns, advice_.run_ns), traversal.time_share.value_or(0));
+      if (loop_share >= kLeastTriedShare) plan_for_loop(index);
+      if (loop_share * ratio(survey_.code[index].stall_ns, loop_ns) < kLeastTriedShare) continue;
+      plan_for_sharing(index);
+      if (++stalling <= kMaxRearrangedTraversals) plan_for_nodes(index);
+      plan_for_misses(index);
+    }
+    return std::move(trials_);
+  }
+
+ private:
+  Finding& add(uint32_t index, const Change& change) {
+    const Traversal& traversal = advice_.traversals[index];
+    return trials_.emplace_back(
+        Finding{.traversal = index,
+                .change = change,
+                .fields = traversal.hot_fields,
+                .node_bytes = advice_.sites[traversal.site].layout.size_bytes,
+                .together = {index}});
+  }
+
+  /// Adds the change, unless the traversal can join one like it that `fits`.
+  void add_or_join(uint32_t index, const Change& change, auto fits) {
+    const auto found = std::ranges::find_if(trials_, [&](const Finding& trial) {
+      return trial.change.kinds() == change.kinds() && fits(trial.traversal);
+    });
+    if (found == trials_.end()) {
+      add(index, change);
+    } else {
+      found->together.push_back(index);
+    }
+  }
+  auto in_loop_of(uint32_t index) const {
+    return [this, index](uint32_t other) {
+      return survey_.code[other].part == survey_.code[index].part;
     };
-    for (const Placement placement : placements(traversal, survey.visited[index])) {
+  }
+  auto at_site_of(uint32_t index) const {
+    return [this, index](uint32_t other) {
+      return survey_.code[other].site == survey_.code[index].site;
+    };
+  }
+
+  /// These can pay without any miss, as they let the processor do more at once.
+  void plan_for_loop(uint32_t index) {
+    const Evidence& evidence = advice_.traversals[index].evidence;
+    if (const std::optional<ColumnWalk>& walk = evidence.column_walk) {
+      if (walk->is_dense_across || walk->rows >= kLeastTiledRows) {
+        add_or_join(index, {.remedy = walk->is_dense_across ? Remedy::interchange : Remedy::tile},
+                    in_loop_of(index));
+      }
+    } else if (evidence.split_share >= kLeastSplitShare) {
+      add_or_join(index, {.remedy = Remedy::align}, [](uint32_t) { return true; });
+    }
+    if (evidence.container) add_or_join(index, {.remedy = Remedy::container}, at_site_of(index));
+  }
+
+  void plan_for_sharing(uint32_t index) {
+    const std::optional<SharedLine>& line = advice_.traversals[index].evidence.shared_line;
+    if (!line || !line->is_false) return;
+    add_or_join(index, {.remedy = Remedy::pad}, [&](uint32_t other) {
+      return std::ranges::count(line->sides, advice_.traversals[other].site,
+                                &SharedLine::Side::site) > 0;
+    });
+  }
+
+  void plan_for_nodes(uint32_t index) {
+    const Traversal& traversal = advice_.traversals[index];
+    const Site& site = advice_.sites[traversal.site];
+    // Smaller or closer nodes would only put more of them into a line that threads fight over.
+    if (traversal.evidence.shared_line) return;
+    const bool is_new_site = tried_sites_.insert(traversal.site).second;
+    const std::vector<uint32_t> hot = hot_fields_of(traversal.site, advice_);
+    for (const Placement placement : placements(traversal, survey_.visited[index])) {
       // Placing by site, or not at all, is the same trial for every traversal of the site.
-      if (placement <= Placement::by_site && site_is_tried[traversal.site]) continue;
+      if (placement <= Placement::by_site && !is_new_site) continue;
       const FieldChange pointless =
           placement == Placement::unchanged ? FieldChange::none : FieldChange::reorder;
       for (const FieldChange fields : field_changes(site, hot)) {
-        if (fields != pointless) add({fields, placement});
+        const bool keeps_fields = fields == FieldChange::none;
+        const uint64_t node_bytes =
+            keeps_fields ? site.layout.size_bytes : move_fields(site, fields, hot).new_bytes;
+        // Nodes too large for a pool span many lines, so their neighbours hardly matter.
+        if (fields == pointless ||
+            (placement != Placement::unchanged && node_bytes > pools::kMaxPooledBytes))
+          continue;
+        Finding& trial = add(index, {fields, placement});
+        trial.node_bytes = node_bytes;
+        if (!keeps_fields) trial.fields = hot;
       }
     }
-    site_is_tried[traversal.site] = true;
-    const bool is_dense = traversal.kind == WalkKind::stride &&
-                          std::abs(traversal.stride_bytes) <= static_cast<int64_t>(kModelLineBytes);
-    if (is_dense) continue;
-    if (can_look_ahead(traversal, site, code, survey))
-      add({.prefetch_distance = kPrefetchDistance});
-    if (!std::exchange(huge_pages_are_tried, true)) add({.huge_pages = true});
+    plan_packing(index);
   }
-  return trials;
-}
 
-void add_gains(Finding& finding, const Timing& timing, const Advice& advice, const Survey& survey) {
-  std::vector<double> before(survey.code.size());
-  std::vector<double> after(before.size());
-  for (size_t traversal = 0; traversal < before.size(); ++traversal) {
-    for (const UseId use : survey.code[traversal].body) {
-      before[traversal] += survey.uses[use].ns;
-      after[traversal] += timing.use_ns[use];
+  void plan_packing(uint32_t index) {
+    const Site& site = advice_.sites[advice_.traversals[index].site];
+    const std::optional<Packing> packing = packing_of(site.layout);
+    if (!packing || room_for(site, packing->size_bytes) == room_for(site, site.layout.size_bytes) ||
+        !packed_types_.insert(site.layout.name).second)
+      return;
+    Finding& trial = add(index, {.remedy = Remedy::pack});
+    trial.fields = packing->fields;
+    trial.node_bytes = packing->size_bytes;
+  }
+
+  void plan_for_misses(uint32_t index) {
+    const Traversal& traversal = advice_.traversals[index];
+    const Evidence& evidence = traversal.evidence;
+    if (evidence.reread && evidence.reread->array_bytes > 2 * tile_bytes_on(advice_.machine))
+      add_or_join(index, {.remedy = Remedy::tile}, in_loop_of(index));
+    const bool is_dense =
+        traversal.kind == WalkKind::stride &&
+        (std::abs(traversal.stride_bytes) <= static_cast<int64_t>(kModelLineBytes) ||
+         4 * traversal.bytes_used_per_line > 3 * kModelLineBytes);
+    if (is_dense || evidence.shared_line) return;
+    if (const uint32_t distance = prefetch_distance(index); distance != 0) {
+      add_or_join(index, {.prefetch_distance = distance}, [&](uint32_t other) {
+        return evidence.key_load && advice_.traversals[other].evidence.key_load &&
+               in_loop_of(index)(other);
+      });
     }
+    if (!survey_.paces[survey_.code[index].members.front()].is_on_huge_pages)
+      add_or_join(index, {.huge_pages = true}, [](uint32_t) { return true; });
   }
-  const Change& change = finding.change;
-  const Traversal& tried = advice.traversals[finding.traversal];
-  // Copying the nodes, or linking each to a later one for the prefetches, takes a walk over them.
-  const bool needs_a_walk =
-      change.placement == Placement::by_visit ||
-      (change.prefetch_distance != 0 && tried.kind == WalkKind::pointer_chain);
-  const double run_ns =
-      timing.ns + (needs_a_walk ? before[finding.traversal] / tried.repetitions() : 0);
 
-  for (uint32_t other = 0; other < before.size() && !change.is_for_one_traversal(); ++other) {
-    const Traversal& traversal = advice.traversals[other];
-    const bool saves_more =
-        before[other] - after[other] > before[finding.traversal] - after[finding.traversal];
-    if (!saves_more || (traversal.site != tried.site && !change.huge_pages)) continue;
-    finding.traversal = other;
-    if (change.fields != FieldChange::none) continue;
-    finding.fields = traversal.hot_fields;
-    finding.node_bytes = advice.sites[traversal.site].layout.size_bytes;
+  /// 0 unless a node is known long before its turn. The very next node comes too late.
+  uint32_t prefetch_distance(uint32_t index) const {
+    const Traversal& traversal = advice_.traversals[index];
+    const Evidence& evidence = traversal.evidence;
+    // A column walk is better mended than prefetched, and a library's loop is not the user's to
+    // change.
+    if (traversal.length() < 4 * kPrefetchDistance || evidence.is_prefetched ||
+        evidence.column_walk || traversal.caller)
+      return 0;
+    if (!evidence.key_load) {
+      const bool is_known = traversal.kind == WalkKind::stride ||
+                            repeats_its_order(traversal, advice_.sites[traversal.site]);
+      return is_known ? kPrefetchDistance : 0;
+    }
+    // The distance covers a miss at the pace that the loop has once it no longer waits.
+    const Delays& delays = advice_.machine.delays;
+    double work_ns = 0;
+    for (const UseId use : survey_.code[index].body) work_ns += survey_.uses[use].perfect_ns;
+    const UseCounts& lead = survey_.uses[survey_.code[index].members.front()];
+    const double turn_ns =
+        std::max(ratio(work_ns, lead.run_references), to_ns(delays.occupancy[kMemory]));
+    const double turns = std::min(to_ns(delays.latency[kMemory] + delays.page_walk) / turn_ns,
+                                  traversal.length() / 8);
+    return std::clamp(std::bit_ceil(static_cast<uint32_t>(turns)), kPrefetchDistance,
+                      kMostPrefetchDistance);
   }
-  finding.loop_gain = before[finding.traversal] / std::max(1.0, after[finding.traversal]);
-  finding.run_gain = advice.run_ns / run_ns;
-  if (survey.real_time) {
-    finding.whole_run_gain = survey.real_time->gain(
-        timing.use_ns, needs_a_walk ? tried.time_share.value_or(0) / tried.repetitions() : 0);
-  }
-  finding.stall_removed = (advice.run_ns - run_ns) / advice.stall_ns;
-}
+
+  const Advice& advice_;
+  const Survey& survey_;
+  std::vector<Finding> trials_;
+  std::set<uint32_t> tried_sites_;
+  std::set<std::string> packed_types_;
+};
 
 }  // namespace
 
-std::vector<Finding> try_changes(Replay& replay, const Advice& advice, const Survey& survey) {
-  std::vector<Finding> trials = plan_trials(advice, survey);
-  std::vector<Variant> variants(trials.size());
-  run_in_parallel(trials.size(), [&](size_t at) {
-    variants[at] = variant_for(trials[at], replay, advice, survey);
-  });
-  const std::vector<Timing> timings = replay.time("trying changes", variants);
-  for (size_t at = 0; at < trials.size(); ++at) add_gains(trials[at], timings[at], advice, survey);
-  return trials;
+std::vector<Finding> plan_trials(const Advice& advice, const Survey& survey) {
+  return TrialPlanner(advice, survey).plan();
 }
 
 }  // namespace refprof

@@ -1,10 +1,9 @@
-// Adds each step to the counts of its use, beside a timing of the unchanged run.
+// Adds each step to the counts of its use.
 #include "features/advise/use_counts.h"
 
 #include <cmath>
 #include <numeric>
 
-#include "base/parallel.h"
 #include "features/advise/advice.h"
 
 namespace refprof {
@@ -30,8 +29,12 @@ void count_offset(const Step& step, UseCounts& use) {
 
 void count_step(const Step& step, UseCounts& use) {
   count_offset(step, use);
+  ++use.timed_references;
+  use.stores |= step.is_store;
+  use.line_moves += static_cast<uint64_t>((step.address ^ use.last_address) >= kModelLineBytes);
   const auto move =
       static_cast<int64_t>(step.address - std::exchange(use.last_address, step.address));
+  use.far_moves += static_cast<uint64_t>(std::abs(move) >= static_cast<int64_t>(kModelLineBytes));
   if (move != 0) {
     ++use.moves;
     if (move == std::exchange(use.last_move, move)) {
@@ -59,29 +62,27 @@ void FrequentUses::add_rarer(UseId use) {
   }
 }
 
-std::vector<UseCounts> count_uses(const Replay& replay, const HierarchyShape& machine) {
+std::vector<UseCounts> count_uses(const Replay& replay) {
+  constexpr uint64_t kLeastVectorBytes = 16;
   std::vector<UseCounts> uses(replay.uses().size());
-  const auto count = [&] {
-    Clock perfect;
-    UseId last = kNoUse;
-    for (const Batch& batch : replay.excerpt()) {
-      for (const Step& step : batch.steps) {
-        const Demand demand = step.at(step.address);
-        UseCounts& use = uses[step.use];
-        use.perfect_ns += to_ns(1) * batch.weight *
-                          static_cast<double>(perfect.close(perfect.open(demand), demand));
-        count_step(step, use);
-        uses[std::exchange(last, step.use)].successors.add(step.use);
-      }
+  // The latest vector access to each block or variable, by a hash of its start.
+  std::array<uint64_t, 256> last_vectors{};
+  UseId last = kNoUse;
+  for (const Batch& batch : replay.excerpt()) {
+    for (const Step& step : batch.steps) {
+      UseCounts& use = uses[step.use];
+      use.run_references += batch.weight;
+      count_step(step, use);
+      uses[std::exchange(last, step.use)].successors.add(step.use);
+      if (step.size_bytes < kLeastVectorBytes) continue;
+      uint64_t& before = last_vectors[scrambled(step.address - step.offset) >> 56];
+      use.line_splits += step.address % kModelLineBytes + step.size_bytes > kModelLineBytes ? 1 : 0;
+      use.out_of_phase +=
+          (step.address - std::exchange(before, step.address)) % step.size_bytes != 0 ? 1 : 0;
     }
-  };
-  Timing timing;
-  run_in_parallel(
-      {count, [&] { timing = replay.time("timing the run", {{as_typical_server(machine)}})[0]; }});
-  for (const UseId use : ids_below<UseId>(uses.size())) {
-    uses[use].offsets.pc = replay.uses()[use].pc;
-    uses[use].ns = timing.use_ns[use];
   }
+  for (const UseId use : ids_below<UseId>(uses.size()))
+    uses[use].offsets.pc = replay.uses()[use].pc;
   return uses;
 }
 

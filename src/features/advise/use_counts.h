@@ -41,6 +41,17 @@ struct UseCounts {
   uint64_t moves = 0;
   uint64_t regular_moves = 0;
   int64_t stride_bytes = 0;
+  /// Its moves by a line or more, and those to another line.
+  uint64_t far_moves = 0;
+  uint64_t line_moves = 0;
+  /// Its vector accesses that cross into a second line, and those that would be misaligned if the
+  /// one before them in their array were aligned, as in a stencil.
+  uint64_t line_splits = 0;
+  uint64_t out_of_phase = 0;
+  bool stores = false;
+  /// Its references in the excerpt, and how many the whole run is estimated to have.
+  uint64_t timed_references = 0;
+  double run_references = 0;
   FrequentUses producers;
   FrequentUses successors;
   /// The time that it held up the run, and what that would be with a perfect cache.
@@ -52,11 +63,12 @@ struct UseCounts {
   uint64_t count() const { return offsets.count; }
   /// A use that overlaps another's miss can seem faster than with a perfect cache, hence the 0.
   double stall_ns() const { return std::max(0.0, ns - perfect_ns); }
+  bool leaps_lines() const { return 2 * far_moves > timed_references; }
   bool is_regular() const { return moves > 0 && 5 * regular_moves >= 4 * moves; }
 };
 
-/// Counts and times the uses in the excerpt. They are by UseId.
-std::vector<UseCounts> count_uses(const Replay& replay, const HierarchyShape& machine);
+/// Counts the uses in the excerpt, and leaves their times at 0. They are by UseId.
+std::vector<UseCounts> count_uses(const Replay& replay);
 
 /// Replaces the offsets of the uses, and so their counts, with those of the whole run.
 class OffsetRecount {

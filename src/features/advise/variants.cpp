@@ -1,6 +1,6 @@
-// Builds the three parts of a variant: its fields, its heap and its prefetch instructions.
+// Builds the parts of a variant: its fields, its heap, its prefetch instructions and its paces.
 
-#include "features/advise/survey.h"
+#include "features/advise/step_edits.h"
 #include "features/advise/visits.h"
 
 namespace refprof {
@@ -13,11 +13,15 @@ PooledHeap place_nodes(Placement placement, SiteId site, uint64_t node_bytes,
   const HeapHistory& history = replay.heap();
   // Instances count from 1 here, and 0 stands for a block that the traversal never visits.
   std::vector<uint32_t> instance_of(history.blocks.size());
-  for (const auto& [block, instance] : visited) instance_of[block] = instance + 1;
-  // Nodes that are put in the order of visits are copied all at once, and none is freed.
+  // Nodes that are put in the order of visits are copied all at once, and none is freed. That order
+  // is learnt from the first half of the visits, so that the second can test it.
   const bool copies = placement == Placement::by_visit;
   std::vector<BlockId> events;
-  if (copies) std::ranges::transform(visited, std::back_inserter(events), &VisitedBlock::block);
+  for (const auto& [block, instance, is_met_early] : visited) {
+    if (copies && !is_met_early) continue;
+    instance_of[block] = instance + 1;
+    if (copies) events.push_back(block);
+  }
   std::ranges::copy_if(history.events, std::back_inserter(events), [&](BlockId block) {
     return replay.sites().sites_of_contexts()[history.blocks[block].context] == site &&
            (!copies || instance_of[block] == 0);
@@ -65,6 +69,33 @@ class LookAhead {
   uint64_t time_ = 0;
 };
 
+/// The prefetches of all the finding's traversals, in the order of the steps.
+auto look_aheads(const Finding& finding, const Advice& advice, const Survey& survey) {
+  auto all = mapped(finding.together, [&](uint32_t index) {
+    const Traversal& traversal = advice.traversals[index];
+    const Site& site = advice.sites[traversal.site];
+    return LookAhead(traversal, site, {survey.code[index], site, survey.uses},
+                     finding.change.prefetch_distance);
+  });
+  return [all = std::move(all)](const Batch& batch) mutable {
+    std::vector<AddedPrefetch> prefetches;
+    for (LookAhead& one : all) std::ranges::copy(one(batch), std::back_inserter(prefetches));
+    std::ranges::stable_sort(prefetches, {}, &AddedPrefetch::after);
+    return prefetches;
+  };
+}
+
+void remove_contention(const Finding& finding, const Replay& replay, const Advice& advice,
+                       const Survey& survey, std::vector<Pace>& paces) {
+  const SharedLine& line = *advice.traversals[finding.traversal].evidence.shared_line;
+  for (size_t use = 1; use < paces.size(); ++use) {
+    const auto site = survey.site_indices.find(replay.uses()[use].site);
+    if (site != survey.site_indices.end() &&
+        std::ranges::count(line.sides, site->second, &SharedLine::Side::site) > 0)
+      paces[use].work_ps -= survey.contention_ps[use];
+  }
+}
+
 }  // namespace
 
 Variant variant_for(const Finding& finding, const Replay& replay, const Advice& advice,
@@ -73,7 +104,12 @@ Variant variant_for(const Finding& finding, const Replay& replay, const Advice& 
   const Traversal& traversal = advice.traversals[finding.traversal];
   const TraversalCode& code = survey.code[finding.traversal];
   const Site& site = advice.sites[traversal.site];
-  Variant variant{as_typical_server(advice.machine, change.huge_pages)};
+  Variant variant{.machine = as_typical_server(advice.machine),
+                  .edit = step_edit_for(finding, replay, advice, survey),
+                  .paces = survey.paces};
+  for (Pace& pace : variant.paces) pace.is_on_huge_pages |= change.huge_pages;
+  if (change.remedy == Remedy::pad)
+    remove_contention(finding, replay, advice, survey, variant.paces);
   if (change.fields != FieldChange::none) {
     variant.fields = move_fields(site, change.fields, finding.fields);
     variant.fields->site = code.site;
@@ -83,10 +119,7 @@ Variant variant_for(const Finding& finding, const Replay& replay, const Advice& 
         std::make_shared<PooledHeap>(place_nodes(change.placement, code.site, finding.node_bytes,
                                                  survey.visited[finding.traversal], replay));
   }
-  if (change.prefetch_distance != 0) {
-    variant.prefetches =
-        LookAhead(traversal, site, {code, site, survey.uses}, change.prefetch_distance);
-  }
+  if (change.prefetch_distance != 0) variant.prefetches = look_aheads(finding, advice, survey);
   return variant;
 }
 

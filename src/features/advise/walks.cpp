@@ -62,7 +62,8 @@ class WalkCounter {
                                                             : kNoBlock;
       const uint32_t instance =
           instance_numbers.try_emplace(key, instance_numbers.size()).first->second;
-      if (!site_.is_array && block != kNoBlock) blocks.push_back({block, instance});
+      if (!site_.is_array && block != kNoBlock)
+        blocks.push_back({block, instance, 2 * nodes_[node].first_visit <= visits_});
     }
     traversal.instances = instance_numbers.size();
 
@@ -77,7 +78,7 @@ class WalkCounter {
   }
 
  private:
-  struct alignas(32) Node {
+  struct Node {
     /// A tree's iterator passes a node on its way down and on its way up, so the next node is kept
     /// for up to three previous nodes. Coming from a fourth counts as a change of order.
     struct Way {
@@ -87,6 +88,7 @@ class WalkCounter {
     BlockId block;
     /// The link that led here last came from this node, so the two are of one instance already.
     NodeId linked_from;
+    uint64_t first_visit;
     std::array<Way, 3> ways;
   };
   /// What the bursts saw of a stride over one array.
@@ -109,7 +111,7 @@ class WalkCounter {
     NodeId& node = offset < size ? first_nodes_[block] : further_nodes_[{block, offset / size}];
     if (node == kNoNode) {
       node = next_id<NodeId>(nodes_);
-      nodes_.push_back({block});
+      nodes_.push_back({block, kNoNode, visits_});
     }
     return node;
   }

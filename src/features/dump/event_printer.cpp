@@ -174,7 +174,7 @@ class EventPrinter final : public EventSink {
 std::vector<std::string> dump_records(Source& source, const ReferenceOptions& window,
                                       Listing& listing) {
   EventPrinter printer(window, listing);
-  const auto& [truncated, status, warnings, sources, child_signal, has_sanitizer] =
+  const auto& [truncated, status, warnings, sources, child_signal, has_sanitizer, huge_pages] =
       source.play({}, printer);
   for (const auto& [path, hash] : sources) {
     printer.print({{"record", "source"}, {"path", path}, {"hash", hex(hash)}});

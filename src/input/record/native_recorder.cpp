@@ -2,6 +2,7 @@
 #include <condition_variable>
 
 #include "input/record/diagnosis.h"
+#include "input/record/huge_page_watch.h"
 #include "input/record/log_merger.h"
 #include "input/record/native_run.h"
 #include "input/record/recorders.h"
@@ -80,12 +81,16 @@ class NativeImage final : public FollowedImage {
       return family_ != nullptr || !sink.satisfied();
     });
     LogMerger logs(file_, decoder);
+    HugePageWatch huge_pages(process_id());
     do {
       ask_for_bursts(sink);
+      if (options_.detail.huge_pages) huge_pages.look_if_due();
     } while (logs.advance());
     const bool is_satisfied = !decoder.wants_more();
     leave();
-    return diagnose_end(decoder, logs.is_damaged(), is_satisfied);
+    TraceEnd end = diagnose_end(decoder, logs.is_damaged(), is_satisfied);
+    if (options_.detail.huge_pages) end.huge_pages = huge_pages.mappings();
+    return end;
   }
 
  private:

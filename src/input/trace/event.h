@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <tuple>
@@ -195,6 +196,9 @@ struct TraceEnd {
   /// killed its program, this is N.
   int child_signal = 0;
   bool has_sanitizer = false;
+  /// The start and end of each mapping that was seen on huge pages, if that was asked for and the
+  /// source can tell. A trace file does not keep them.
+  std::optional<std::vector<std::pair<uint64_t, uint64_t>>> huge_pages;
   bool operator==(const TraceEnd&) const = default;
 };
 

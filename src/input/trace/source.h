@@ -17,6 +17,8 @@ struct TraceDetail {
   bool values = false;
   /// See Allocation::hints.
   bool registers = false;
+  /// See TraceEnd::huge_pages.
+  bool huge_pages = false;
 };
 
 class Source {

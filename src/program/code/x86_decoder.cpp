@@ -81,6 +81,31 @@ void describe_pointer_move(ZydisMnemonic name, const Operand& to, const Operand&
   }
 }
 
+void describe_data_flow(const Operand& operand, Operation& operation) {
+  // A conditional move may keep the old value.
+  const bool reads =
+      (operand.actions & (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE)) != 0;
+  const bool writes = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+  const auto bit_of = [](Register reg) {
+    return static_cast<uint16_t>(reg == kNone ? 0 : 1U << reg);
+  };
+  if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
+    const bool is_vector =
+        operand.reg.value >= ZYDIS_REGISTER_XMM0 && operand.reg.value <= ZYDIS_REGISTER_ZMM31;
+    if (writes) operation.written |= bit_of(register_in(operand));
+    if (reads) operation.read |= bit_of(register_in(operand));
+    operation.writes_vector |= is_vector && writes;
+    operation.reads_vector |= is_vector && reads;
+  } else if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
+    if (operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN) {
+      operation.read |= bit_of(whole_register(operand.mem.base));
+      operation.read |= bit_of(whole_register(operand.mem.index));
+    }
+    operation.writes_memory |= writes;
+    operation.reads_memory |= reads;
+  }
+}
+
 }  // namespace
 
 std::optional<Operation> decode(std::string_view code, uint64_t address) {
@@ -95,9 +120,7 @@ std::optional<Operation> decode(std::string_view code, uint64_t address) {
   const ZydisMnemonic name = instruction.mnemonic;
   Operation operation{address, address + instruction.length, control_effect(instruction)};
   for (const Operand& operand : std::span(operands).first(instruction.operand_count)) {
-    if (register_in(operand) != kNone && (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
-      operation.written |= static_cast<uint16_t>(1U << register_in(operand));
-    }
+    describe_data_flow(operand, operation);
     if (operand.visibility != ZYDIS_OPERAND_VISIBILITY_EXPLICIT) continue;
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
       operation.operand = address_of(operand.mem, operation.end);
@@ -107,6 +130,12 @@ std::optional<Operation> decode(std::string_view code, uint64_t address) {
   }
   if (name == ZYDIS_MNEMONIC_CALL || name == ZYDIS_MNEMONIC_SYSCALL)
     operation.written = kCallerSaved;
+  if (name == ZYDIS_MNEMONIC_XOR && operation.read == operation.written && !operation.operand &&
+      register_in(operands[1]) != kNone)
+    operation.read = 0;
+  operation.is_prefetch = instruction.meta.category == ZYDIS_CATEGORY_PREFETCH;
+  operation.is_atomic = (instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 ||
+                        (name == ZYDIS_MNEMONIC_XCHG && operation.operand);
   if (name == ZYDIS_MNEMONIC_JZ) operation.taken_if_zero = true;
   if (name == ZYDIS_MNEMONIC_JNZ) operation.taken_if_zero = false;
   if (instruction.operand_width == 64 && instruction.operand_count_visible == 2) {

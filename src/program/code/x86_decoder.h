@@ -59,6 +59,15 @@ struct Operation {
   std::optional<bool> taken_if_zero;
   /// A bit for each register that it may change.
   uint16_t written = 0;
+  /// A bit for each register whose value it uses, except to address memory.
+  uint16_t read = 0;
+  /// The same two for the vector registers, taken as one.
+  bool writes_vector = false;
+  bool reads_vector = false;
+  bool writes_memory = false;
+  bool reads_memory = false;
+  bool is_prefetch = false;
+  bool is_atomic = false;
 
   bool writes(Register candidate) const { return (written >> candidate & 1) != 0; }
   bool falls_through() const { return effect < Effect::jump; }

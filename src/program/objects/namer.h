@@ -28,7 +28,7 @@ class Namer {
   /// Adds the origin to the catalog if it is new.
   OriginId origin_of(ObjectId object);
   OriginId origin_of_context(ContextId context) const { return origin_of_context_[context]; }
-  const ModuleSymbols& symbols_of(uint32_t module) const { return *symbols_[module].get(); }
+  ModuleSymbols& symbols_of(uint32_t module) const { return *symbols_[module].get(); }
   Catalog& catalog() { return catalog_; }
 
  private:

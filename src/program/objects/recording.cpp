@@ -62,7 +62,8 @@ class ExcerptTap final : public ReferenceSink {
 };
 
 TraceDetail detail_for(const RecordingOptions& options) {
-  return {options.references.keep_stack, options.keeps_values, options.keeps_registers};
+  return {options.references.keep_stack, options.keeps_values, options.keeps_registers,
+          options.keeps_heap_history};
 }
 
 /// Hands a trace to the resolver and to a copy, and gives up a heap history that grows too large.

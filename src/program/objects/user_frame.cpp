@@ -115,12 +115,19 @@ UserFrame find_user_frame(const Catalog& catalog, std::span<const PcId> calls) {
   return outermost_wrapper.value_or(outermost);
 }
 
+std::optional<size_t> own_frame_in(const InlineChain& frames) {
+  const auto own = std::ranges::find_if_not(frames, is_library_frame);
+  return own == frames.end() ? std::nullopt : std::optional<size_t>(own - frames.begin());
+}
+
+bool is_own_code(const Catalog& catalog, PcId pc) {
+  const Instruction& instruction = catalog.instructions[pc];
+  return !is_system_library(catalog.modules[instruction.pc.module]) &&
+         (instruction.frames.empty() || own_frame_in(instruction.frames));
+}
+
 size_t find_own_call(const Catalog& catalog, std::span<const PcId> calls) {
-  const auto own = std::ranges::find_if(calls, [&](PcId pc) {
-    const Instruction& call = catalog.instructions[pc];
-    return !is_system_library(catalog.modules[call.pc.module]) &&
-           (call.frames.empty() || !std::ranges::all_of(call.frames, is_library_frame));
-  });
+  const auto own = std::ranges::find_if(calls, [&](PcId pc) { return is_own_code(catalog, pc); });
   return own == calls.end() ? 0 : own - calls.begin();
 }
 

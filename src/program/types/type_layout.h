@@ -31,10 +31,15 @@ struct TypeLayout {
   bool operator==(const TypeLayout&) const = default;
 
   bool is_container_node() const { return name.find(" node of ") != std::string::npos; }
-  /// The compiler places a vptr, and a container its links and its key.
+  /// It is a container's node or a shared pointer's block, around the user's `value`.
+  bool wraps_value() const {
+    return is_container_node() || name.find(" block of ") != std::string::npos;
+  }
+  /// The compiler places a vptr, a container its links and its key, and a shared pointer its
+  /// counts.
   bool can_move(const Field& field) const {
     if (field.is_fixed) return false;
-    if (!is_container_node()) return !field.name.ends_with("vptr");
+    if (!wraps_value()) return !field.name.ends_with("vptr");
     return field.name.starts_with("value") && !field.name.starts_with("value.first");
   }
 };

@@ -1,0 +1,151 @@
+// Times loads from buffers of several sizes, on huge and on small pages.
+#include "analysis/machine/probe.h"
+
+#include <bit>
+#include <cstring>
+#include <ctime>
+
+#include "analysis/machine/machine.h"
+#include "base/cgroup.h"
+#include "base/huge_pages.h"
+
+namespace refprof {
+
+namespace {
+
+constexpr uint64_t kProbeLineBytes = 64;
+constexpr uint64_t kLargestProbeBytes = 256 << 20;
+constexpr uint64_t kProbeLoads = 1 << 16;
+
+Picoseconds thread_time() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return (now.tv_sec * 1'000'000'000 + now.tv_nsec) * 1000;
+}
+
+enum class Loads : uint8_t { chained, independent, in_order };
+
+/// Loads from some places in a buffer of zeros. It goes on where it stopped, so a place comes again
+/// only after all the others.
+class LoadTimer {
+ public:
+  /// `places` is a power of two. If they are a page apart, they still spread over the cache's sets.
+  LoadTimer(const PageMapping& buffer, uint64_t places, uint64_t spacing = kProbeLineBytes)
+      : words_(buffer.as<const volatile uint64_t>()), places_(places), spacing_(spacing) {}
+
+  /// Brings as many of the places into the caches as those keep.
+  LoadTimer& warmed() {
+    for (int lap = 0; lap < 3; ++lap) run<Loads::independent>(places_);
+    return *this;
+  }
+
+  /// The time of a load in the best of a few tries, as other programs can only add to it.
+  template <Loads kLoads>
+  Picoseconds time() {
+    constexpr uint64_t kCount = kLoads == Loads::chained ? kProbeLoads : 4 * kProbeLoads;
+    Picoseconds best = INT64_MAX;
+    for (int attempt = 0; attempt < 4; ++attempt) {
+      const Picoseconds start = thread_time();
+      run<kLoads>(kCount);
+      best = std::min(best, thread_time() - start);
+    }
+    return std::max<Picoseconds>(1, best / static_cast<Picoseconds>(kCount));
+  }
+
+ private:
+  template <Loads kLoads>
+  void run(uint64_t count) {
+    const uint64_t mask = places_ - 1;
+    const uint64_t words_apart = spacing_ / 8;
+    const uint64_t spread = words_apart - 8;
+    const volatile uint64_t* words = words_;
+    uint64_t turn = turn_;
+    for (uint64_t zero = 0; count > 0; --count) {
+      // This congruence meets every place once in a lap.
+      turn = kLoads == Loads::in_order ? turn + 1 : turn * 1'664'525 + 1'013'904'223;
+      const uint64_t place = turn & mask;
+      const volatile uint64_t* word = words + place * words_apart + (place >> 3 & spread);
+      // The empty asm keeps the compiler from putting more than the load into the chain.
+      asm("" : "+r"(word));
+      const uint64_t loaded = word[zero];
+      if (kLoads == Loads::chained) zero = loaded;
+    }
+    turn_ = turn;
+  }
+
+  const volatile uint64_t* words_;
+  uint64_t places_;
+  uint64_t spacing_;
+  uint64_t turn_ = 0;
+};
+
+PageMapping filled(PageMapping buffer) {
+  std::memset(buffer.as<char>(), 0, buffer.bytes());
+  return buffer;
+}
+
+void time_level(LoadTimer timer, size_t level, Delays& delays) {
+  delays.latency[level] = timer.time<Loads::chained>();
+  // In the first two levels the loop itself takes longer than a line does.
+  if (level < 2) return;
+  delays.occupancy[level] = timer.time<Loads::independent>();
+  delays.stream_occupancy[level] = std::min(delays.occupancy[level], timer.time<Loads::in_order>());
+}
+
+void probe_caches(HierarchyShape& machine, uint64_t bytes) {
+  const PageMapping buffer = filled(PageMapping(bytes));
+  const auto timer_for = [&](uint64_t size) {
+    return LoadTimer(buffer, std::bit_floor(std::min(size, bytes)) / kProbeLineBytes).warmed();
+  };
+  Delays& delays = machine.delays;
+  std::vector<CacheShape>& levels = machine.levels;
+  time_level(LoadTimer(buffer, bytes / kProbeLineBytes), kMemory, delays);
+  time_level(timer_for(levels[0].size_bytes() / 2), 0, delays);
+  for (size_t level = 1; level < levels.size(); ++level) {
+    const uint64_t size = std::min(4 * levels[level - 1].size_bytes(), levels[level].size_bytes());
+    time_level(timer_for(size), level, delays);
+  }
+  if (levels.size() < 3) return;
+  // A shared level keeps half of its size in the model, so it gets twice what stayed in it here.
+  CacheShape& last = levels.back();
+  const Picoseconds halfway = (delays.latency[levels.size() - 1] + delays.latency[kMemory]) / 2;
+  uint64_t size = std::bit_floor(4 * levels[levels.size() - 2].size_bytes());
+  while (size < std::min(bytes / 4, last.size_bytes()) &&
+         timer_for(size).time<Loads::chained>() < halfway)
+    size *= 2;
+  const uint64_t lines = std::min<uint64_t>(last.lines, size / last.line_bytes);
+  last.lines = static_cast<uint32_t>(std::max<uint64_t>(lines / last.ways, 1) * last.ways);
+}
+
+void probe_pages(HierarchyShape& machine, uint64_t bytes) {
+  const PageMapping buffer = filled(PageMapping::sparse(bytes));
+  Delays& delays = machine.delays;
+  LoadTimer everywhere(buffer, bytes / kProbeLineBytes);
+  // The model loads a page's entry from a cache, and the rest of the difference is the walk.
+  delays.page_walk =
+      std::max(delays.page_walk, everywhere.time<Loads::chained>() - delays.latency[kMemory] -
+                                     delays.latency[machine.levels.size() - 1]);
+  const Picoseconds apart = everywhere.time<Loads::independent>();
+  if (10 * apart > 11 * delays.occupancy[kMemory]) delays.walk_occupancy = apart;
+
+  // One line of each page stays in the second level, so only a page walk makes a load much slower.
+  const auto time_pages = [&](uint64_t pages) {
+    return LoadTimer(buffer, pages, kSmallPageBytes).warmed().time<Loads::chained>();
+  };
+  uint32_t pages = 1024;
+  const Picoseconds without_walks = time_pages(512) + delays.latency[1];
+  while (pages < 4096 && 2 * time_pages(2 * pages) < 3 * without_walks) pages *= 2;
+  machine.second_tlb = CacheShape{pages, 8, kSmallPageBytes};
+}
+
+}  // namespace
+
+HierarchyShape probe_machine(HierarchyShape listed) {
+  const uint64_t bytes = std::bit_floor(std::clamp<uint64_t>(
+      cgroup_memory_limit().value_or(UINT64_MAX) / 4, 32 << 20, kLargestProbeBytes));
+  probe_caches(listed, bytes);
+  probe_pages(listed, bytes);
+  return listed;
+}
+
+}  // namespace refprof

@@ -1,0 +1,63 @@
+// What the machine code around an instruction says that a trace does not: the loops that hold it,
+// and where its address comes from. All answers are empty if its module's file is gone.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "program/code/loop_heads.h"
+
+namespace refprof {
+
+struct MachineLoop {
+  /// The ELF address of its first instruction.
+  uint64_t head = 0;
+  /// Those of the branches that close it or leave it.
+  std::vector<uint64_t> branches;
+  bool has_prefetch = false;
+};
+
+struct AddressSources {
+  /// The ELF addresses of the function's loads from which the address is computed, with no other
+  /// load in between. Variables in the stack frame are followed like registers.
+  std::vector<uint64_t> loads;
+  /// It also depends on the result of a call, or outside any loop on an argument.
+  bool has_unknown = false;
+};
+
+class LoopCode {
+ public:
+  explicit LoopCode(std::vector<Module> modules) : modules_(std::move(modules)) {}
+
+  std::optional<x86::Operation> operation_at(const Pc& pc);
+  /// Innermost first.
+  std::vector<MachineLoop> loops_around(const Pc& pc);
+  /// The ELF addresses of what can have run last before it, looking past a jump or branch.
+  std::vector<uint64_t> ran_before(const Pc& pc);
+  /// Only `has_unknown` is set if the code cannot be read.
+  AddressSources sources_of_address(const Pc& pc);
+
+ private:
+  struct Function {
+    BlockGraph graph;
+    LoopNest nest;
+    /// By address.
+    std::vector<x86::Operation> operations;
+    /// These two are by operation.
+    std::vector<size_t> blocks;
+    std::vector<std::vector<size_t>> predecessors;
+  };
+  struct Place {
+    const Function* function = nullptr;
+    size_t operation = 0;
+  };
+
+  static Function read_function(ControlFlow& flow, const Symbol& symbol);
+  Place place_of(const Pc& pc);
+
+  std::vector<Module> modules_;
+  std::map<uint32_t, std::unique_ptr<ControlFlow>> flows_;
+  std::map<const Symbol*, Function> functions_;
+};
+
+}  // namespace refprof
