@@ -62,8 +62,7 @@ class Clock {
 
   /// Returns how much later the demand makes the run end.
   [[gnu::always_inline]] Picoseconds close(const Request& request, const Demand& demand) {
-    // An access that crosses into a second line takes another turn at the cache, and a store two.
-    if (request.lines > 1) dispatched_ += Pace::kUsualWorkPs * (demand.is_store ? 2 : 1);
+    if (request.lines > 1) [[unlikely]] split(request, demand.is_store);
     // A store waits for its line in a buffer, and holds up the run only when memory is far behind.
     const Picoseconds done = demand.is_store
                                  ? std::max(request.start, bus_free_ - delays_.latency[kMemory])
@@ -87,9 +86,18 @@ class Clock {
     return std::max(time + delays_.latency[level], bus_free_);
   }
 
+  /// An access that crosses into a second line takes another turn at the cache, and a store two. A
+  /// load also holds one of a few buffers until both its parts are there.
+  void split(const Request& request, bool is_store) {
+    dispatched_ += Pace::kUsualWorkPs * (is_store ? 2 : 1);
+    if (is_store) return;
+    Picoseconds& free = split_buffers_free_[splits_++ % split_buffers_free_.size()];
+    dispatched_ = std::max(dispatched_, std::exchange(free, request.done));
+  }
+
   /// When a page walk that is asked for at `time` ends.
   Picoseconds walk(PageLookup page, Picoseconds time) {
-    walker_free_ = std::max(walker_free_, dispatched_) + delays_.walk_occupancy;
+    walker_free_ = std::max(walker_free_, dispatched_) + delays_.walk_occupancy[page.walk_level];
     return std::max(transfer(page.walk_level, time + delays_.page_walk, false), walker_free_);
   }
 
@@ -103,6 +111,8 @@ class Clock {
   Picoseconds last_loaded_ = 0;
   Picoseconds bus_free_ = 0;
   Picoseconds walker_free_ = 0;
+  uint64_t splits_ = 0;
+  std::array<Picoseconds, 4> split_buffers_free_{};
   /// For the demands that are in flight.
   std::array<Picoseconds, kInFlight> loaded_{};
   std::array<Picoseconds, kInFlight> retired_{};

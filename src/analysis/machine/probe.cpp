@@ -23,28 +23,29 @@ Picoseconds thread_time() {
   return (now.tv_sec * 1'000'000'000 + now.tv_nsec) * 1000;
 }
 
-enum class Loads : uint8_t { chained, independent, in_order };
+/// The first two go to the places at random.
+enum class Loads : uint8_t { chained, independent, strided, in_order };
 
 /// Loads from some places in a buffer of zeros. It goes on where it stopped, so a place comes again
 /// only after all the others.
 class LoadTimer {
  public:
-  /// `places` is a power of two. If they are a page apart, they still spread over the cache's sets.
+  /// `places` is a power of two.
   LoadTimer(const PageMapping& buffer, uint64_t places, uint64_t spacing = kProbeLineBytes)
       : words_(buffer.as<const volatile uint64_t>()), places_(places), spacing_(spacing) {}
 
   /// Brings as many of the places into the caches as those keep.
-  LoadTimer& warmed() {
-    for (int lap = 0; lap < 3; ++lap) run<Loads::independent>(places_);
+  LoadTimer& warmed(uint64_t laps = 3) {
+    run<Loads::independent>(laps * places_);
     return *this;
   }
 
   /// The time of a load in the best of a few tries, as other programs can only add to it.
   template <Loads kLoads>
-  Picoseconds time() {
+  Picoseconds time(int tries = 4) {
     constexpr uint64_t kCount = kLoads == Loads::chained ? kProbeLoads : 4 * kProbeLoads;
     Picoseconds best = INT64_MAX;
-    for (int attempt = 0; attempt < 4; ++attempt) {
+    for (int attempt = 0; attempt < tries; ++attempt) {
       const Picoseconds start = thread_time();
       run<kLoads>(kCount);
       best = std::min(best, thread_time() - start);
@@ -57,14 +58,14 @@ class LoadTimer {
   void run(uint64_t count) {
     const uint64_t mask = places_ - 1;
     const uint64_t words_apart = spacing_ / 8;
-    const uint64_t spread = words_apart - 8;
     const volatile uint64_t* words = words_;
     uint64_t turn = turn_;
     for (uint64_t zero = 0; count > 0; --count) {
-      // This congruence meets every place once in a lap.
-      turn = kLoads == Loads::in_order ? turn + 1 : turn * 1'664'525 + 1'013'904'223;
-      const uint64_t place = turn & mask;
-      const volatile uint64_t* word = words + place * words_apart + (place >> 3 & spread);
+      // Each of these meets every place once in a lap.
+      turn = kLoads == Loads::in_order  ? turn + 1
+             : kLoads == Loads::strided ? turn + 65
+                                        : turn * 1'664'525 + 1'013'904'223;
+      const volatile uint64_t* word = words + (turn & mask) * words_apart;
       // The empty asm keeps the compiler from putting more than the load into the chain.
       asm("" : "+r"(word));
       const uint64_t loaded = word[zero];
@@ -86,9 +87,9 @@ PageMapping filled(PageMapping buffer) {
 
 void time_level(LoadTimer timer, size_t level, Delays& delays) {
   delays.latency[level] = timer.time<Loads::chained>();
-  // In the first two levels the loop itself takes longer than a line does.
-  if (level < 2) return;
-  delays.occupancy[level] = timer.time<Loads::independent>();
+  if (level == 0) return;
+  // The second level delivers a line sooner than a random place is computed.
+  delays.occupancy[level] = level == 1 ? timer.time<Loads::strided>() : timer.time<Loads::independent>();
   delays.stream_occupancy[level] = std::min(delays.occupancy[level], timer.time<Loads::in_order>());
 }
 
@@ -99,7 +100,7 @@ void probe_caches(HierarchyShape& machine, uint64_t bytes) {
   };
   Delays& delays = machine.delays;
   std::vector<CacheShape>& levels = machine.levels;
-  time_level(LoadTimer(buffer, bytes / kProbeLineBytes), kMemory, delays);
+  time_level(LoadTimer(buffer, bytes / kProbeLineBytes).warmed(1), kMemory, delays);
   time_level(timer_for(levels[0].size_bytes() / 2), 0, delays);
   for (size_t level = 1; level < levels.size(); ++level) {
     const uint64_t size = std::min(4 * levels[level - 1].size_bytes(), levels[level].size_bytes());
@@ -125,16 +126,21 @@ void probe_pages(HierarchyShape& machine, uint64_t bytes) {
   delays.page_walk =
       std::max(delays.page_walk, everywhere.time<Loads::chained>() - delays.latency[kMemory] -
                                      delays.latency[machine.levels.size() - 1]);
-  const Picoseconds apart = everywhere.time<Loads::independent>();
-  if (10 * apart > 11 * delays.occupancy[kMemory]) delays.walk_occupancy = apart;
+  const Picoseconds far_apart = everywhere.time<Loads::independent>();
 
   // One line of each page stays in the second level, so only a page walk makes a load much slower.
-  const auto time_pages = [&](uint64_t pages) {
-    return LoadTimer(buffer, pages, kSmallPageBytes).warmed().time<Loads::chained>();
+  const auto timer_for = [&](uint64_t pages) {
+    return LoadTimer(buffer, pages, kSmallPageBytes + kProbeLineBytes).warmed();
   };
+  constexpr uint32_t kMostPages = 4096;
   uint32_t pages = 1024;
-  const Picoseconds without_walks = time_pages(512) + delays.latency[1];
-  while (pages < 4096 && 2 * time_pages(2 * pages) < 3 * without_walks) pages *= 2;
+  const auto latency_at = [&](uint64_t count) { return timer_for(count).time<Loads::chained>(16); };
+  const Picoseconds halfway = (latency_at(pages / 2) + latency_at(2 * kMostPages)) / 2;
+  while (pages < kMostPages && latency_at(2 * pages) < halfway) pages *= 2;
+  const Picoseconds near = timer_for(2 * kMostPages).time<Loads::independent>();
+  // If walks do not slow loads from memory, those say nothing of them.
+  delays.walk_occupancy.fill(10 * far_apart > 11 * delays.occupancy[kMemory] ? far_apart : near);
+  delays.walk_occupancy[1] = near;
   machine.second_tlb = CacheShape{pages, 8, kSmallPageBytes};
 }
 
@@ -142,7 +148,7 @@ void probe_pages(HierarchyShape& machine, uint64_t bytes) {
 
 HierarchyShape probe_machine(HierarchyShape listed) {
   const uint64_t bytes = std::bit_floor(std::clamp<uint64_t>(
-      cgroup_memory_limit().value_or(UINT64_MAX) / 4, 32 << 20, kLargestProbeBytes));
+      cgroup_memory_limit().value_or(UINT64_MAX) / 4, 64 << 20, kLargestProbeBytes));
   probe_caches(listed, bytes);
   probe_pages(listed, bytes);
   return listed;

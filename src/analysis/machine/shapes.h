@@ -37,8 +37,8 @@ struct Delays {
   ByLevel stream_occupancy{0, 400, 1000, 2000, 4000};
   /// The upper levels of a page walk. The last level is a load like any other.
   Picoseconds page_walk = 10000;
-  /// How long a page walk keeps the next one waiting.
-  Picoseconds walk_occupancy = 0;
+  /// How long a page walk keeps the next one waiting, by the level that has its entry.
+  ByLevel walk_occupancy{};
   bool operator==(const Delays&) const = default;
 };
 

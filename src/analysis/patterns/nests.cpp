@@ -99,7 +99,7 @@ class NestReader {
       : window_(window), leads_(leads), addresses_(addresses), period_(period) {}
 
   Nest read(uint64_t block_bytes) const {
-    Nest nest{.column_step = period_.shift};
+    Nest nest{.lead = window_[leads_[0]].use, .column_step = period_.shift};
     const std::map<UseId, Majority> shifts = shifts_of_uses();
     for (size_t lead = period_.first; lead < period_.first + period_.length; ++lead) {
       nest.rows.push_back(static_cast<uint32_t>(nest.sweep.size()));
@@ -185,28 +185,38 @@ void NestFinder::add(const Batch& batch) {
   steps_to_skip_ = 0;
   for (const Step& step : batch.steps) {
     const bool belongs = window_.empty()
-                             ? step.use == lead_
+                             ? std::ranges::count(leads_, step.use) > 0
                              : step.thread == window_.front().thread && step.use < known_uses_;
     if (belongs) window_.push_back(step);
   }
   if (window_.size() >= kWindowSteps) close_window();
 }
 
+std::optional<Nest> NestFinder::nest_around(std::span<const uint32_t> steps) const {
+  const auto addresses = mapped(steps, [&](uint32_t at) { return window_[at].address; });
+  const std::optional<Period> period = find_period(addresses);
+  if (!period) return {};
+  const BlockId block = window_[steps[period->first]].block;
+  Nest nest = NestReader(window_, steps, addresses, *period).read(block_bytes_(block));
+  return nest.columns > 1 && is_sparse(nest) ? std::optional(std::move(nest)) : std::nullopt;
+}
+
 void NestFinder::close_window() {
-  std::vector<uint32_t> leads;
-  for (uint32_t at = 0; at < window_.size(); ++at) {
-    if (window_[at].use == lead_) leads.push_back(at);
-  }
-  if (leads.size() >= 4 * kLeastRows) {
-    if (++windows_ > kCloseWindows)
-      steps_to_skip_ = kWindowSteps << std::min<size_t>((windows_ - kCloseWindows) / 2, 32);
-    const auto addresses = mapped(leads, [&](uint32_t at) { return window_[at].address; });
-    if (const std::optional<Period> period = find_period(addresses)) {
-      const BlockId block = window_[leads[period->first]].block;
-      Nest nest = NestReader(window_, leads, addresses, *period).read(block_bytes_(block));
-      if (nest.columns > 1 && is_sparse(nest)) nests_.push_back(std::move(nest));
+  bool counts = false;
+  for (const UseId lead : leads_) {
+    std::vector<uint32_t> steps;
+    for (uint32_t at = 0; at < window_.size(); ++at) {
+      if (window_[at].use == lead) steps.push_back(at);
+    }
+    if (steps.size() < 4 * kLeastRows) continue;
+    counts = true;
+    if (std::optional<Nest> nest = nest_around(steps)) {
+      nests_.push_back(*std::move(nest));
+      break;
     }
   }
+  if (counts && ++windows_ > kCloseWindows)
+    steps_to_skip_ = kWindowSteps << std::min<size_t>((windows_ - kCloseWindows) / 2, 32);
   window_.clear();
 }
 

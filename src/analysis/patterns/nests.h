@@ -25,7 +25,8 @@ struct Nest {
   std::vector<uint32_t> rows;
   /// How many sweeps there are. It is estimated if the recording does not show them all.
   uint64_t columns = 0;
-  /// Of the use that was looked at: its usual step within a sweep, and its shift.
+  /// The use that showed it, with its usual step within a sweep, and its shift.
+  UseId lead = kNoUse;
   int64_t row_step = 0;
   int64_t column_step = 0;
   /// How many loops make a sweep: 2 if it falls into several straight runs.
@@ -36,12 +37,12 @@ struct Nest {
   bool is_dense_across() const;
 };
 
-/// Looks for a nest around one use, in windows from all over a run.
+/// Looks for a nest around one of a few uses, in windows from all over a run.
 class NestFinder {
  public:
   /// Steps of uses from `known_uses` on are left out. `block_bytes` gives a heap block's size.
-  NestFinder(UseId lead, size_t known_uses, std::function<uint64_t(BlockId)> block_bytes)
-      : lead_(lead), known_uses_(known_uses), block_bytes_(std::move(block_bytes)) {}
+  NestFinder(std::vector<UseId> leads, size_t known_uses, std::function<uint64_t(BlockId)> block_bytes)
+      : leads_(std::move(leads)), known_uses_(known_uses), block_bytes_(std::move(block_bytes)) {}
 
   void add(const Batch& batch);
   /// The nest of middle size, if enough windows show one.
@@ -49,11 +50,13 @@ class NestFinder {
 
  private:
   void close_window();
+  /// `steps` are the indices of one lead's steps in the window.
+  std::optional<Nest> nest_around(std::span<const uint32_t> steps) const;
 
-  UseId lead_;
+  std::vector<UseId> leads_;
   size_t known_uses_;
   std::function<uint64_t(BlockId)> block_bytes_;
-  /// The steps of one thread, from one of the lead's on.
+  /// The steps of one thread, from one of a lead's on.
   std::vector<Step> window_;
   uint32_t burst_ = 0;
   uint64_t steps_to_skip_ = 0;

@@ -109,7 +109,15 @@ class Adviser {
       const bool is_worthy =
           (code.stall_ns > kLeastStallShare * advice_.stall_ns && ++stalling <= kMaxTraversals) ||
           (ns > kLeastBusyShare * advice_.run_ns && ++busy <= kMaxBusyTraversals);
-      if (is_worthy) survey_.code.push_back(std::move(code));
+      // A prefetch for one array of a loop gains nothing while the others still miss.
+      const bool misses_beside_worthy =
+          code.kind == WalkKind::indexed && survey_.uses[code.members.front()].leaps_lines() &&
+          std::ranges::any_of(survey_.code, [&](const TraversalCode& other) {
+            return other.part == code.part && other.kind == WalkKind::indexed &&
+                   4 * survey_.uses[code.members.front()].count() > survey_.uses[other.members.front()].count();
+          });
+      if (is_worthy || (misses_beside_worthy && ++busy <= kMaxBusyTraversals))
+        survey_.code.push_back(std::move(code));
     }
   }
 
@@ -178,11 +186,22 @@ class Adviser {
     evidence.finish();
   }
 
+  /// `rep movs` and the like are recorded as one small access in each line, but touch all of it.
+  void widen_string_operations(const TraversalCode& code) {
+    for (const UseId id : code.members) {
+      UseCounts& use = survey_.uses[id];
+      if (use.stride_bytes != kModelLineBytes) continue;
+      const auto operation = code_.operation_at(advice_.profile.catalog.instructions[use.offsets.pc].pc);
+      if (operation && !operation->operand) use.offsets.size_bytes = kModelLineBytes;
+    }
+  }
+
   void list_fields() {
     for (size_t index = 0; index < survey_.code.size(); ++index) {
       const TraversalCode& code = survey_.code[index];
       Traversal& traversal = advice_.traversals[index];
       const Site& site = advice_.sites[traversal.site];
+      widen_string_operations(code);
       traversal.link_fields =
           busy_fields(site, code.links, survey_.uses, traversal.visits / kLinkFieldOneIn);
       traversal.hot_fields =

@@ -37,6 +37,18 @@ std::optional<ContainerUse> container_use_of(const Traversal& traversal, const S
                    : ContainerUse::list_walk;
 }
 
+/// The busiest members that go from line to line. One of them may stay in its column, as `a[k][i]`
+/// does beside `a[k][j]`. 
+std::vector<UseId> nest_leads(const TraversalCode& code, std::span<const UseCounts> uses) {
+  constexpr size_t kMostLeads = 6;
+  if (code.kind == WalkKind::pointer_chain) return {};
+  std::vector<UseId> leads = code.members;
+  const uint64_t most = uses[std::ranges::max(leads, {}, [&](UseId use) { return uses[use].far_moves; })].far_moves;
+  std::erase_if(leads, [&](UseId use) { return !uses[use].leaps_lines() || 8 * uses[use].far_moves < most; });
+  leads.resize(std::min(leads.size(), kMostLeads));
+  return leads;
+}
+
 }  // namespace
 
 bool splits_needlessly(const UseCounts& use) {
@@ -53,15 +65,10 @@ EvidenceFinder::EvidenceFinder(const Replay& replay, LoopCode& code, Survey& sur
   };
   std::vector<bool> is_watched(survey.uses.size());
   for (const TraversalCode& traversal : survey.code) {
-    const auto leaps = [&](UseId use) { return survey.uses[use].leaps_lines(); };
-    const UseId lead = std::ranges::max(traversal.members, {}, [&](UseId use) {
-      return std::pair(leaps(use), survey.uses[use].ns);
-    });
-    const bool may_be_nest = leaps(lead) && traversal.kind != WalkKind::pointer_chain;
-    leads_.push_back(may_be_nest ? lead : traversal.members.front());
+    std::vector<UseId> leads = nest_leads(traversal, survey.uses);
     std::optional<NestFinder>& finder = nest_finders_.emplace_back();
-    if (may_be_nest) {
-      finder.emplace(lead, survey.uses.size(), [&heap = replay.heap()](BlockId block) {
+    if (!leads.empty()) {
+      finder.emplace(std::move(leads), survey.uses.size(), [&heap = replay.heap()](BlockId block) {
         return heap.blocks[block].size_bytes;
       });
     }
@@ -84,10 +91,12 @@ void EvidenceFinder::finish() {
     const TraversalCode& code = survey_.code[index];
     Traversal& traversal = advice_.traversals[index];
     Evidence& evidence = traversal.evidence;
-    const Pc& lead = pc_of(leads_[index]);
-    evidence.loops = source_loops_around(lead, code_, replay_.recording().namer());
     std::optional<NestFinder>& finder = nest_finders_[index];
-    if (const auto& nest = survey_.nests.emplace_back(finder ? finder->finish() : std::nullopt)) {
+    const auto& nest = survey_.nests.emplace_back(finder ? finder->finish() : std::nullopt);
+    finder.reset();
+    const Pc& lead = pc_of(nest ? nest->lead : code.members.front());
+    evidence.loops = source_loops_around(lead, code_, replay_.recording().namer());
+    if (nest) {
       evidence.column_walk = {nest->row_step, nest->column_step, nest->row_count(), nest->depth,
                               nest->is_dense_across()};
     } else {
@@ -104,7 +113,10 @@ void EvidenceFinder::finish() {
     }
     evidence.shared_line = find_shared_line(code);
     evidence.container = container_use_of(traversal, advice_.sites[traversal.site]);
-    if (!traversal.caller) find_line_splits(code, evidence);
+    // Vectors that copy a struct follow its size, which alignment does not change.
+    const TypeLayout& layout = advice_.sites[traversal.site].layout;
+    const bool is_record = !layout.name.empty() && layout.fields.size() > 1 && layout.size_bytes < 1024;
+    if (!traversal.caller && !is_record) find_line_splits(code, evidence);
   }
 }
 

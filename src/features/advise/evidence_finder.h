@@ -28,8 +28,7 @@ class EvidenceFinder {
   LoopCode& code_;
   Survey& survey_;
   Advice& advice_;
-  /// These two are by traversal.
-  std::vector<UseId> leads_;
+  /// By traversal.
   std::vector<std::optional<NestFinder>> nest_finders_;
   std::optional<ReturnCounter> returns_;
 };

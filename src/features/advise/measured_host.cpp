@@ -29,10 +29,9 @@ std::filesystem::path figures_path(const HierarchyShape& listed) {
 /// Calls `visit` with each figure that is measured.
 void for_each_figure(HierarchyShape& machine, auto visit) {
   Delays& delays = machine.delays;
-  for (Delays::ByLevel* row : {&delays.latency, &delays.occupancy, &delays.stream_occupancy})
+  for (Delays::ByLevel* row : {&delays.latency, &delays.occupancy, &delays.stream_occupancy, &delays.walk_occupancy})
     std::ranges::for_each(*row, visit);
   visit(delays.page_walk);
-  visit(delays.walk_occupancy);
   visit(machine.levels.back().lines);
   visit(machine.second_tlb->lines);
 }

@@ -59,6 +59,7 @@ std::optional<Finding> best_with_smaller_caches(uint64_t factor, const Replay& r
   advice.machine = shrunk(advice.machine, factor);
   time_run(replay, survey, advice);
   survey.real_time.reset();
+  advice.time = {};
   for (TraversalCode& code : survey.code) {
     code.stall_ns = 0;
     for (const UseId use : code.members) code.stall_ns += survey.uses[use].stall_ns();

@@ -1,5 +1,7 @@
 // Gives the model what a trace lacks: the work between references, the cost of contended lines and
-// the size of pages. The first two are fitted to the run's samples of time, where there are any.
+// the size of pages. The first two are guessed from the code, and fitted to any samples of time.
+#include <cmath>
+
 #include "base/parallel.h"
 #include "features/advise/survey.h"
 
@@ -9,7 +11,11 @@ namespace {
 
 /// A processor looks about this far ahead, so the more work a reference has, the fewer overlap.
 constexpr double kLookAheadPs = 30'000;
-constexpr double kAtomicPs = 6'000;
+/// For each of the load and the store of an atomic instruction.
+constexpr double kAtomicPs = 3'000;
+constexpr double kInstructionPs = 90;
+/// The code of a use with fewer references in the excerpt is not looked at.
+constexpr uint64_t kLeastDecodedReferences = 2'000;
 constexpr double kMostWorkPs = 200'000;
 /// A loop with fewer samples than about this stands for is not fitted.
 constexpr double kLeastFittedNs = 15e6;
@@ -52,7 +58,7 @@ class Pacer {
             return address >= mapping.first && address < mapping.second;
           });
       // A line goes from core to core through the last cache, and serves a few accesses each time.
-      set_pace(use, Pace::kUsualWorkPs, static_cast<double>(delays.latency[2]) / 2);
+      set_pace(use, guessed_work_ps(use), static_cast<double>(delays.latency[2]) / 2);
     }
   }
 
@@ -98,13 +104,37 @@ class Pacer {
       const UnitSums& unit = units_[index];
       if (time.sampled_ns(index) < kLeastFittedNs || unit.references == 0) continue;
       const double waiting = waiting_ns(index, time);
+      // The count of atomic instructions is rough, so they are given at most half of the waits.
+      const double contended = std::max(waiting / 2, waiting - unit.atomic_ns);
       set_pace(use, 1000 * (time.sampled_ns(index) - waiting) / unit.references,
-               1000 * ratio(std::max(0.0, waiting - unit.atomic_ns), unit.contended_references));
+               1000 * ratio(contended, unit.contended_references));
     }
+  }
+
+ /// A loop that is faster than the model overlaps more of its misses. Returns whether there is one.
+  bool widen_windows(const RealTime& time) {
+    std::vector<double> modelled_ns(units_.size());
+    for (const UseId use : ids_below<UseId>(survey_.uses.size())) modelled_ns[time.unit_of(use)] += survey_.uses[use].ns;
+    bool has_widened = false;
+    for (const UseId use : ids_below<UseId>(survey_.uses.size())) {
+      const double sampled_ns = time.sampled_ns(time.unit_of(use));
+      const double excess = ratio(modelled_ns[time.unit_of(use)], sampled_ns);
+      uint16_t& window = survey_.paces[use].window;
+      if (sampled_ns < kLeastFittedNs || excess < 1.15 || window == Pace::kWidestWindow) continue;
+      window = static_cast<uint16_t>(std::min<double>(std::ceil(window * excess), Pace::kWidestWindow));
+      has_widened = true;
+    }
+    return has_widened;
   }
 
  private:
   const Pc& pc_of_use(size_t use) const { return catalog_.instructions[replay_.uses()[use].pc].pc; }
+
+  double guessed_work_ps(size_t use) const {
+    if (survey_.uses[use].timed_references < kLeastDecodedReferences) return 0;
+    const std::vector<MachineLoop> loops = code_.loops_around(pc_of_use(use));
+    return loops.empty() ? 0 : kInstructionPs * ratio(loops[0].instructions, loops[0].references);
+  }
 
   bool can_wait(UseId use, const UnitSums& unit) const {
     const UseCounts& counts = survey_.uses[use];
@@ -128,8 +158,7 @@ class Pacer {
         static_cast<uint16_t>(std::clamp<double>(kLookAheadPs / work_ps, 2, Pace::kWidestWindow));
     survey_.contention_ps[use] = static_cast<uint32_t>(std::min(handover_ps, kMostWorkPs) *
                                                        survey_.sharing.false_shares[use]);
-    // An atomic instruction is a load and a store.
-    pace.work_ps = static_cast<uint32_t>(work_ps + (is_atomic_[use] ? kAtomicPs / 2 : 0)) +
+    pace.work_ps = static_cast<uint32_t>(work_ps + (is_atomic_[use] ? kAtomicPs : 0)) +
                    survey_.contention_ps[use];
   }
 
@@ -179,6 +208,7 @@ void pace_and_time(const Replay& replay, LoopCode& code, Survey& survey, Advice&
   if (!advice.is_machine_measured) return;
   pacer.fit(*survey.real_time);
   time_run(replay, survey, advice);
+  if (pacer.widen_windows(*survey.real_time)) time_run(replay, survey, advice);
   survey.real_time->retime(mapped(survey.uses, &UseCounts::ns));
 }
 

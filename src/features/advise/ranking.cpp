@@ -11,15 +11,19 @@ namespace {
 
 /// Smaller gains are within the model's error, and within the noise of most measurements.
 constexpr double kLeastLoopGain = 1.1;
-constexpr double kLeastRunGain = 1.03;
-/// Nearly any program with large data gains a little from huge pages.
-constexpr double kLeastHugePageGain = 1.05;
 /// More work has to gain this much more than less work does.
 constexpr double kWorthMoreWork = 1.02;
 
-bool is_worthwhile(const Finding& finding) {
-  return finding.loop_gain >= kLeastLoopGain &&
-         finding.merit >= (finding.change.huge_pages ? kLeastHugePageGain : kLeastRunGain);
+/// A small gain is a step on the way in a program that waits for memory, and a distraction in one
+/// that does not. Nearly any program with large data gains a little from huge pages.
+double least_merit(const Advice& advice, const Change& change) {
+  if (advice.time.is_sampled && advice.time.waiting_share < 0.15) return 1.1;
+  if (change.huge_pages) return 1.05;
+  return advice.time.is_sampled && advice.time.waiting_share > 0.5 ? 1.02 : 1.03;
+}
+
+bool is_worthwhile(const Advice& advice, const Finding& finding) {
+  return finding.loop_gain >= kLeastLoopGain && finding.merit >= least_merit(advice, finding.change);
 }
 
 bool is_no_more_work(const Change& lesser, const Change& change) {
@@ -71,7 +75,7 @@ void add_input(const Advice& first, Finding& finding, const Advice& input) {
   if (&input == &first) found = &finding;
   finding.run_gain_by_input.push_back(found != nullptr ? std::optional(found->run_gain)
                                                        : std::nullopt);
-  finding.holds_on_all &= found != nullptr && is_worthwhile(*found);
+  finding.holds_on_all &= found != nullptr && is_worthwhile(input, *found);
 }
 
 double log_gain(const Finding& finding) {
@@ -89,12 +93,12 @@ void rank_findings(std::vector<Finding> tried, Advice& advice) {
                            [](const Finding& it) { return std::round(100 * it.merit); });
   for (const Finding& finding : tried) {
     const bool is_outdone = std::ranges::any_of(tried, [&](const Finding& other) {
-      return edits_same_source(advice, other, finding) && is_worthwhile(other) &&
+      return edits_same_source(advice, other, finding) && is_worthwhile(advice, other) &&
              is_no_more_work(other.change, finding.change) &&
              (other.change != finding.change || &other < &finding) &&
              other.merit * kWorthMoreWork >= finding.merit;
     });
-    (is_worthwhile(finding) && !is_outdone ? advice.findings : advice.rejected).push_back(finding);
+    (is_worthwhile(advice, finding) && !is_outdone ? advice.findings : advice.rejected).push_back(finding);
   }
 }
 

@@ -100,9 +100,14 @@ class TrialPlanner {
       const double loop_share =
           std::max(ratio(loop_ns, advice_.run_ns), traversal.time_share.value_or(0));
       if (loop_share >= kLeastTriedShare) plan_for_loop(index);
-      if (loop_share * ratio(survey_.code[index].stall_ns, loop_ns) < kLeastTriedShare) continue;
+      // Of the misses that overlap in a loop, the model blames only one.
+      double loop_stall_ns = 0;
+      for (const UseId use : survey_.code[index].body) loop_stall_ns += survey_.uses[use].stall_ns();
+      if (loop_share * ratio(loop_stall_ns, loop_ns) < kLeastTriedShare) continue;
       plan_for_sharing(index);
-      if (++stalling <= kMaxRearrangedTraversals) plan_for_nodes(index);
+      if (loop_share * ratio(survey_.code[index].stall_ns, loop_ns) >= kLeastTriedShare &&
+          ++stalling <= kMaxRearrangedTraversals)
+        plan_for_nodes(index);
       plan_for_misses(index);
     }
     return std::move(trials_);
@@ -208,11 +213,12 @@ class TrialPlanner {
     const Evidence& evidence = traversal.evidence;
     if (evidence.reread && evidence.reread->array_bytes > 2 * tile_bytes_on(advice_.machine))
       add_or_join(index, {.remedy = Remedy::tile}, in_loop_of(index));
-    const bool is_dense =
-        traversal.kind == WalkKind::stride &&
+    const UseCounts& lead = survey_.uses[survey_.code[index].members.front()];
+    const bool stays_near = traversal.kind == WalkKind::indexed && 4 * lead.far_moves < lead.timed_references;
+    const bool is_dense = traversal.kind == WalkKind::stride &&
         (std::abs(traversal.stride_bytes) <= static_cast<int64_t>(kModelLineBytes) ||
          4 * traversal.bytes_used_per_line > 3 * kModelLineBytes);
-    if (is_dense || evidence.shared_line) return;
+    if (is_dense || stays_near || evidence.shared_line) return;
     if (const uint32_t distance = prefetch_distance(index); distance != 0) {
       add_or_join(index, {.prefetch_distance = distance}, [&](uint32_t other) {
         return evidence.key_load && advice_.traversals[other].evidence.key_load &&

@@ -65,8 +65,8 @@ void FrequentUses::add_rarer(UseId use) {
 std::vector<UseCounts> count_uses(const Replay& replay) {
   constexpr uint64_t kLeastVectorBytes = 16;
   std::vector<UseCounts> uses(replay.uses().size());
-  // The latest vector access to each block or variable, by a hash of its start.
-  std::array<uint64_t, 256> last_vectors{};
+  std::array<uint64_t, 8> last_vectors{};
+  size_t vectors = 0;
   UseId last = kNoUse;
   for (const Batch& batch : replay.excerpt()) {
     for (const Step& step : batch.steps) {
@@ -75,10 +75,13 @@ std::vector<UseCounts> count_uses(const Replay& replay) {
       count_step(step, use);
       uses[std::exchange(last, step.use)].successors.add(step.use);
       if (step.size_bytes < kLeastVectorBytes) continue;
-      uint64_t& before = last_vectors[scrambled(step.address - step.offset) >> 56];
       use.line_splits += step.address % kModelLineBytes + step.size_bytes > kModelLineBytes ? 1 : 0;
-      use.out_of_phase +=
-          (step.address - std::exchange(before, step.address)) % step.size_bytes != 0 ? 1 : 0;
+      const auto is_out_of_phase = [&](uint64_t other) {
+        const uint64_t distance = std::max(step.address, other) - std::min(step.address, other);
+        return distance < step.size_bytes && distance != 0;
+      };
+      use.out_of_phase += std::ranges::any_of(last_vectors, is_out_of_phase) ? 1 : 0;
+      last_vectors[vectors++ % last_vectors.size()] = step.address;
     }
   }
   for (const UseId use : ids_below<UseId>(uses.size()))

@@ -44,8 +44,8 @@ struct UseCounts {
   /// Its moves by a line or more, and those to another line.
   uint64_t far_moves = 0;
   uint64_t line_moves = 0;
-  /// Its vector accesses that cross into a second line, and those that would be misaligned if the
-  /// one before them in their array were aligned, as in a stencil.
+  /// Its vector accesses that cross into a second line, and those that partly overlap a recent
+  /// one, as in a stencil, so that both cannot be aligned.
   uint64_t line_splits = 0;
   uint64_t out_of_phase = 0;
   bool stores = false;

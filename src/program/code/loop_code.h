@@ -15,6 +15,9 @@ struct MachineLoop {
   /// Those of the branches that close it or leave it.
   std::vector<uint64_t> branches;
   bool has_prefetch = false;
+  /// Its instructions, and those of them that use memory outside the stack frame.
+  size_t instructions = 0;
+  size_t references = 0;
 };
 
 struct AddressSources {
