@@ -239,6 +239,14 @@ class Adviser {
       notes.emplace_back("there are no references");
       return;
     }
+    // A huge block whose elements the loops step through is an array, and no arena.
+    ArenaUse& arena = advice_.inputs.front().arena;
+    for (const Traversal& traversal : advice_.traversals) {
+      const Site& site = advice_.sites[traversal.site];
+      if (site.is_array && (!site.layout.name.empty() || traversal.evidence.key_load) &&
+          advice_.profile.catalog.origins[site.origin].key() == arena.busiest.key() && !site.layout.name.ends_with("char"))
+        arena = {};
+    }
     const std::vector<CacheShape>& levels = options_.machine.levels;
     const auto holder = std::ranges::find_if(levels, [&](const CacheShape& level) {
       return static_cast<double>(level.size_bytes()) >= touched_bytes_;
@@ -246,9 +254,11 @@ class Adviser {
     // Bursts may show only a part of the run's data: then each touches other lines, or the heap is
     // larger than what they touch.
     const auto saw_all_data = [&] {
+      const auto streams = [](const Traversal& it) { return it.kind == WalkKind::stride && it.repetitions() < 1.5; };
       return replay_.recording().excerpt().carried_over_share() > 0.5 &&
              (advice_.bursts.bursts == 0 ||
-              replay_.recording().facts().peak_heap_bytes <= holder->size_bytes());
+              (replay_.recording().facts().peak_heap_bytes <= holder->size_bytes() &&
+               std::ranges::none_of(advice_.traversals, streams)));
     };
     if (holder != levels.end() && saw_all_data()) {
       notes.push_back(fmt::format(

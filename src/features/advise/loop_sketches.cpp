@@ -96,6 +96,8 @@ class LoopWriter {
                   ? prefetches_of_fields(later + (is_fortran() ? '%' : '.'), later)
                   : prefetch(later);
     }
+    if (sketch_.traversal.evidence.key_load && sketch_.traversal.evidence.loops.size() > 1)
+      text += '\n' + sketch_.comment("If the loop is short and the next one's keys follow its own, look ahead into those.");
     if (needs_index_function_)
       text += '\n' + sketch_.comment(
                          "index_of stands for the steps from a key to its index. Keep those free "
@@ -205,14 +207,15 @@ class LoopWriter {
         return element(array, index.replace(at, now.size(), later_key(*key)));
     }
     if (!traversal.evidence.key_load) return element(array, later_key({"index", "i"}));
-    needs_index_function_ = true;
     const std::string line = line_of(*traversal.evidence.key_load);
-    const std::optional<std::string> header = loop_header_in(line, sketch_.language);
-    const Subscript key =
-        header ? Subscript{range_in(*header, sketch_.language).value_or("keys"), "i"}
-               : subscript_in(line, sketch_.language).value_or(Subscript{"keys", "i"});
-    return element(
-        array, "index_of(" + later_key(key.array == array ? Subscript{"keys", "i"} : key) + ')');
+    std::optional<Subscript> key = subscript_in(line, sketch_.language);
+    if (!key || key->array == array) {
+      const std::string header = loop_header_in(line, sketch_.language).value_or(headers_from_outside(1)[0]);
+      key = {range_in(header, sketch_.language).value_or("keys"), "i"};
+      if (own && key->array != "keys" && mentions(header, own->index)) return element(array, later_key(*key));
+    }
+    needs_index_function_ = true;
+    return element(array, "index_of(" + later_key(*key) + ')');
   }
 
   /// Fortran has no prefetch of its own.

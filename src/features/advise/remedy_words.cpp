@@ -8,7 +8,7 @@ namespace refprof {
 
 namespace {
 
-/// "Counter::hits of element 3", "the global total".
+/// "Counter::hits of element 3", or nothing for all of a scalar.
 std::string shared_bytes_name(const Advice& advice, const SharedLine::Side& side) {
   const Site& site = advice.sites[side.site];
   const TypeLayout& layout = site.layout;
@@ -25,10 +25,7 @@ std::string shared_bytes_name(const Advice& advice, const SharedLine::Side& side
   if (site.is_array)
     name +=
         fmt::format("{}element {}", name.empty() ? "" : " of ", side.offset / layout.size_bytes);
-  const bool is_global = advice.profile.catalog.origins[site.origin].kind != RegionKind::heap;
-  if (name.empty()) return (is_global ? "" : "an object of ") + site_name(advice, site);
-  return name + (is_global || site.is_array ? " of " : " in an object of ") +
-         site_name(advice, site);
+  return name;
 }
 
 std::string column_walk_sentence(const ColumnWalk& walk) {
@@ -100,11 +97,20 @@ std::optional<uint32_t> field_at(const Site& site, uint64_t offset) {
 
 std::string sharing_sentence(const Advice& advice, const SharedLine& line) {
   const auto deed = [&](const SharedLine::Side& side) {
-    return fmt::format("{} {} {} at {}", side.thread, side.is_store ? "writes" : "reads",
-                       shared_bytes_name(advice, side), place_of(advice, side.pc));
+    std::string bytes = shared_bytes_name(advice, side);
+    const std::string site = site_name(advice, advice.sites[side.site]);
+    const bool is_first = &side == line.sides.data();
+    if (bytes.empty()) {
+      bytes = site;
+    } else if (is_first || side.site != line.sides[0].site) {
+      bytes += " (in " + site + ')';
+    } else if (!line.is_one_block) {
+      bytes += " (in another block from there)";
+    }
+    return fmt::format("{}, thread {} {} {}", place_of(advice, side.pc), side.thread,
+                       side.is_store ? "writes" : "reads", bytes);
   };
-  return fmt::format(
-      "Thread {}, while thread {}. {}", deed(line.sides[0]), deed(line.sides[1]),
+  return fmt::format("At {}. Meanwhile at {}. {}", deed(line.sides[0]), deed(line.sides[1]),
       line.is_false
           ? "These are different bytes of one cache line: that is false sharing."
           : "They use the same bytes: that is true sharing, which padding does not help. Let "

@@ -149,7 +149,7 @@ std::optional<std::string> range_in(std::string_view header, SourceLanguage lang
 }
 
 bool mentions(const std::string& text, std::string_view name) {
-  const std::vector<std::string> words = absl::StrSplit(text, absl::ByAnyChar(" \t()[]+-*/%,<>="));
+  const std::vector<std::string> words = absl::StrSplit(text, absl::ByAnyChar(" \t()[]+-*/%,<>=&"));
   return std::ranges::count(words, name) > 0;
 }
 
