@@ -24,5 +24,6 @@ function(refprof_test name)
     target_link_libraries(${name}_test PRIVATE sanitized_${folder} refprof_${folder})
   endforeach()
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
+                       PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1
+                       ENVIRONMENT_MODIFICATION XDG_CACHE_HOME=set:${PROJECT_BINARY_DIR}/cache)
 endfunction()

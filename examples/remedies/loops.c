@@ -78,7 +78,8 @@ __attribute__((noinline)) static uint64_t look_up(const long* table, const long*
   return sum;
 }
 
-__attribute__((noinline)) static uint64_t look_ahead(const long* table, const long* keys, long size) {
+__attribute__((noinline)) static uint64_t look_ahead(const long* table, const long* keys,
+                                                     long size) {
   uint64_t sum = 0;
   for (long i = 0; i < size; i++) {
     __builtin_prefetch(&table[slot_of(keys[i + kAhead], size)]);
@@ -109,8 +110,8 @@ static double run_on_matrix(const char* mode, long n, long rounds, int is_fixed)
 
 static double run(const char* mode, long size, long rounds, int is_fixed) {
   if (strcmp(mode, "pairs") == 0) {
-    return (double)count_pairs(numbers(size, sizeof(struct Entry)), size, numbers(rounds, sizeof(long)),
-                               rounds, is_fixed ? kBlock : size);
+    return (double)count_pairs(numbers(size, sizeof(struct Entry)), size,
+                               numbers(rounds, sizeof(long)), rounds, is_fixed ? kBlock : size);
   }
   if (strcmp(mode, "lookups") == 0) {
     const long* table = numbers(size, sizeof *table);
@@ -138,7 +139,8 @@ static double run(const char* mode, long size, long rounds, int is_fixed) {
 
 int main(int argc, char** argv) {
   if (argc < 4 || atol(argv[2]) < 2) {
-    fprintf(stderr, "usage: %s columns|transpose|pairs|lookups|rows|stream SIZE ROUNDS [fixed]\n", argv[0]);
+    fprintf(stderr, "usage: %s columns|transpose|pairs|lookups|rows|stream SIZE ROUNDS [fixed]\n",
+            argv[0]);
     return 2;
   }
   printf("%g\n", run(argv[1], atol(argv[2]), atol(argv[3]), argc > 4));

@@ -1,4 +1,5 @@
-// structures MODE SIZE ROUNDS [fixed]: data structures, each with the change that `advise` gives it.
+// structures MODE SIZE ROUNDS [fixed]: data structures, each with the change that `advise` gives
+// it.
 //
 //   records    sums an array of structs with padding     pack
 //   counters   two threads count, side by side           pad
@@ -100,17 +101,21 @@ template <typename Queue>
 }
 
 long work(std::string_view mode, long size, long rounds, bool is_fixed) {
-  if (mode == "records") return (is_fixed ? sum_records<PackedReading> : sum_records<Reading>)(size, rounds);
+  if (mode == "records")
+    return (is_fixed ? sum_records<PackedReading> : sum_records<Reading>)(size, rounds);
   if (mode == "search")
-    return (is_fixed ? search<std::unordered_map<long, long>> : search<std::map<long, long>>)(size, rounds);
+    return (is_fixed ? search<std::unordered_map<long, long>>
+                     : search<std::map<long, long>>)(size, rounds);
   if (mode == "queue")
     return (is_fixed ? sum_queues<std::vector<long>> : sum_queues<std::list<long>>)(size, rounds);
-  return (is_fixed ? count_in_threads<PaddedCounter> : count_in_threads<Counter>)(size, rounds, mode == "total" ? 0 : 1);
+  return (is_fixed ? count_in_threads<PaddedCounter>
+                   : count_in_threads<Counter>)(size, rounds, mode == "total" ? 0 : 1);
 }
 
 int main(int argc, char** argv) {
   if (argc < 4 || std::atol(argv[2]) < 1) {
-    std::fprintf(stderr, "usage: %s records|counters|total|search|queue SIZE ROUNDS [fixed]\n", argv[0]);
+    std::fprintf(stderr, "usage: %s records|counters|total|search|queue SIZE ROUNDS [fixed]\n",
+                 argv[0]);
     return 2;
   }
   std::printf("%ld\n", work(argv[1], std::atol(argv[2]), std::atol(argv[3]), argc > 4));

@@ -39,12 +39,14 @@ class Advise final : public Subcommand {
 
   ExitStatus run(const std::vector<std::string>& program) override {
     const auto sources = source_.all(program);
-    AdviceOptions options{.is_machine_measured = !machine_};
+    AdviceOptions options;
     for (const std::string& text : types_) {
       options.types.push_back(parse_flag("--type", text, parse_type_override));
     }
     Output output = result_.open(source_.traces(), program);
-    options.machine = machine_ ? *machine_ : measured_host();
+    const std::optional<HierarchyShape> measured = machine_ ? std::nullopt : measured_host();
+    options.is_machine_measured = measured.has_value();
+    options.machine = measured.value_or(machine_.value_or(share_of_host()));
     const Advice advice = with_progress(
         [&](Progress& progress) { return advise(sources, analysis_, options, progress); });
     const bool crashed = std::ranges::any_of(advice.inputs, &InputRun::crashed);

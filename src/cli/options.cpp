@@ -61,7 +61,7 @@ void add_top_option(CLI::App& app, ResultOptions& options, const char* nouns, si
 
 void add_machine_option(CLI::App& app, std::optional<HierarchyShape>& machine) {
   add_parsed(app, "--cache", machine, parse_hierarchy,
-             "The caches to predict for, as in `simulate` [those of this machine]")
+             "The caches to predict for, as in `simulate` [this machine's, or a share of them]")
       ->type_name("SHAPE");
 }
 

@@ -12,7 +12,11 @@ namespace refprof {
 namespace {
 
 Step step_at(uint32_t use, uint64_t address, bool is_store = false, uint32_t thread = 0) {
-  return {.address = address, .use = UseId{use}, .thread = thread & 0xfffff, .size_bytes = 8, .is_store = is_store};
+  return {.address = address,
+          .use = UseId{use},
+          .thread = thread & 0xfffff,
+          .size_bytes = 8,
+          .is_store = is_store};
 }
 
 std::optional<Nest> nest_in(const std::vector<Step>& steps) {
@@ -38,6 +42,17 @@ TEST(Nests, AreReadFromAnyPlaceInAColumnWalk) {
   }));
 }
 
+TEST(Nests, HaveOneLoopOverRowsThatAnIndexPicks) {
+  std::vector<Step> steps;
+  for (uint64_t turn = 0; turn < 64 * 30; ++turn) {
+    const uint64_t row = turn % 64 * (turn % 64 + 1) / 2 % 64;
+    steps.push_back(step_at(1, 0x10000 + 8 * (row * 30 + turn / 64)));
+  }
+  const Nest nest = nest_in(steps).value();
+  EXPECT_EQ(nest.depth, 1);
+  EXPECT_EQ(nest.columns, 30);
+}
+
 TEST(Nests, AreNotSeenInRandomAccessesOrInASlidingWindow) {
   std::mt19937 random(1);
   std::vector<Step> scattered;
@@ -57,7 +72,8 @@ std::vector<Contention> contentions_in(const std::vector<uint32_t>& turns, uint6
   std::vector<Step> steps;
   // The first thread sets up both words.
   for (uint64_t word = 0; word < 8; ++word) steps.push_back(step_at(1, 0x1000 + 8 * word, true));
-  for (const uint32_t thread : turns) steps.insert(steps.end(), 1000, step_at(1, 0x1000 + thread * apart, true, thread));
+  for (const uint32_t thread : turns)
+    steps.insert(steps.end(), 1000, step_at(1, 0x1000 + thread * apart, true, thread));
   SharingFinder finder(std::vector<UseKey>(2));
   finder.add({steps, 2});
   return finder.finish().contentions;
@@ -70,10 +86,22 @@ TEST(Sharing, IsFalseOnlyForOtherBytesOfOneLineAtTheSameTime) {
   EXPECT_THAT(contentions_in({0, 0, 1, 1, 2, 2}, 8), testing::IsEmpty());
 }
 
+TEST(Sharing, IsNotSeenBetweenAThreadThatPreparesAndOneThatWorks) {
+  std::vector<Step> steps;
+  for (const uint32_t thread : {0, 1, 0}) {
+    for (uint64_t word = 0; word < 4000; ++word)
+      steps.push_back(step_at(1, 0x1000 + 8 * word, true, thread));
+  }
+  SharingFinder finder(std::vector<UseKey>(2));
+  finder.add({steps, 2});
+  EXPECT_THAT(finder.finish().contentions, testing::IsEmpty());
+}
+
 TEST(WorkingSet, AgreesWithAPlainListOfRecentLines) {
   std::mt19937 random(1);
   std::vector<Step> steps;
-  for (int at = 0; at < 12000; ++at) steps.push_back(step_at(1, 64 * (random() % (at % 2 == 0 ? 100 : 2000))));
+  for (int at = 0; at < 12000; ++at)
+    steps.push_back(step_at(1, 64 * (random() % (at % 2 == 0 ? 100 : 2000))));
   WorkingSet working_set({0, 0}, 1);
   working_set.add({steps, 2});
   std::vector<uint64_t> recent;
@@ -86,9 +114,20 @@ TEST(WorkingSet, AgreesWithAPlainListOfRecentLines) {
   }
   ASSERT_GE(working_set.of_group(0).size(), 4);
   for (const MissRate& rate : working_set.of_group(0)) {
-    const auto misses = std::ranges::count_if(depths, [&](size_t depth) { return depth >= rate.cache_bytes / 64; });
+    const auto misses =
+        std::ranges::count_if(depths, [&](size_t depth) { return depth >= rate.cache_bytes / 64; });
     EXPECT_NEAR(rate.share, ratio(misses, steps.size()), 0.05) << rate.cache_bytes;
   }
+}
+
+TEST(Packing, MovesNeitherABaseNorAFlexibleArray) {
+  TypeLayout layout{"T", 24, {{"kind", "", 0, 1, 1}, {"x", "", 8, 8, 8}, {"y", "", 16, 1, 1}}};
+  EXPECT_EQ(packing_of(layout).value().size_bytes, 16);
+  layout.fields.front().is_inherited = true;
+  EXPECT_FALSE(packing_of(layout));
+  layout.fields.front().is_inherited = false;
+  layout.fields.back().is_flexible = true;
+  EXPECT_FALSE(packing_of(layout));
 }
 
 TEST(Packing, LeavesOnlyThePaddingAtTheEnd) {
@@ -98,7 +137,8 @@ TEST(Packing, LeavesOnlyThePaddingAtTheEnd) {
     uint64_t alignment = 1;
     for (uint32_t index = 0, count = pick(1, 8); index < count; ++index) {
       const uint64_t size = 1U << pick(0, 3);
-      layout.fields.push_back({std::to_string(index), "", round_up(layout.size_bytes, size), size, size});
+      layout.fields.push_back(
+          {std::to_string(index), "", round_up(layout.size_bytes, size), size, size});
       layout.size_bytes = layout.fields.back().offset + size;
       bytes += size;
       alignment = std::max(alignment, size);

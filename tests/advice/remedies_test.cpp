@@ -13,9 +13,11 @@ using testing::Not;
 class Remedies : public testing::Test, protected Workspace {
  protected:
   /// The caches are small, so that short runs do not fit in them.
-  nlohmann::json advise(const std::string& command, const char* caches = "8k,8,64+32k,8,64+128k,8,64") const {
+  nlohmann::json advise(const std::string& command,
+                        const char* caches = "8k,8,64+32k,8,64+128k,8,64") const {
     Words words{"advise", "--cache", caches, "--"};
-    for (const std::string& word : Words(absl::StrSplit(EXAMPLES + command, ' '))) words.push_back(word);
+    for (const std::string& word : Words(absl::StrSplit(EXAMPLES + command, ' ')))
+      words.push_back(word);
     return json(words);
   }
 
@@ -26,7 +28,8 @@ class Remedies : public testing::Test, protected Workspace {
   }
 
   /// The first finding, which has that kind and lies at a line with that text.
-  nlohmann::json expect_cured(const std::string& command, const std::string& kind, const std::string& text) const {
+  nlohmann::json expect_cured(const std::string& command, const std::string& kind,
+                              const std::string& text) const {
     nlohmann::json finding = advise(command).at("findings").at(0);
     EXPECT_EQ(finding.at("kind"), kind);
     const Words lines = absl::StrSplit(read_file(finding.at("file").get<std::string>()), '\n');
@@ -38,7 +41,8 @@ class Remedies : public testing::Test, protected Workspace {
 };
 
 TEST_F(Remedies, AColumnWalkIsInterchanged) {
-  const nlohmann::json finding = expect_cured("loops columns 300 2", "interchange", "cells[row * n + column]");
+  const nlohmann::json finding =
+      expect_cured("loops columns 300 2", "interchange", "cells[row * n + column]");
   EXPECT_THAT(finding.at("check").get<std::string>(), HasAll({"legal"}));
 }
 
@@ -51,12 +55,15 @@ TEST_F(Remedies, ATableThatIsReadForEachQueryIsTiled) {
   EXPECT_EQ(finding.at("kind"), "tile");
   // A quarter of the second level holds 128 entries.
   EXPECT_EQ(finding.at("tile_size"), 128);
-  EXPECT_THAT(kinds_in(advise("loops pairs 16000 12 fixed", "8k,8,64+256k,8,64")), testing::IsEmpty());
+  EXPECT_THAT(kinds_in(advise("loops pairs 16000 12 fixed", "8k,8,64+256k,8,64")),
+              testing::IsEmpty());
 }
 
 TEST_F(Remedies, AHashTableIsPrefetchedByItsKeys) {
-  const nlohmann::json finding = expect_cured("loops lookups 60000 2", "prefetch", "table[slot_of(keys[i]");
-  const std::string key = "table[slot_of(keys[i + " + finding.at("prefetch_distance").dump() + "], size)]";
+  const nlohmann::json finding =
+      expect_cured("loops lookups 60000 2", "prefetch", "table[slot_of(keys[i]");
+  const std::string key =
+      "table[slot_of(keys[i + " + finding.at("prefetch_distance").dump() + "], size)]";
   EXPECT_THAT(finding.at("sketch").get<std::string>(), HasAll({"__builtin_prefetch(&" + key}));
 }
 
@@ -69,7 +76,8 @@ TEST_F(Remedies, AStructWithPaddingIsPackedOnceForAllItsArrays) {
   const nlohmann::json advice = advise("structures records 10000 6");
   EXPECT_THAT(kinds_in(advice), testing::ElementsAre("pack"));
   const nlohmann::json& finding = advice.at("findings").at(0);
-  EXPECT_THAT(finding.at("fields"), testing::ElementsAre("value", "time", "sensor", "unit", "quality"));
+  EXPECT_THAT(finding.at("fields"),
+              testing::ElementsAre("value", "time", "sensor", "unit", "quality"));
   EXPECT_EQ(finding.at("node_bytes"), 24);
   // Some of them are the C library's copies.
   for (const nlohmann::json& traversal : advice.at("traversals"))
@@ -78,7 +86,8 @@ TEST_F(Remedies, AStructWithPaddingIsPackedOnceForAllItsArrays) {
 }
 
 TEST_F(Remedies, FalseSharingIsPaddedAndTrueSharingIsNamed) {
-  const nlohmann::json sides = expect_cured("structures counters 10000 8", "pad", "++tally.hits").at("sharing").at("sides");
+  const nlohmann::json sides =
+      expect_cured("structures counters 10000 8", "pad", "++tally.hits").at("sharing").at("sides");
   EXPECT_EQ(sides[0].at("field"), "hits");
   EXPECT_EQ(sides[0].at("element"), sides[0].at("thread"));
   EXPECT_EQ(sides[1].at("element"), 1 - sides[0].at("element").get<int>());
@@ -92,7 +101,8 @@ TEST_F(Remedies, NodesGiveWayToAHashTableOrAnArray) {
   const nlohmann::json search = advise("structures search 4000 4").at("findings").at(0);
   EXPECT_THAT(search.at("file").get<std::string>(), testing::EndsWith("structures.cpp"));
   EXPECT_THAT(search.at("sketch").get<std::string>(), HasAll({"std::unordered_map<long, long>"}));
-  const nlohmann::json queue = expect_cured("structures queue 10000 10", "container", "item : queue");
+  const nlohmann::json queue =
+      expect_cured("structures queue 10000 10", "container", "item : queue");
   EXPECT_THAT(queue.at("sketch").get<std::string>(), HasAll({"std::vector<long>"}));
 }
 
@@ -112,7 +122,8 @@ TEST_F(Remedies, ADenseRunGetsADiagnosisAndItsWorkingSet) {
   const nlohmann::json advice = advise("loops stream 24000 10");
   EXPECT_THAT(advice.at("findings"), testing::IsEmpty());
   EXPECT_EQ(advice.at("forecast"), nullptr);
-  EXPECT_THAT(advice.at("diagnosis").dump(), HasAll({"in scale at loops.c", "limit", "tried", "does not see"}));
+  EXPECT_THAT(advice.at("diagnosis").dump(),
+              HasAll({"in scale at loops.c", "limit", "tried", "does not see"}));
   // The two arrays have 375 KiB. An element is three references, and a quarter of a line.
   for (const nlohmann::json& point : advice.at("working_set")) {
     const double share = point.at("miss_share");
@@ -132,13 +143,16 @@ TEST_F(Remedies, ASmallInputIsToldAtWhichSizeItsProblemAppears) {
   const nlohmann::json& forecast = advice.at("forecast");
   ASSERT_THAT(forecast.at("kinds"), testing::ElementsAre("prefetch"));
   const int factor = forecast.at("bytes_then").get<int>() / forecast.at("bytes_now").get<int>();
-  EXPECT_THAT(kinds_in(advise("loops lookups " + std::to_string(8000 * factor) + " 2", caches)), Contains("prefetch"));
+  EXPECT_THAT(kinds_in(advise("loops lookups " + std::to_string(8000 * factor) + " 2", caches)),
+              Contains("prefetch"));
 }
 
 TEST_F(Remedies, TheMachineIsMeasuredOnceAndAgainIfItsFileIsDamaged) {
   Command run = command({"advise", "--format", "json", "--", "true"});
   run.environment = {{"XDG_CACHE_HOME", path("cache")}};
-  const auto machine = [&] { return nlohmann::json::parse(run_and_capture(run).out).at("machine"); };
+  const auto machine = [&] {
+    return nlohmann::json::parse(run_and_capture(run).out).at("machine");
+  };
   const nlohmann::json first = machine();
   EXPECT_EQ(first.at("measured"), true);
   EXPECT_GT(first.at("memory_latency_ns"), first.at("cache_latencies_ns").at(0));

@@ -62,7 +62,8 @@ class Clock {
 
   /// Returns how much later the demand makes the run end.
   [[gnu::always_inline]] Picoseconds close(const Request& request, const Demand& demand) {
-    if (request.lines > 1) [[unlikely]] split(request, demand.is_store);
+    if (request.lines > 1) [[unlikely]]
+      split(request, demand.is_store);
     // A store waits for its line in a buffer, and holds up the run only when memory is far behind.
     const Picoseconds done = demand.is_store
                                  ? std::max(request.start, bus_free_ - delays_.latency[kMemory])
@@ -98,7 +99,8 @@ class Clock {
   /// When a page walk that is asked for at `time` ends.
   Picoseconds walk(PageLookup page, Picoseconds time) {
     walker_free_ = std::max(walker_free_, dispatched_) + delays_.walk_occupancy[page.walk_level];
-    return std::max(transfer(page.walk_level, time + delays_.page_walk, false), walker_free_);
+    return std::max(transfer(page.walk_level, time + delays_.page_walk[page.walk_level], false),
+                    walker_free_);
   }
 
   Delays delays_;

@@ -16,6 +16,7 @@ namespace {
 constexpr uint64_t kProbeLineBytes = 64;
 constexpr uint64_t kLargestProbeBytes = 256 << 20;
 constexpr uint64_t kProbeLoads = 1 << 16;
+constexpr uint32_t kMostTlbEntries = 4096;
 
 Picoseconds thread_time() {
   timespec now{};
@@ -89,12 +90,12 @@ void time_level(LoadTimer timer, size_t level, Delays& delays) {
   delays.latency[level] = timer.time<Loads::chained>();
   if (level == 0) return;
   // The second level delivers a line sooner than a random place is computed.
-  delays.occupancy[level] = level == 1 ? timer.time<Loads::strided>() : timer.time<Loads::independent>();
+  delays.occupancy[level] =
+      level == 1 ? timer.time<Loads::strided>() : timer.time<Loads::independent>();
   delays.stream_occupancy[level] = std::min(delays.occupancy[level], timer.time<Loads::in_order>());
 }
 
-void probe_caches(HierarchyShape& machine, uint64_t bytes) {
-  const PageMapping buffer = filled(PageMapping(bytes));
+void probe_caches(HierarchyShape& machine, const PageMapping& buffer, uint64_t bytes) {
   const auto timer_for = [&](uint64_t size) {
     return LoadTimer(buffer, std::bit_floor(std::min(size, bytes)) / kProbeLineBytes).warmed();
   };
@@ -118,39 +119,75 @@ void probe_caches(HierarchyShape& machine, uint64_t bytes) {
   last.lines = static_cast<uint32_t>(std::max<uint64_t>(lines / last.ways, 1) * last.ways);
 }
 
-void probe_pages(HierarchyShape& machine, uint64_t bytes) {
-  const PageMapping buffer = filled(PageMapping::sparse(bytes));
-  Delays& delays = machine.delays;
-  LoadTimer everywhere(buffer, bytes / kProbeLineBytes);
-  // The model loads a page's entry from a cache, and the rest of the difference is the walk.
-  delays.page_walk =
-      std::max(delays.page_walk, everywhere.time<Loads::chained>() - delays.latency[kMemory] -
-                                     delays.latency[machine.levels.size() - 1]);
-  const Picoseconds far_apart = everywhere.time<Loads::independent>();
+/// The timers take turns, so that a busy moment of the machine does not pass for a difference.
+template <Loads kLoads, size_t kCount>
+std::array<Picoseconds, kCount> time_in_turns(std::array<LoadTimer, kCount> timers, int rounds) {
+  std::array<Picoseconds, kCount> best{};
+  best.fill(INT64_MAX);
+  for (int round = 0; round < rounds; ++round) {
+    for (size_t at = 0; at < kCount; ++at)
+      best[at] = std::min(best[at], timers[at].template time<kLoads>(1));
+  }
+  return best;
+}
 
-  // One line of each page stays in the second level, so only a page walk makes a load much slower.
-  const auto timer_for = [&](uint64_t pages) {
-    return LoadTimer(buffer, pages, kSmallPageBytes + kProbeLineBytes).warmed();
+/// Few enough lines that they stay in a cache, each on a page of its own.
+LoadTimer one_line_a_page(const PageMapping& buffer, uint64_t pages) {
+  return LoadTimer(buffer, pages, kSmallPageBytes + kProbeLineBytes).warmed();
+}
+
+uint32_t tlb_entries(const PageMapping& small) {
+  const auto latency_at = [&](uint64_t count) {
+    return one_line_a_page(small, count).time<Loads::chained>(16);
   };
-  constexpr uint32_t kMostPages = 4096;
   uint32_t pages = 1024;
-  const auto latency_at = [&](uint64_t count) { return timer_for(count).time<Loads::chained>(16); };
-  const Picoseconds halfway = (latency_at(pages / 2) + latency_at(2 * kMostPages)) / 2;
-  while (pages < kMostPages && latency_at(2 * pages) < halfway) pages *= 2;
-  const Picoseconds near = timer_for(2 * kMostPages).time<Loads::independent>();
+  const Picoseconds halfway = (latency_at(pages / 2) + latency_at(2 * kMostTlbEntries)) / 2;
+  while (pages < kMostTlbEntries && latency_at(2 * pages) < halfway) pages *= 2;
+  return pages;
+}
+
+void probe_pages(HierarchyShape& machine, const PageMapping& huge, uint64_t bytes) {
+  const PageMapping small = filled(PageMapping::sparse(bytes));
+  machine.second_tlb = CacheShape{tlb_entries(small), 8, kSmallPageBytes};
+  Delays& delays = machine.delays;
+  constexpr uint64_t kPages = 2 * kMostTlbEntries;
+  const auto [on_small, on_huge, on_few] = time_in_turns<Loads::chained>(
+      std::array{one_line_a_page(small, kPages), one_line_a_page(huge, kPages),
+                 LoadTimer(huge, kPages).warmed()},
+      16);
+  const Picoseconds near_walk = std::max(on_small - on_few, delays.latency[0]);
+  delays.walk_percent_on_huge_pages =
+      std::clamp<int64_t>(100 * (on_huge - on_few) / near_walk, 0, 95);
+
+  const std::array everywhere{LoadTimer(small, bytes / kProbeLineBytes),
+                              LoadTimer(huge, bytes / kProbeLineBytes)};
+  const auto [far_on_small, far_on_huge] = time_in_turns<Loads::chained>(everywhere, 8);
+  const Picoseconds far_walk = std::min(
+      std::max((far_on_small - far_on_huge) * 100 / (100 - delays.walk_percent_on_huge_pages),
+               near_walk),
+      far_on_small / 2);
+  delays.latency[kMemory] = std::min(far_on_huge, far_on_small - far_walk);
+  // The model loads a page's entry from a cache, and the rest is the walk.
+  const size_t last = machine.levels.size() - 1;
+  delays.page_walk.fill(std::max<Picoseconds>(far_walk - delays.latency[last], 0));
+  delays.page_walk[1] =
+      std::max<Picoseconds>(near_walk - delays.latency[std::min<size_t>(last, 1)], 0);
+
+  const auto [apart_on_small, apart_on_huge] = time_in_turns<Loads::independent>(everywhere, 4);
+  const Picoseconds near = one_line_a_page(small, kPages).time<Loads::independent>();
   // If walks do not slow loads from memory, those say nothing of them.
-  delays.walk_occupancy.fill(10 * far_apart > 11 * delays.occupancy[kMemory] ? far_apart : near);
+  delays.walk_occupancy.fill(10 * apart_on_small > 12 * apart_on_huge ? apart_on_small : near);
   delays.walk_occupancy[1] = near;
-  machine.second_tlb = CacheShape{pages, 8, kSmallPageBytes};
 }
 
 }  // namespace
 
 HierarchyShape probe_machine(HierarchyShape listed) {
   const uint64_t bytes = std::bit_floor(std::clamp<uint64_t>(
-      cgroup_memory_limit().value_or(UINT64_MAX) / 4, 64 << 20, kLargestProbeBytes));
-  probe_caches(listed, bytes);
-  probe_pages(listed, bytes);
+      cgroup_memory_limit().value_or(UINT64_MAX) / 8, 64 << 20, kLargestProbeBytes));
+  const PageMapping huge = filled(PageMapping(bytes));
+  probe_caches(listed, huge, bytes);
+  probe_pages(listed, huge, bytes);
   return listed;
 }
 

@@ -35,10 +35,13 @@ struct Delays {
   ByLevel latency{1100, 3500, 13000, 30000, 100000};
   ByLevel occupancy{0, 400, 1000, 2000, 8000};
   ByLevel stream_occupancy{0, 400, 1000, 2000, 4000};
-  /// The upper levels of a page walk. The last level is a load like any other.
-  Picoseconds page_walk = 10000;
-  /// How long a page walk keeps the next one waiting, by the level that has its entry.
+  /// By the level that has a page's entry: the time of the walk before it loads that entry, and how
+  /// long the walk keeps the next one waiting.
+  ByLevel page_walk{10000, 10000, 10000, 10000, 10000};
   ByLevel walk_occupancy{};
+  /// What huge pages leave of the cost of walks. That is much in a virtual machine whose host has
+  /// small pages.
+  int64_t walk_percent_on_huge_pages = 0;
   bool operator==(const Delays&) const = default;
 };
 

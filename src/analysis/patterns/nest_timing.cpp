@@ -11,6 +11,7 @@ namespace {
 constexpr uint64_t kTimedSteps = 1 << 20;
 /// Of each row, a timed part spans at least this many bytes.
 constexpr uint64_t kLeastStripBytes = 128;
+constexpr uint64_t kMostTiledRows = 8192;
 
 class NestTimer {
  public:
@@ -91,7 +92,10 @@ double time_nest(const Nest& nest, const NestOrder& order, const HierarchyShape&
   const uint64_t strip =
       std::max(order.tile_columns == UINT64_MAX ? 1 : order.tile_columns, kLeastStripBytes / step);
   const uint64_t columns = round_up(kTimedSteps / nest.sweep.size() + 1, strip);
-  return timer.ns_per_turn(rows, std::min(nest.columns, columns));
+  // Tiles that use whole lines leave nothing for each other, so some of the rows stand for all.
+  const bool are_tiles_apart = order.tile_columns == strip;
+  return timer.ns_per_turn(are_tiles_apart ? std::min(rows, kMostTiledRows) : rows,
+                           std::min(nest.columns, columns));
 }
 
 }  // namespace refprof

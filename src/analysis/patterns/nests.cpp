@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <map>
+#include <numeric>
 
 #include "base/lists.h"
 
@@ -17,6 +18,7 @@ constexpr size_t kWindowSteps = 700'000;
 /// After so many windows, each gap between two is longer than the one before.
 constexpr size_t kCloseWindows = 24;
 constexpr size_t kLeastRows = 16;
+constexpr size_t kMostKeptNests = 7;
 
 int64_t distance_to(uint64_t to, uint64_t from) { return static_cast<int64_t>(to - from); }
 
@@ -141,9 +143,21 @@ class NestReader {
     size_t breaks = 0;
     for (size_t lead = period_.first; lead < end && !rows_are_blocks; ++lead)
       breaks += distance_to(addresses_[lead + 1], addresses_[lead]) != step.value ? 1 : 0;
-    nest.depth = breaks > 2 ? 2 : 1;
-    const uint64_t row_bytes = rows_are_blocks ? block_bytes : std::abs(step.value);
+    const bool is_gathered = 2 * breaks > period_.length;
+    nest.depth = breaks > 2 && !is_gathered ? 2 : 1;
+    // The step from one sweep to the next lies in only one of the halves.
+    const size_t middle = period_.first + period_.length / 2;
+    if (is_gathered)
+      nest.row_step = std::max(common_step(period_.first, middle), common_step(middle, end));
+    const uint64_t row_bytes = rows_are_blocks ? block_bytes : std::abs(nest.row_step);
     nest.columns = counted_columns().value_or(row_bytes / std::abs(period_.shift));
+  }
+
+  int64_t common_step(size_t first, size_t end) const {
+    int64_t step = 0;
+    for (size_t lead = first; lead < end; ++lead)
+      step = std::gcd(step, distance_to(addresses_[lead + 1], addresses_[lead]));
+    return step;
   }
 
   /// The longest run of sweeps, if the window holds the end of two. A tiled nest has short ones.
@@ -201,6 +215,15 @@ std::optional<Nest> NestFinder::nest_around(std::span<const uint32_t> steps) con
   return nest.columns > 1 && is_sparse(nest) ? std::optional(std::move(nest)) : std::nullopt;
 }
 
+void NestFinder::keep(Nest nest) {
+  ++windows_with_nests_;
+  nests_.push_back(std::move(nest));
+  std::ranges::sort(nests_, {}, &Nest::row_count);
+  if (nests_.size() < kMostKeptNests) return;
+  nests_.pop_back();
+  nests_.erase(nests_.begin());
+}
+
 void NestFinder::close_window() {
   bool counts = false;
   for (const UseId lead : leads_) {
@@ -211,7 +234,7 @@ void NestFinder::close_window() {
     if (steps.size() < 4 * kLeastRows) continue;
     counts = true;
     if (std::optional<Nest> nest = nest_around(steps)) {
-      nests_.push_back(*std::move(nest));
+      keep(*std::move(nest));
       break;
     }
   }
@@ -222,8 +245,7 @@ void NestFinder::close_window() {
 
 std::optional<Nest> NestFinder::finish() {
   close_window();
-  if (nests_.empty() || 3 * nests_.size() < windows_) return {};
-  std::ranges::sort(nests_, {}, &Nest::row_count);
+  if (nests_.empty() || 3 * windows_with_nests_ < windows_) return {};
   return std::move(nests_[nests_.size() / 2]);
 }
 

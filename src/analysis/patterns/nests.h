@@ -41,7 +41,8 @@ struct Nest {
 class NestFinder {
  public:
   /// Steps of uses from `known_uses` on are left out. `block_bytes` gives a heap block's size.
-  NestFinder(std::vector<UseId> leads, size_t known_uses, std::function<uint64_t(BlockId)> block_bytes)
+  NestFinder(std::vector<UseId> leads, size_t known_uses,
+             std::function<uint64_t(BlockId)> block_bytes)
       : leads_(std::move(leads)), known_uses_(known_uses), block_bytes_(std::move(block_bytes)) {}
 
   void add(const Batch& batch);
@@ -50,6 +51,8 @@ class NestFinder {
 
  private:
   void close_window();
+  /// Sweeps are large, so the longest and the shortest go as others come.
+  void keep(Nest nest);
   /// `steps` are the indices of one lead's steps in the window.
   std::optional<Nest> nest_around(std::span<const uint32_t> steps) const;
 
@@ -61,6 +64,7 @@ class NestFinder {
   uint32_t burst_ = 0;
   uint64_t steps_to_skip_ = 0;
   size_t windows_ = 0;
+  size_t windows_with_nests_ = 0;
   std::vector<Nest> nests_;
 };
 

@@ -49,10 +49,8 @@ void SharingFinder::add(const Batch& batch) {
 void SharingFinder::note_turn(const Step& step) {
   Turns& turns = turns_[uses_[step.use].site];
   if (std::exchange(turns.thread, step.thread) != step.thread) turns.length = 0;
-  if (++turns.length != kLeastTurnSteps || turns.has_come_back) return;
-  if (!turns.earlier.empty() && turns.earlier.back() == step.thread) return;
-  turns.has_come_back = std::ranges::count(turns.earlier, step.thread) > 0;
-  turns.earlier.push_back(step.thread);
+  if (++turns.length == kLeastTurnSteps && std::exchange(turns.latest, step.thread) != step.thread)
+    ++turns.counts[step.thread];
 }
 
 void SharingFinder::add(const Step& step, Line& line) {
@@ -103,7 +101,12 @@ Sharing SharingFinder::finish() const {
   for (const auto& [uses, meetings] : meetings_) {
     Contention contention{meetings.counts[0], meetings.counts[1]};
     contention.sharers = meetings.examples[contention.is_false() ? 0 : 1];
-    const bool is_concurrent = turns_[uses_[uses.first].site].has_come_back ||
+    // A thread that only prepares for another and then sums up comes back too, but alone.
+    const auto comes_back = [&](const Sharer& sharer) {
+      const std::map<uint32_t, uint64_t>& counts = turns_[uses_[sharer.use].site].counts;
+      return counts.contains(sharer.thread) && counts.at(sharer.thread) > 1;
+    };
+    const bool is_concurrent = std::ranges::all_of(contention.sharers, comes_back) ||
                                takes_turns_[uses.first] || takes_turns_[uses.second];
     const uint64_t accesses = contention.false_accesses + contention.true_accesses;
     if (!is_concurrent || accesses < std::max(kLeastMeetings, references_[uses.first] / 20))

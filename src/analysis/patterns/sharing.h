@@ -76,8 +76,9 @@ class SharingFinder {
   struct Turns {
     uint32_t thread = 0;
     uint64_t length = 0;
-    std::vector<uint32_t> earlier;
-    bool has_come_back = false;
+    /// The thread of the latest turn, and the number of turns that each has had.
+    uint32_t latest = UINT32_MAX;
+    std::map<uint32_t, uint64_t> counts;
   };
 
   void note_turn(const Step& step);

@@ -24,6 +24,8 @@ struct Site {
   uint64_t objects = 0;
   /// Each object holds several elements.
   bool is_array = false;
+  /// Its objects are the nodes of a multimap or a multiset.
+  bool repeats_keys = false;
   /// The layout of an object or element. If the type is unsure it has no name, and its fields are
   /// the ranges that were accessed, named by offset ("+0x18") and without declarations.
   TypeLayout layout;

@@ -147,13 +147,15 @@ Json machine_to_json(const Advice& advice) {
   const HierarchyShape machine = as_typical_server(advice.machine);
   const Delays& delays = machine.delays;
   const auto in_ns = [](Picoseconds time) { return static_cast<double>(time) / 1000; };
-  return {{"measured", advice.is_machine_measured},
-          {"cache_latencies_ns",
-           json_list(std::span(delays.latency).first(machine.levels.size()), in_ns)},
-          {"memory_latency_ns", in_ns(delays.latency.back())},
-          {"memory_bytes_per_ns", kModelLineBytes / in_ns(delays.stream_occupancy.back())},
-          {"page_walk_ns", in_ns(delays.page_walk)},
-          {"tlb_reach_bytes", machine.second_tlb->size_bytes()}};
+  return {
+      {"measured", advice.is_machine_measured},
+      {"cache_latencies_ns",
+       json_list(std::span(delays.latency).first(machine.levels.size()), in_ns)},
+      {"memory_latency_ns", in_ns(delays.latency.back())},
+      {"memory_bytes_per_ns", kModelLineBytes / in_ns(delays.stream_occupancy.back())},
+      {"page_walk_ns", in_ns(delays.page_walk.back())},
+      {"walk_share_on_huge_pages", static_cast<double>(delays.walk_percent_on_huge_pages) / 100},
+      {"tlb_reach_bytes", machine.second_tlb->size_bytes()}};
 }
 
 }  // namespace

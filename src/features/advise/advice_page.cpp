@@ -81,6 +81,7 @@ std::string advice_as_html(const Advice& advice, size_t top) {
       {"verdict", advice_verdict(advice)},
       {"diagnosis", advice_diagnosis(advice)},
       {"working_set", points_for_page(advice.working_set)},
+      {"is_in_bursts", advice.bursts.bursts > 0},
       {"cache_bytes", json_list(advice.machine.levels, std::mem_fn(&CacheShape::size_bytes))},
       {"finding_count", advice.findings.size()},
       {"findings", json_list(top_of(advice.findings, top), ranked)},

@@ -9,6 +9,25 @@ namespace refprof {
 
 namespace {
 
+/// By the files of its other code, or without those by the libraries that it is built on.
+SourceLanguage language_of_module(const Catalog& catalog, uint32_t module) {
+  std::array<size_t, 4> votes{};
+  const auto vote = [&](SourceLanguage language) { ++votes[static_cast<size_t>(language)]; };
+  for (const Instruction& instruction : catalog.instructions) {
+    if (instruction.pc.module != module || instruction.frames.empty()) continue;
+    const Frame& frame = instruction.frames.back();
+    if (const auto language = language_of_file(frame.file)) vote(*language);
+    if (frame.function.starts_with("core::") || frame.function.starts_with("alloc::"))
+      return SourceLanguage::rust;
+    if (absl::StrContains(frame.function, "::")) vote(SourceLanguage::cpp);
+  }
+  for (const Module& library : catalog.modules) {
+    if (library.file_name().starts_with("libstdc++")) vote(SourceLanguage::cpp);
+    if (library.file_name().starts_with("libgfortran")) vote(SourceLanguage::fortran);
+  }
+  return static_cast<SourceLanguage>(std::ranges::max_element(votes) - votes.begin());
+}
+
 /// A header may be C or C++, so the functions that it was inlined into decide.
 SourceLanguage language_of(const Catalog& catalog, const Traversal& traversal,
                            const Origin& origin) {
@@ -18,7 +37,7 @@ SourceLanguage language_of(const Catalog& catalog, const Traversal& traversal,
     if (const std::optional<SourceLanguage> language = language_of_file(frame.file))
       return *language;
   }
-  return SourceLanguage::cpp;
+  return language_of_module(catalog, catalog.instructions[traversal.own_pc()].pc.module);
 }
 
 /// Rust's debug info gives a type with its crate and modules, and Fortran's with its module.

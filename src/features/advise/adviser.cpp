@@ -15,7 +15,8 @@ constexpr double kLeastStallShare = 0.01;
 /// So many more are shown that hardly stall, if each takes this share of the run.
 constexpr size_t kMaxBusyTraversals = 4;
 constexpr double kLeastBusyShare = 0.03;
-constexpr size_t kMaxContentions = 4;
+constexpr size_t kMaxContentions = 16;
+constexpr size_t kMaxContentionsOfSite = 4;
 /// Copies are looked for among the instructions of so many uses.
 constexpr size_t kMaxComparedUses = 500;
 constexpr uint64_t kLeastReferences = 1000;
@@ -74,12 +75,22 @@ class Adviser {
       SharingFinder finder(replay_.uses());
       replay_.scan_whole_run("looking for shared lines", [&](const Batch& it) { finder.add(it); });
       survey_.sharing = finder.finish();
-      std::vector<Contention>& contentions = survey_.sharing.contentions;
-      contentions.resize(std::min(contentions.size(), kMaxContentions));
+      keep_main_contentions();
     }
     pace_and_time(replay_, code_, survey_, advice_);
     // The replay has named more globals.
     advice_.profile.catalog = replay_.recording().namer().catalog();
+  }
+
+  /// One busy site, such as a lock, must not crowd out the others.
+  void keep_main_contentions() {
+    std::map<std::pair<SiteId, bool>, size_t> counts;
+    std::vector<Contention>& all = survey_.sharing.contentions;
+    std::erase_if(all, [&](const Contention& it) {
+      return ++counts[{replay_.uses()[it.sharers[0].use].site, it.is_false()}] >
+             kMaxContentionsOfSite;
+    });
+    all.resize(std::min(all.size(), kMaxContentions));
   }
 
   std::vector<std::pair<PcId, PcId>> find_copies() {
@@ -114,7 +125,8 @@ class Adviser {
           code.kind == WalkKind::indexed && survey_.uses[code.members.front()].leaps_lines() &&
           std::ranges::any_of(survey_.code, [&](const TraversalCode& other) {
             return other.part == code.part && other.kind == WalkKind::indexed &&
-                   4 * survey_.uses[code.members.front()].count() > survey_.uses[other.members.front()].count();
+                   4 * survey_.uses[code.members.front()].count() >
+                       survey_.uses[other.members.front()].count();
           });
       if (is_worthy || (misses_beside_worthy && ++busy <= kMaxBusyTraversals))
         survey_.code.push_back(std::move(code));
@@ -191,7 +203,8 @@ class Adviser {
     for (const UseId id : code.members) {
       UseCounts& use = survey_.uses[id];
       if (use.stride_bytes != kModelLineBytes) continue;
-      const auto operation = code_.operation_at(advice_.profile.catalog.instructions[use.offsets.pc].pc);
+      const auto operation =
+          code_.operation_at(advice_.profile.catalog.instructions[use.offsets.pc].pc);
       if (operation && !operation->operand) use.offsets.size_bytes = kModelLineBytes;
     }
   }
@@ -244,7 +257,8 @@ class Adviser {
     for (const Traversal& traversal : advice_.traversals) {
       const Site& site = advice_.sites[traversal.site];
       if (site.is_array && (!site.layout.name.empty() || traversal.evidence.key_load) &&
-          advice_.profile.catalog.origins[site.origin].key() == arena.busiest.key() && !site.layout.name.ends_with("char"))
+          advice_.profile.catalog.origins[site.origin].key() == arena.busiest.key() &&
+          !site.layout.name.ends_with("char"))
         arena = {};
     }
     const std::vector<CacheShape>& levels = options_.machine.levels;
@@ -254,7 +268,9 @@ class Adviser {
     // Bursts may show only a part of the run's data: then each touches other lines, or the heap is
     // larger than what they touch.
     const auto saw_all_data = [&] {
-      const auto streams = [](const Traversal& it) { return it.kind == WalkKind::stride && it.repetitions() < 1.5; };
+      const auto streams = [](const Traversal& it) {
+        return it.kind == WalkKind::stride && it.repetitions() < 1.5;
+      };
       return replay_.recording().excerpt().carried_over_share() > 0.5 &&
              (advice_.bursts.bursts == 0 ||
               (replay_.recording().facts().peak_heap_bytes <= holder->size_bytes() &&

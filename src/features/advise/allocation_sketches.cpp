@@ -63,6 +63,20 @@ std::string copy_sketch(const Sketch& sketch) {
          '\n' + sketch.comment("Then turn every pointer or index to a node into that of its copy.");
 }
 
+/// "const char*, int" for "std::pair<const char* const, int>".
+std::string key_and_value(const std::string& pair) {
+  std::string text = pair.substr(pair.find('<') + 1);
+  text.pop_back();
+  size_t comma = 0;
+  for (int depth = 0; comma < text.size() && (depth > 0 || text[comma] != ','); ++comma)
+    depth += static_cast<int>(text[comma] == '<') - static_cast<int>(text[comma] == '>');
+  constexpr std::string_view kAfter = " const";
+  constexpr std::string_view kBefore = "const ";
+  if (text.substr(0, comma).ends_with(kAfter))
+    return text.erase(comma - kAfter.size(), kAfter.size());
+  return text.substr(text.starts_with(kBefore) ? kBefore.size() : 0);
+}
+
 /// The places of the sites of all the finding's traversals.
 std::string places_of_sites(const Sketch& sketch) {
   std::vector<std::string> places{site_place(sketch.advice, sketch.site)};
@@ -85,14 +99,12 @@ std::string sketch_container(const Sketch& sketch) {
   const std::string container = type.substr(0, type.find(" node of "));
   const std::string held = type.substr(type.find(" of ") + 4);
   const bool is_map = container.ends_with("map");
-  // A map holds std::pair<Key const, Value>.
-  std::string arguments = is_map ? held.substr(10, held.size() - 11) : held;
-  if (const size_t at = arguments.find("const"); is_map && at != std::string::npos)
-    arguments.erase(at - (at > 0 && arguments[at - 1] == ' ' ? 1 : 0),
-                    at > 0 && arguments[at - 1] != ' ' ? 5 : 6);
-  const std::string kind = is_map ? "map" : "set";
+  const std::string arguments = is_map ? key_and_value(held) : held;
+  const std::string kind =
+      std::string(sketch.site.repeats_keys ? "multi" : "") + (is_map ? "map" : "set");
   const std::string where =
-      sketch.comment(fmt::format("In place of the {} that grows at {}:", container,
+      sketch.comment(fmt::format("In place of the {} that grows at {}:",
+                                 sketch.site.repeats_keys ? "std::" + kind : container,
                                  site_place(sketch.advice, sketch.site))) +
       '\n';
   switch (*sketch.traversal.evidence.container) {

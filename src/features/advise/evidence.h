@@ -62,6 +62,7 @@ struct Evidence {
   std::optional<SharedLine> shared_line;
   /// A load that moves evenly, and from whose values the traversal's addresses are computed.
   std::optional<PcId> key_load;
+  bool keys_descend = false;
   /// Its loop has prefetch instructions already.
   bool is_prefetched = false;
   /// Of its vector accesses, the share that cross into a second line and need not, and their size.

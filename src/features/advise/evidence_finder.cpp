@@ -24,6 +24,8 @@ std::optional<ContainerUse> container_use_of(const Traversal& traversal, const S
   const bool is_tree = type.starts_with("std::map") || type.starts_with("std::set");
   const double nodes = ratio(traversal.nodes, traversal.instances);
   const auto climbs = [&](uint32_t field) { return site.layout.fields[field].name == "parent"; };
+  // The flat hash tables have no form for repeated keys.
+  if (is_hashed && site.repeats_keys) return {};
   if (is_hashed && traversal.length() < kLeastWalk) return ContainerUse::hash_search;
   if (is_hashed && traversal.kind != WalkKind::pointer_chain) return ContainerUse::hash_search;
   if (traversal.kind != WalkKind::pointer_chain) return {};
@@ -38,13 +40,15 @@ std::optional<ContainerUse> container_use_of(const Traversal& traversal, const S
 }
 
 /// The busiest members that go from line to line. One of them may stay in its column, as `a[k][i]`
-/// does beside `a[k][j]`. 
+/// does beside `a[k][j]`.
 std::vector<UseId> nest_leads(const TraversalCode& code, std::span<const UseCounts> uses) {
   constexpr size_t kMostLeads = 6;
   if (code.kind == WalkKind::pointer_chain) return {};
   std::vector<UseId> leads = code.members;
-  const uint64_t most = uses[std::ranges::max(leads, {}, [&](UseId use) { return uses[use].far_moves; })].far_moves;
-  std::erase_if(leads, [&](UseId use) { return !uses[use].leaps_lines() || 8 * uses[use].far_moves < most; });
+  const uint64_t most =
+      uses[std::ranges::max(leads, {}, [&](UseId use) { return uses[use].far_moves; })].far_moves;
+  std::erase_if(
+      leads, [&](UseId use) { return !uses[use].leaps_lines() || 8 * uses[use].far_moves < most; });
   leads.resize(std::min(leads.size(), kMostLeads));
   return leads;
 }
@@ -109,13 +113,16 @@ void EvidenceFinder::finish() {
     evidence.is_prefetched = prefetches(lead);
     if (const std::optional<UseId> key = find_key_load(code)) {
       evidence.key_load = replay_.uses()[*key].pc;
+      evidence.keys_descend =
+          survey_.uses[*key].is_regular() && survey_.uses[*key].stride_bytes < 0;
       evidence.is_prefetched |= prefetches(pc_of(*key));
     }
     evidence.shared_line = find_shared_line(code);
     evidence.container = container_use_of(traversal, advice_.sites[traversal.site]);
     // Vectors that copy a struct follow its size, which alignment does not change.
     const TypeLayout& layout = advice_.sites[traversal.site].layout;
-    const bool is_record = !layout.name.empty() && layout.fields.size() > 1 && layout.size_bytes < 1024;
+    const bool is_record =
+        !layout.name.empty() && layout.fields.size() > 1 && layout.size_bytes < 1024;
     if (!traversal.caller && !is_record) find_line_splits(code, evidence);
   }
 }
@@ -212,7 +219,9 @@ std::optional<SharedLine> EvidenceFinder::find_shared_line(const TraversalCode& 
                         replay_.uses()[first.use].site == replay_.uses()[second.use].site};
     for (size_t side = 0; side < 2; ++side) {
       const Sharer& sharer = contention.sharers[side];
-      const auto [pc, site] = replay_.uses()[sharer.use];
+      const SiteId site = replay_.uses()[sharer.use].site;
+      const PcId pc = own_instruction_of(replay_, advice_.profile, sharer.use)
+                          .value_or(replay_.uses()[sharer.use].pc);
       const uint64_t header_bytes = replay_.sites()[site].header_bytes;
       line.sides[side] = {sharer.thread, pc, survey_.site_indices.at(site),
                           sharer.offset - std::min(sharer.offset, header_bytes), sharer.is_store};

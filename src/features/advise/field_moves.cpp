@@ -79,7 +79,7 @@ std::optional<Packing> packing_of(const TypeLayout& layout) {
     if (std::exchange(last_name, name) != name) members.emplace_back();
     members.back().fields.push_back(index);
     members.back().alignment = std::max(members.back().alignment, field.alignment);
-    members.back().can_move &= layout.can_move(field);
+    members.back().can_move &= layout.can_move(field) && !field.is_inherited;
     alignment = std::max(alignment, field.alignment);
   }
   const auto end_of = [&](uint32_t index) {
@@ -87,11 +87,16 @@ std::optional<Packing> packing_of(const TypeLayout& layout) {
   };
   // More padding at the end than the fields need was asked for, as against false sharing.
   if (layout.name.empty() || layout.wraps_value() || members.empty() ||
+      layout.fields.back().is_flexible ||
       round_up(end_of(members.back().fields.back()), alignment) != layout.size_bytes)
     return {};
-  std::ranges::stable_sort(members, std::greater(),
-                           [](const Member& it) { return std::pair(!it.can_move, it.alignment); });
-  Packing packing;
+  // The vptr and the bases keep their room, which may end in padding.
+  const auto own = std::ranges::find_if(members, &Member::can_move);
+  if (own == members.end() || !std::all_of(own, members.end(), std::mem_fn(&Member::can_move)))
+    return {};
+  Packing packing{.size_bytes = layout.fields[own->fields[0]].offset};
+  members.erase(members.begin(), own);
+  std::ranges::stable_sort(members, std::greater(), &Member::alignment);
   for (const Member& member : members) {
     const uint64_t bytes = end_of(member.fields.back()) - layout.fields[member.fields[0]].offset;
     packing.size_bytes = round_up(packing.size_bytes, member.alignment) +

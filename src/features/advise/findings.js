@@ -168,7 +168,9 @@ byId('origins').before(Object.assign(layouts, {id: 'layouts'}));
 if (advice.working_set.length) {
   const workingSet = element('section', '', element('h2', '', 'Working set'),
       element('p', '', 'A curve falls where the cache becomes large enough for that data. ' +
-                       'What still misses at its right end is touched for the first time.'));
+                       (advice.is_in_bursts ?
+                         'The run was seen in bursts, so what still misses at the right end may have been used between them.' :
+                         'What still misses at its right end is touched for the first time.')));
   byId('findings').after(Object.assign(workingSet, {id: 'working-set'}));
   showWorkingSet(workingSet);
 }

@@ -13,6 +13,8 @@ namespace {
 /// A loop's real gain is taken to lie between these powers of its modelled gain.
 constexpr double kLeastTrust = 0.5;
 constexpr double kMostTrust = 1.6;
+/// A gain that counts on vectors has less room to be better still.
+constexpr double kMostTrustInVectors = 1.1;
 /// Without samples, the references are taken to have at least this share of the run's time.
 constexpr double kLeastModelledShare = 0.4;
 constexpr uint64_t kVectorBytes = 32;
@@ -25,6 +27,7 @@ struct Aftermath {
   std::vector<double> likely;
   std::vector<double> worst = likely;
   std::vector<double> best = likely;
+  double most_trust = kMostTrust;
 };
 
 double sum_over(std::span<const UseId> uses, std::span<const double> use_ns) {
@@ -58,7 +61,7 @@ class Trier {
       all.insert(all.end(), some.begin(), some.end());
     const std::vector<Timing> timings = replay_.time("trying changes", all);
     for (size_t at = 0, next = 0; at < trials.size(); next += variants[at++].size()) {
-      if (variants[at].size() == 1) outcomes[at] = {timings[next].use_ns};
+      if (variants[at].size() == 1) outcomes[at] = {realised(trials[at], timings[next].use_ns)};
       if (variants[at].size() == 2)
         outcomes[at] = extended(trials[at], timings[next], timings[next + 1]);
       add_gains(trials[at], outcomes[at]);
@@ -86,6 +89,15 @@ class Trier {
     variants.push_back({.machine = variants[0].machine, .paces = survey_.paces});
     variants[0].first_timed_batch = variants[1].first_timed_batch = middle_batch(trial.traversal);
     return variants;
+  }
+
+  /// The model's huge pages end nearly all page walks, and a machine's may not.
+  std::vector<double> realised(const Finding& trial, std::vector<double> after) const {
+    const double left =
+        static_cast<double>(advice_.machine.delays.walk_percent_on_huge_pages) / 100;
+    for (size_t use = 0; trial.change.huge_pages && use < after.size(); ++use)
+      after[use] = std::lerp(after[use], before_[use], left);
+    return after;
   }
 
   /// The first batch of the excerpt that lies after half of the traversal's references.
@@ -131,7 +143,7 @@ class Trier {
     const double vector =
         std::max(scalar, now_ns / turn_ns(nest, {.is_swapped = true, .lanes = lanes}));
     return {with_faster_loop(trial, std::sqrt(scalar * vector)), with_faster_loop(trial, scalar),
-            with_faster_loop(trial, std::pow(vector, 1.1 / kMostTrust))};
+            with_faster_loop(trial, vector), kMostTrustInVectors};
   }
 
   Aftermath tile(Finding& trial, const Nest& nest) const {
@@ -152,11 +164,13 @@ class Trier {
     };
     const Change& change = finding.change;
     const uint32_t site = advice_.traversals[finding.traversal].site;
-    for (uint32_t other = 0; other < survey_.code.size() && !change.is_for_one_traversal();
-         ++other) {
+    const bool is_of_several_sites = change.huge_pages || change.remedy == Remedy::align;
+    if (change.is_for_one_traversal() && !is_of_several_sites) return;
+    for (uint32_t other = 0; other < survey_.code.size(); ++other) {
       const Traversal& traversal = advice_.traversals[other];
-      const bool is_concerned = change.huge_pages ? std::ranges::count(finding.together, other) > 0
-                                                  : traversal.site == site;
+      const bool is_concerned = is_of_several_sites
+                                    ? std::ranges::count(finding.together, other) > 0
+                                    : traversal.site == site;
       if (!is_concerned || saved_ns(other) <= saved_ns(finding.traversal)) continue;
       finding.traversal = other;
       if (change.fields != FieldChange::none || change.remedy == Remedy::pack) continue;
@@ -189,7 +203,7 @@ class Trier {
       finding.whole_run_gain = time->gain(after.likely, added_share);
       if (advice_.is_machine_measured) finding.merit = *finding.whole_run_gain;
       range = {time->gain(after.worst, added_share, kLeastTrust),
-               time->gain(after.best, added_share, kMostTrust)};
+               time->gain(after.best, added_share, after.most_trust)};
     } else {
       const double kept = std::pow(run_gain(after.worst), -kLeastTrust);
       range = {1 / (1 - kLeastModelledShare * (1 - kept)), run_gain(after.best)};

@@ -29,11 +29,24 @@ std::filesystem::path figures_path(const HierarchyShape& listed) {
 /// Calls `visit` with each figure that is measured.
 void for_each_figure(HierarchyShape& machine, auto visit) {
   Delays& delays = machine.delays;
-  for (Delays::ByLevel* row : {&delays.latency, &delays.occupancy, &delays.stream_occupancy, &delays.walk_occupancy})
+  for (Delays::ByLevel* row : {&delays.latency, &delays.occupancy, &delays.stream_occupancy,
+                               &delays.page_walk, &delays.walk_occupancy})
     std::ranges::for_each(*row, visit);
-  visit(delays.page_walk);
+  visit(delays.walk_percent_on_huge_pages);
   visit(machine.levels.back().lines);
   visit(machine.second_tlb->lines);
+}
+
+/// A coarse clock, or a cache that holds all of the probe's buffer, gives figures that are not.
+bool is_plausible(const HierarchyShape& machine) {
+  constexpr Picoseconds kLeastLoadPs = 300;
+  constexpr Picoseconds kLeastMemoryPs = 30'000;
+  const Delays& delays = machine.delays;
+  const Picoseconds last_level = delays.latency[machine.levels.size() - 1];
+  return delays.walk_percent_on_huge_pages <= 100 && delays.latency.front() >= kLeastLoadPs &&
+         last_level >= delays.latency.front() &&
+         delays.latency.back() >= std::max(kLeastMemoryPs, last_level * 3 / 2) &&
+         std::min(delays.occupancy.back(), delays.stream_occupancy.back()) >= kLeastLoadPs;
 }
 
 std::optional<HierarchyShape> read_figures(const std::filesystem::path& path,
@@ -48,16 +61,17 @@ std::optional<HierarchyShape> read_figures(const std::filesystem::path& path,
   });
   for (const CacheShape& cache : {machine.levels.back(), *machine.second_tlb})
     is_sane &= cache.lines > 0 && cache.lines % cache.ways == 0;
-  return is_sane && machine.delays.occupancy.back() > 0 ? std::optional(machine) : std::nullopt;
+  return is_sane && is_plausible(machine) ? std::optional(machine) : std::nullopt;
 }
 
 }  // namespace
 
-HierarchyShape measured_host() {
+std::optional<HierarchyShape> measured_host() {
   const HierarchyShape listed = host_hierarchy();
   const std::filesystem::path path = figures_path(listed);
-  if (const std::optional<HierarchyShape> kept = read_figures(path, listed)) return *kept;
+  if (std::optional<HierarchyShape> kept = read_figures(path, listed)) return kept;
   HierarchyShape machine = probe_machine(listed);
+  if (!is_plausible(machine)) return {};
   std::string text;
   for_each_figure(machine, [&](auto figure) { text += fmt::format("{}\n", figure); });
   // Without a place to keep them, the next run measures again.

@@ -6,6 +6,7 @@
 namespace refprof {
 
 /// Measures it if no figures are kept for this processor, or if they cannot be read.
-HierarchyShape measured_host();
+/// Nothing if the measurement fails.
+std::optional<HierarchyShape> measured_host();
 
 }  // namespace refprof

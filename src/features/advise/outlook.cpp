@@ -77,6 +77,10 @@ std::optional<Finding> best_with_smaller_caches(uint64_t factor, const Replay& r
 
 std::optional<Forecast> forecast_of(const Replay& replay, const Survey& survey,
                                     const Advice& advice) {
+  // Bursts show only a part of large data, which would pass for small.
+  if (advice.bursts.bursts > 0 &&
+      replay.recording().facts().peak_heap_bytes > advice.machine.levels.back().size_bytes())
+    return {};
   uint64_t bytes = 0;
   for (size_t index = 0; index < survey.code.size(); ++index) {
     if (survey.loop_ns(index) >= kLeastHotShare * advice.run_ns)

@@ -29,9 +29,9 @@ std::optional<PcId> sampled_caller(const Profile& profile, PcId pc) {
   return heaviest(weights);
 }
 
-/// The user's instruction that made the last reference before most of the traversal's.
+/// The user's instruction that made the last reference before most of the use's.
 std::optional<PcId> preceding_instruction(const Replay& replay, const Catalog& catalog,
-                                          const TraversalCode& code) {
+                                          UseId followed) {
   std::vector<bool> is_own{false};
   for (const UseKey& use : replay.uses().subspan(1)) is_own.push_back(is_own_code(catalog, use.pc));
   std::map<PcId, double> weights;
@@ -39,13 +39,20 @@ std::optional<PcId> preceding_instruction(const Replay& replay, const Catalog& c
   for (const Batch& batch : replay.excerpt()) {
     for (const Step& step : batch.steps) {
       if (is_own[step.use]) last = step.use;
-      if (step.use == code.members.front() && last != kNoUse) ++weights[replay.uses()[last].pc];
+      if (step.use == followed && last != kNoUse) ++weights[replay.uses()[last].pc];
     }
   }
   return heaviest(weights);
 }
 
 }  // namespace
+
+std::optional<PcId> own_instruction_of(const Replay& replay, const Profile& profile, UseId use) {
+  const PcId pc = replay.uses()[use].pc;
+  if (is_own_code(profile.catalog, pc)) return pc;
+  const std::optional<PcId> caller = sampled_caller(profile, pc);
+  return caller ? caller : preceding_instruction(replay, profile.catalog, use);
+}
 
 void place_traversal(const Replay& replay, const Profile& profile, const TraversalCode& code,
                      Traversal& traversal) {
@@ -57,9 +64,7 @@ void place_traversal(const Replay& replay, const Profile& profile, const Travers
   if (own == pcs.end())
     own = std::ranges::find_if(pcs, [&](PcId pc) { return is_own_code(catalog, pc); });
   traversal.pc = own != pcs.end() ? *own : pcs.front();
-  if (own != pcs.end()) return;
-  traversal.caller = sampled_caller(profile, traversal.pc);
-  if (!traversal.caller) traversal.caller = preceding_instruction(replay, catalog, code);
+  if (own == pcs.end()) traversal.caller = own_instruction_of(replay, profile, uses.front());
 }
 
 }  // namespace refprof

@@ -111,17 +111,20 @@ class Pacer {
     }
   }
 
- /// A loop that is faster than the model overlaps more of its misses. Returns whether there is one.
+  /// A loop that is faster than the model overlaps more of its misses. Returns whether there is
+  /// one.
   bool widen_windows(const RealTime& time) {
     std::vector<double> modelled_ns(units_.size());
-    for (const UseId use : ids_below<UseId>(survey_.uses.size())) modelled_ns[time.unit_of(use)] += survey_.uses[use].ns;
+    for (const UseId use : ids_below<UseId>(survey_.uses.size()))
+      modelled_ns[time.unit_of(use)] += survey_.uses[use].ns;
     bool has_widened = false;
     for (const UseId use : ids_below<UseId>(survey_.uses.size())) {
       const double sampled_ns = time.sampled_ns(time.unit_of(use));
       const double excess = ratio(modelled_ns[time.unit_of(use)], sampled_ns);
       uint16_t& window = survey_.paces[use].window;
       if (sampled_ns < kLeastFittedNs || excess < 1.15 || window == Pace::kWidestWindow) continue;
-      window = static_cast<uint16_t>(std::min<double>(std::ceil(window * excess), Pace::kWidestWindow));
+      window =
+          static_cast<uint16_t>(std::min<double>(std::ceil(window * excess), Pace::kWidestWindow));
       has_widened = true;
     }
     return has_widened;

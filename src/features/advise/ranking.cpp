@@ -17,13 +17,15 @@ constexpr double kWorthMoreWork = 1.02;
 /// A small gain is a step on the way in a program that waits for memory, and a distraction in one
 /// that does not. Nearly any program with large data gains a little from huge pages.
 double least_merit(const Advice& advice, const Change& change) {
-  if (advice.time.is_sampled && advice.time.waiting_share < 0.15) return 1.1;
+  const bool heeds_clock = advice.time.is_sampled && advice.is_machine_measured;
+  if (heeds_clock && advice.time.waiting_share < 0.15) return 1.1;
   if (change.huge_pages) return 1.05;
-  return advice.time.is_sampled && advice.time.waiting_share > 0.5 ? 1.02 : 1.03;
+  return heeds_clock && advice.time.waiting_share > 0.5 ? 1.02 : 1.03;
 }
 
 bool is_worthwhile(const Advice& advice, const Finding& finding) {
-  return finding.loop_gain >= kLeastLoopGain && finding.merit >= least_merit(advice, finding.change);
+  return finding.loop_gain >= kLeastLoopGain &&
+         finding.merit >= least_merit(advice, finding.change);
 }
 
 bool is_no_more_work(const Change& lesser, const Change& change) {
@@ -98,7 +100,8 @@ void rank_findings(std::vector<Finding> tried, Advice& advice) {
              (other.change != finding.change || &other < &finding) &&
              other.merit * kWorthMoreWork >= finding.merit;
     });
-    (is_worthwhile(advice, finding) && !is_outdone ? advice.findings : advice.rejected).push_back(finding);
+    (is_worthwhile(advice, finding) && !is_outdone ? advice.findings : advice.rejected)
+        .push_back(finding);
   }
 }
 

@@ -55,7 +55,8 @@ std::string_view container_action(ContainerUse use) {
 
 std::string_view container_check(ContainerUse use) {
   if (use == ContainerUse::tree_search)
-    return "nothing needs the order of the keys, as a loop over them or lower_bound does";
+    return "the keys can be hashed, and that nothing needs their order, as a loop over them or "
+           "lower_bound does";
   if (use == ContainerUse::hash_search || use == ContainerUse::hash_walk)
     return "no pointer or reference to an element is kept while the table grows";
   return "elements are seldom inserted or removed in the middle, and no pointer or iterator to one "
@@ -110,7 +111,8 @@ std::string sharing_sentence(const Advice& advice, const SharedLine& line) {
     return fmt::format("{}, thread {} {} {}", place_of(advice, side.pc), side.thread,
                        side.is_store ? "writes" : "reads", bytes);
   };
-  return fmt::format("At {}. Meanwhile at {}. {}", deed(line.sides[0]), deed(line.sides[1]),
+  return fmt::format(
+      "At {}. Meanwhile at {}. {}", deed(line.sides[0]), deed(line.sides[1]),
       line.is_false
           ? "These are different bytes of one cache line: that is false sharing."
           : "They use the same bytes: that is true sharing, which padding does not help. Let "

@@ -1,6 +1,8 @@
 // Takes a site's layout from its type if that is known, and else from the accessed bytes.
 #include "features/advise/site_layouts.h"
 
+#include <absl/strings/match.h>
+
 #include <map>
 #include <numeric>
 
@@ -67,6 +69,16 @@ std::vector<Field> observed_fields(const Site& site, std::span<UseCounts* const>
     const uint64_t size = range.second - range.first;
     return Field{fmt::format("+{:#x}", range.first), "", range.first, size,
                  std::gcd(uint64_t{8}, size)};
+  });
+}
+
+/// The nodes have the same types as those of a map or a set, so only the callers tell.
+bool allocates_for_repeated_keys(const Catalog& catalog, std::span<const PcId> calls) {
+  return std::ranges::any_of(calls, [&](PcId call) {
+    return std::ranges::any_of(catalog.instructions[call].frames, [](const Frame& frame) {
+      return absl::StrContains(frame.file, "bits/stl_multi") ||
+             absl::StrContains(frame.function, "unordered_multi");
+    });
   });
 }
 
@@ -162,6 +174,7 @@ Site SiteDescriber::describe(SiteId id) {
   std::ranges::stable_sort(uses, std::greater(), &UseCounts::count);
   for (const UseCounts* use : uses) evidence.uses.push_back(use->offsets);
 
+  site.repeats_keys = allocates_for_repeated_keys(catalog_, entry.calls);
   const FoundType found = find_type(origin, evidence);
   site.type_basis = found.basis;
   if (found.layout && found.layout->size_bytes > 0) {

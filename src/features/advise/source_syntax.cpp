@@ -4,11 +4,9 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <vector>
 
 namespace refprof {
 
@@ -18,7 +16,9 @@ constexpr size_t kNowhere = std::string_view::npos;
 
 bool is_in_name(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
-std::string trimmed(std::string_view text) { return std::string(absl::StripAsciiWhitespace({text.data(), text.size()})); }
+std::string trimmed(std::string_view text) {
+  return std::string(absl::StripAsciiWhitespace({text.data(), text.size()}));
+}
 
 /// The place of the bracket that closes the one at `open`.
 size_t closing_bracket(std::string_view text, size_t open) {
@@ -58,12 +58,42 @@ bool starts_with_word(std::string_view line, std::string_view word) {
          !is_in_name(line[word.size()]);
 }
 
+/// Leaves out a loop's name and its label, as in `outer: do 10 i = 1, n`. Empty for another line.
+std::string fortran_loop_header(std::string_view line) {
+  std::string text = trimmed(line.substr(0, line.find('!')));
+  if (!starts_with_word(text, "do")) text = parts_between(text, ":").back();
+  if (!starts_with_word(text, "do")) return {};
+  return text.substr(0, 2) + ' ' +
+         text.substr(std::min(text.find_first_not_of(" ,0123456789", 2), text.size()));
+}
+
+/// In Fortran a call looks like a subscript.
+bool is_fortran_word(std::string_view name) {
+  return absl::StrContains(
+      " if abs cos dble exp iand ieor int ior ishft log max min mod modulo real sin sqrt ",
+      ' ' + absl::AsciiStrToLower(std::string(name)) + ' ');
+}
+
+/// The place of the name as a whole word that is no member, from `start` on.
+size_t find_variable(std::string_view text, std::string_view name, size_t start = 0) {
+  for (size_t at = text.find(name, start); at != kNowhere; at = text.find(name, at + 1)) {
+    const std::string_view before = text.substr(0, at);
+    const size_t end = at + name.size();
+    const bool is_member =
+        before.ends_with("->") || (before.ends_with('.') && !before.ends_with(".."));
+    if (!is_member && (at == 0 || !is_in_name(text[at - 1])) &&
+        (end == text.size() || !is_in_name(text[end])))
+      return at;
+  }
+  return kNowhere;
+}
+
 std::optional<CountedLoop> counted_c_loop(std::string_view header) {
   const std::vector<std::string> clauses = parts_between(inside_parentheses(header), ";");
   if (clauses.size() != 3 || !absl::StrContains(clauses[2], "++")) return {};
   const std::vector<std::string> start = parts_between(clauses[0], "=");
   const std::vector<std::string> test = parts_between(clauses[1], "<");
-  if (start.size() != 2 || test.size() != 2 || !start[0].ends_with(test[0]) ||
+  if (start.size() != 2 || test.size() != 2 || test[0].empty() || !start[0].ends_with(test[0]) ||
       parts_between(test[1], "&&").size() > 1 || parts_between(clauses[2], ",").size() > 1)
     return {};
   const bool includes_bound = test[1].starts_with('=');
@@ -101,16 +131,29 @@ std::optional<SourceLanguage> language_of_file(std::string_view path) {
   return {};
 }
 
-std::optional<std::string> loop_header_in(std::string_view line, SourceLanguage language) {
+std::vector<std::string> loop_headers_in(std::string_view line, SourceLanguage language) {
   if (language == SourceLanguage::fortran) {
-    if (!starts_with_word(line, "do")) return {};
-    return trimmed(line.substr(0, line.find('!')));
+    const std::string header = fortran_loop_header(line);
+    return header.empty() ? std::vector<std::string>() : std::vector{header};
   }
-  if (!starts_with_word(line, "for") && !starts_with_word(line, "while")) return {};
-  if (language == SourceLanguage::rust)
-    return trimmed(line.substr(0, std::min(line.find('{'), line.find("//"))));
-  const size_t end = closing_bracket(line, line.find('('));
-  return std::string(end == kNowhere ? line : line.substr(0, end + 1));
+  std::vector<std::string> headers;
+  while (starts_with_word(line, "for") || starts_with_word(line, "while")) {
+    const size_t end = language == SourceLanguage::rust
+                           ? std::min({line.find('{'), line.find("//"), line.size()})
+                           : std::min(closing_bracket(line, line.find('(')), line.size() - 1) + 1;
+    headers.push_back(trimmed(line.substr(0, end)));
+    line.remove_prefix(std::min(line.find_first_not_of(" \t{", end), line.size()));
+  }
+  return headers;
+}
+
+int blocks_closed_by(std::string_view line, SourceLanguage language) {
+  if (language != SourceLanguage::fortran)
+    return static_cast<int>(std::ranges::count(line, '}') - std::ranges::count(line, '{'));
+  if (!fortran_loop_header(line).empty()) return -1;
+  const std::string lower = absl::AsciiStrToLower(std::string(line));
+  const bool is_labelled = !lower.empty() && absl::ascii_isdigit(lower[0]);
+  return is_labelled || lower.starts_with("end do") || lower.starts_with("enddo") ? 1 : 0;
 }
 
 std::optional<CountedLoop> counted_loop_in(std::string_view header, SourceLanguage language) {
@@ -120,23 +163,23 @@ std::optional<CountedLoop> counted_loop_in(std::string_view header, SourceLangua
                                                : counted_c_loop(header);
 }
 
-std::optional<Subscript> subscript_in(std::string_view line, SourceLanguage language) {
+std::vector<Subscript> subscripts_in(std::string_view line, SourceLanguage language) {
   const char bracket = language == SourceLanguage::fortran ? '(' : '[';
-  std::optional<Subscript> last;
+  std::vector<Subscript> all;
   for (size_t open = line.find(bracket); open != kNowhere; open = line.find(bracket, open + 1)) {
     size_t start = open;
     while (start > 0 && (is_in_name(line[start - 1]) || line[start - 1] == '.' ||
                          line[start - 1] == '%' || line.substr(0, start).ends_with("->")))
       start -= line[start - 1] == '>' ? 2 : 1;
+    const std::string_view array = line.substr(start, open - start);
     const size_t close = closing_bracket(line, open);
-    if (start == open || close == kNowhere ||
-        (bracket == '(' && line.substr(start, open - start) == "if"))
+    if (array.empty() || !is_in_name(array[0]) || close == kNowhere ||
+        (bracket == '(' && is_fortran_word(array)))
       continue;
-    last = {std::string(line.substr(start, open - start)),
-            trimmed(line.substr(open + 1, close - open - 1))};
-    if (absl::StrContains(last->index, bracket)) break;
+    all.push_back({std::string(array), trimmed(line.substr(open + 1, close - open - 1))});
+    open = close;
   }
-  return last;
+  return all;
 }
 
 std::optional<std::string> range_in(std::string_view header, SourceLanguage language) {
@@ -148,9 +191,18 @@ std::optional<std::string> range_in(std::string_view header, SourceLanguage lang
   return sides[1].substr(start, sides[1].find(".iter") - start);
 }
 
-bool mentions(const std::string& text, std::string_view name) {
-  const std::vector<std::string> words = absl::StrSplit(text, absl::ByAnyChar(" \t()[]+-*/%,<>=&"));
-  return std::ranges::count(words, name) > 0;
+bool mentions(std::string_view text, std::string_view name) {
+  return !name.empty() && find_variable(text, name) != kNowhere;
+}
+
+std::string with_value(std::string_view expression, std::string_view name,
+                       const std::string& value) {
+  const bool is_plain = expression == name || std::ranges::all_of(value, is_in_name);
+  const std::string part = is_plain ? value : '(' + value + ')';
+  std::string text(expression);
+  for (size_t at = 0; (at = find_variable(text, name, at)) != kNowhere; at += part.size())
+    text.replace(at, name.size(), part);
+  return text;
 }
 
 }  // namespace refprof

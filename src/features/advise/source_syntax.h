@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace refprof {
 
@@ -23,8 +24,10 @@ struct CountedLoop {
   bool includes_bound = false;
 };
 
-/// The line without its comment and its opening brace, if it begins a loop.
-std::optional<std::string> loop_header_in(std::string_view line, SourceLanguage language);
+/// The headers of the loops that the line begins with, outermost first, without braces or labels.
+std::vector<std::string> loop_headers_in(std::string_view line, SourceLanguage language);
+/// How many more blocks the line closes than it opens. In Fortran only loops count.
+int blocks_closed_by(std::string_view line, SourceLanguage language);
 std::optional<CountedLoop> counted_loop_in(std::string_view header, SourceLanguage language);
 
 /// An element of an array, as in `table[keys[i]]`.
@@ -33,12 +36,15 @@ struct Subscript {
   std::string index;
 };
 
-/// The line's first subscript whose index has another in it, or else its last.
-std::optional<Subscript> subscript_in(std::string_view line, SourceLanguage language);
+/// The line's subscripts that lie in no other.
+std::vector<Subscript> subscripts_in(std::string_view line, SourceLanguage language);
 /// What a loop such as `for (int key : keys)` goes over.
 std::optional<std::string> range_in(std::string_view header, SourceLanguage language);
 
 /// Whether the name stands in the text as a whole word.
-bool mentions(const std::string& text, std::string_view name);
+bool mentions(std::string_view text, std::string_view name);
+/// The expression with a value in place of a variable, in parentheses where those may be needed.
+std::string with_value(std::string_view expression, std::string_view name,
+                       const std::string& value);
 
 }  // namespace refprof

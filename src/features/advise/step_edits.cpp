@@ -57,7 +57,8 @@ StepEdit aligned(const Finding& finding, const Survey& survey) {
 
 /// Nearly all reads of a tiled array find their tile in the cache, so they may as well go to one.
 StepEdit tiled(const Finding& finding, const Advice& advice, const Survey& survey) {
-  const uint64_t bytes = tile_bytes_on(advice.machine) / finding.together.size();
+  const uint64_t bytes =
+      std::max(tile_bytes_on(advice.machine) / finding.together.size(), kModelLineBytes);
   return for_each_step_of(members_of(finding.together, survey),
                           [=](Step& step) { step.address = kMovedHeap + step.address % bytes; });
 }

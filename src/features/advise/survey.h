@@ -47,6 +47,8 @@ void pace_and_time(const Replay& replay, LoopCode& code, Survey& survey, Advice&
 /// Times the unchanged run on the advice's machine, for the survey's uses and the advice's totals.
 void time_run(const Replay& replay, Survey& survey, Advice& advice);
 
+/// The use's instruction, or if that lies in a library, the user's that leads there.
+std::optional<PcId> own_instruction_of(const Replay& replay, const Profile& profile, UseId use);
 /// Sets the traversal's `pc` and `caller`.
 void place_traversal(const Replay& replay, const Profile& profile, const TraversalCode& code,
                      Traversal& traversal);
@@ -77,8 +79,8 @@ inline uint64_t room_for(const Site& site, uint64_t size_bytes) {
 
 /// A part of an array that is to stay in the second level, or in the only one, beside other data.
 inline uint64_t tile_bytes_on(const HierarchyShape& machine) {
-  return std::bit_floor(
-      machine.levels[std::min<size_t>(1, machine.levels.size() - 1)].size_bytes() / 4);
+  const CacheShape& level = machine.levels[std::min<size_t>(1, machine.levels.size() - 1)];
+  return std::bit_floor(std::max(level.size_bytes() / 4, kModelLineBytes));
 }
 
 /// Whether aligned rows would keep the use's vectors from crossing lines, as many of them do now.

@@ -98,11 +98,13 @@ class TrialPlanner {
       const double loop_ns = survey_.loop_ns(index);
       // Bursts can catch a loop less often than its time deserves.
       const double loop_share =
-          std::max(ratio(loop_ns, advice_.run_ns), traversal.time_share.value_or(0));
+          std::max(ratio(loop_ns, advice_.run_ns),
+                   advice_.is_machine_measured ? traversal.time_share.value_or(0) : 0);
       if (loop_share >= kLeastTriedShare) plan_for_loop(index);
       // Of the misses that overlap in a loop, the model blames only one.
       double loop_stall_ns = 0;
-      for (const UseId use : survey_.code[index].body) loop_stall_ns += survey_.uses[use].stall_ns();
+      for (const UseId use : survey_.code[index].body)
+        loop_stall_ns += survey_.uses[use].stall_ns();
       if (loop_share * ratio(loop_stall_ns, loop_ns) < kLeastTriedShare) continue;
       plan_for_sharing(index);
       if (loop_share * ratio(survey_.code[index].stall_ns, loop_ns) >= kLeastTriedShare &&
@@ -214,8 +216,10 @@ class TrialPlanner {
     if (evidence.reread && evidence.reread->array_bytes > 2 * tile_bytes_on(advice_.machine))
       add_or_join(index, {.remedy = Remedy::tile}, in_loop_of(index));
     const UseCounts& lead = survey_.uses[survey_.code[index].members.front()];
-    const bool stays_near = traversal.kind == WalkKind::indexed && 4 * lead.far_moves < lead.timed_references;
-    const bool is_dense = traversal.kind == WalkKind::stride &&
+    const bool stays_near =
+        traversal.kind == WalkKind::indexed && 4 * lead.far_moves < lead.timed_references;
+    const bool is_dense =
+        traversal.kind == WalkKind::stride &&
         (std::abs(traversal.stride_bytes) <= static_cast<int64_t>(kModelLineBytes) ||
          4 * traversal.bytes_used_per_line > 3 * kModelLineBytes);
     if (is_dense || stays_near || evidence.shared_line) return;
@@ -250,8 +254,9 @@ class TrialPlanner {
     const UseCounts& lead = survey_.uses[survey_.code[index].members.front()];
     const double turn_ns =
         std::max(ratio(work_ns, lead.run_references), to_ns(delays.occupancy[kMemory]));
-    const double turns = std::min(to_ns(delays.latency[kMemory] + delays.page_walk) / turn_ns,
-                                  traversal.length() / 8);
+    const double turns =
+        std::min(to_ns(delays.latency[kMemory] + delays.page_walk[kMemory]) / turn_ns,
+                 traversal.length() / 8);
     return std::clamp(std::bit_ceil(static_cast<uint32_t>(turns)), kPrefetchDistance,
                       kMostPrefetchDistance);
   }

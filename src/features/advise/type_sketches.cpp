@@ -38,17 +38,18 @@ class TypeWriter {
                "Cold",
                is_array ? "In a second array, with the same indices." : "Allocated with each node.",
                cold_declarations()) +
-           '\n' + record(name_, sizes(), declarations(finding.fields) + (is_array ? "" : link));
+           '\n' + record(name_, sizes(), declarations(finding.fields, is_array ? "" : link));
   }
 
   std::string reorder() const {
     const std::string rest = "  " + sketch_.comment("The other fields follow.") + '\n';
-    return preface_ + keeps_order() +
-           record(name_, "", declarations(sketch_.finding.fields) + rest);
+    return preface_ + keeps_order() + record(name_, "", declarations(sketch_.finding.fields, rest));
   }
 
   std::string pack() const {
-    std::string body;
+    std::string body = std::ranges::any_of(layout_.fields, &Field::is_inherited)
+                           ? "  " + sketch_.comment("Keep its bases.") + '\n'
+                           : "";
     std::string last_member;
     for (const uint32_t index : sketch_.finding.fields) {
       const std::string& name = layout_.fields[index].name;
@@ -71,19 +72,15 @@ class TypeWriter {
     const auto field = field_at(sketch_.site, first.offset);
     const auto other_field = field_at(sketch_.site, second.offset);
     if (is_one_object && field && other_field && *field != *other_field) {
-      return sketch_.comment("In " + name_ + ", with each thread's other fields after its first:") +
-             '\n' + aligned(layout_.fields[std::min(*field, *other_field)].declaration) + '\n' +
-             aligned(layout_.fields[std::max(*field, *other_field)].declaration) + allocation();
+      return aligned("the fields " +
+                     in_prose(field_names(sketch_.site, std::array{*field, *other_field}))) +
+             '\n' + sketch_.comment("Put each thread's other fields after its first.") +
+             allocation();
     }
     if (first.site != second.site && sketch_.origin.kind != RegionKind::heap) {
-      const auto variable = [&](const SharedLine::Side& side) {
-        const Site& site = sketch_.advice.sites[side.site];
-        const std::string name = site_place(sketch_.advice, site);
-        return aligned(sketch_.pick(site.layout.name + ' ' + name, site.layout.name + ' ' + name,
-                                    "static " + name + ": " + site.layout.name,
-                                    site.layout.name + " :: " + name));
-      };
-      return variable(first) + '\n' + variable(second);
+      return aligned(in_prose(mapped(line.sides, [&](const SharedLine::Side& side) {
+        return site_place(sketch_.advice, sketch_.advice.sites[side.site]);
+      })));
     }
     return padded_element(is_one_object) + allocation();
   }
@@ -104,8 +101,10 @@ class TypeWriter {
                        sketch_.pick("};", "};", "}", "end type"));
   }
 
-  std::string declarations(std::span<const uint32_t> indices) const {
+  /// `rest` follows them, but a flexible array has to come last.
+  std::string declarations(std::span<const uint32_t> indices, const std::string& rest = "") const {
     std::string text;
+    std::string tail;
     for (const uint32_t index : indices) {
       const Field& field = layout_.fields[index];
       if (!layout_.can_move(field)) continue;
@@ -118,9 +117,11 @@ class TypeWriter {
               : field.declaration;
       if (layout_.wraps_value())
         absl::StrReplaceAll({{"value_second_", ""}, {"value_", ""}}, &declaration);
-      text += "  " + declaration + sketch_.pick(";\n", ";\n", ",\n", "\n");
+      (field.is_flexible ? tail : text) +=
+          "  " + declaration + sketch_.pick(";", ";", ",", "") +
+          (field.is_inherited && !layout_.wraps_value() ? "  // From a base class.\n" : "\n");
     }
-    return text;
+    return text + rest + tail;
   }
 
   std::string cold_declarations() const {
@@ -137,10 +138,14 @@ class TypeWriter {
   }
 
   /// Fortran cannot ask for an alignment, so there a gap keeps neighbours a line apart.
-  std::string aligned(const std::string& declaration) const {
-    return sketch_.pick("_Alignas(64) " + declaration + ';', "alignas(64) " + declaration + ';',
-                        declaration + "  // Wrap its type in a #[repr(align(64))] struct.",
-                        declaration + "\ncharacter(64) :: gap  ! One after each.");
+  std::string aligned(const std::string& names) const {
+    return sketch_.comment(sketch_.pick("Before the declarations of ",
+                                        "Before the declarations of ", "Around the types of ",
+                                        "After each of ") +
+                           names + ':') +
+           '\n' +
+           sketch_.pick("_Alignas(64)", "alignas(64)", "#[repr(align(64))]\nstruct Padded<T>(T);",
+                        "character(64) :: gap");
   }
 
   /// `is_member` says that the threads use elements of an array within one object.

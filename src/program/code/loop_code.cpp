@@ -122,7 +122,8 @@ std::vector<MachineLoop> LoopCode::loops_around(const Pc& pc) {
       loop.has_prefetch |= operation.is_prefetch;
       loop.instructions += operation.effect == x86::Effect::padding ? 0 : 1;
       const bool is_reference = operation.operand && operation.operand->base != x86::kRsp &&
-                                (operation.reads_memory || operation.writes_memory) && operation.effect != x86::Effect::padding;
+                                (operation.reads_memory || operation.writes_memory) &&
+                                operation.effect != x86::Effect::padding;
       loop.references += is_reference ? 1 : 0;
       const bool decides =
           operation.effect == x86::Effect::branch &&

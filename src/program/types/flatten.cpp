@@ -100,11 +100,13 @@ class Flattener {
 
   Leaves of_base(Die base, const std::string& prefix, int depth) {
     const std::string name = declare(types_, types_.element_of(base));
-    if (types_.size_of(base) != 0) {
-      return of_fixed_part(types_.resolve(base), prefix, name + "::", depth);
-    }
-    return {{.field = {prefix + name, name + " base", 0, 0, types_.alignment_of(base)},
-             .lacks_size = true}};
+    Leaves leaves =
+        types_.size_of(base) != 0
+            ? of_fixed_part(types_.resolve(base), prefix, name + "::", depth)
+            : Leaves{{.field = {prefix + name, name + " base", 0, 0, types_.alignment_of(base)},
+                      .lacks_size = true}};
+    for (Leaf& leaf : leaves) leaf.field.is_inherited |= prefix.empty();
+    return leaves;
   }
 
   Leaves of_member(const Member& member, Die record, const std::string& prefix,
@@ -283,6 +285,7 @@ FlatType flatten(TypeSystem& types, Die type) {
     field.alignment = std::min({field.alignment, types.alignment_of(type),
                                 uint64_t{1} << std::countr_zero(field.offset | 1ULL << 32)});
     flat.may_extend = leaves[i].may_extend;
+    field.is_flexible = is_last && flat.may_extend;
     if (fields.empty() || fields.back().offset + fields.back().size_bytes <= field.offset) {
       fields.push_back(field);
       flat.contents.push_back(leaves[i].content);

@@ -75,9 +75,16 @@ std::string tidy_name(std::string name) {
   return name;
 }
 
+bool is_from_c(Die type) {
+  // Debian 12's headers lack DW_LANG_C17.
+  constexpr std::array<uint64_t, 5> kCodes{DW_LANG_C89, DW_LANG_C, DW_LANG_C99, DW_LANG_C11, 0x2c};
+  return type && std::ranges::count(kCodes, type.unit().number(DW_AT_language).value_or(0)) > 0;
+}
+
 class Declarer {
  public:
-  explicit Declarer(TypeSystem& types) : types_(types) {}
+  /// `writes_tags` puts `struct`, `union` or `enum` before such a name, as C needs.
+  Declarer(TypeSystem& types, bool writes_tags) : types_(types), writes_tags_(writes_tags) {}
 
   /// `rest` is the declarator so far, which grows around the name.
   std::string declare(Die type, const std::string& rest, int depth) {
@@ -174,10 +181,12 @@ class Declarer {
         !name.starts_with("std::__cxx11::string")) {
       return declare(type.type(), "", depth + 1);
     }
-    return tidy_name(name);
+    const bool has_tag = type.is_record() || type.tag() == DW_TAG_enumeration_type;
+    return (writes_tags_ && has_tag ? keyword : "") + tidy_name(name);
   }
 
   TypeSystem& types_;
+  bool writes_tags_;
 };
 
 }  // namespace
@@ -193,7 +202,7 @@ std::string declare(TypeSystem& types, Die type, const std::string& name) {
     case Language::c:
       break;
   }
-  return Declarer(types).declare(type, name, 0);
+  return Declarer(types, !name.empty() && is_from_c(type)).declare(type, name, 0);
 }
 
 std::string title_of(TypeSystem& types, Die type) {

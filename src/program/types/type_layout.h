@@ -19,6 +19,9 @@ struct Field {
   uint64_t alignment = 1;
   /// The field belongs to the standard library or the compiler, so the user cannot move it.
   bool is_fixed = false;
+  bool is_inherited = false;
+  /// It is a last array of no or one element, which a larger block may extend.
+  bool is_flexible = false;
   bool operator==(const Field&) const = default;
 };
 

@@ -15,6 +15,6 @@ size_t hidden_bytes(void) { return sizeof(struct Hidden); }
 
 void expect_hidden(void) {
   OBJECT("hidden", "Hidden", struct Hidden);
-  FIELD(struct Hidden, next, "Hidden* next");
+  FIELD(struct Hidden, next, "struct Hidden* next");
   FIELD(struct Hidden, weight, "float weight");
 }

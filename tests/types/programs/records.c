@@ -152,7 +152,7 @@ SEPARATE void* tally(void) {
 
 static void describe_rich(void) {
   FIELD(struct Rich, kind, "char kind");
-  FIELD(struct Rich, links.prev, "Link* links_prev");
+  FIELD(struct Rich, links.prev, "struct Link* links_prev");
   FIELD(struct Rich, corners, "Point corners[2]");
   FIELD_AS("count|ratio", struct Rich, ratio, "union { int count; double ratio; }");
   FIELD_AS("payload.number|payload.text", struct Rich, payload,
