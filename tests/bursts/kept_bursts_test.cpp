@@ -129,6 +129,23 @@ TEST(KeptBursts, GiveEachAccessItsHeapAndThreadAndForgetAllOtherBlocks) {
   }
 }
 
+TEST(BurstReservoir, KeepsAShortPhaseWithItsOwnWeight) {
+  for (uint32_t start = 0; start < 97; start += 8) {
+    BurstReservoir reservoir;
+    for (uint32_t number = 0; number < 100; ++number) {
+      reservoir.thin_to(16);
+      reservoir.start_burst();
+      const bool is_short = number - start < 3;
+      reservoir.add(std::vector(1000, Access{is_short ? 2U : 1U, 0}), {}, false);
+    }
+    reservoir.thin_to(16);
+    uint64_t accesses = 0;
+    for (const Burst& burst : reservoir.bursts())
+      accesses += burst.position / 1000 - start < 3 ? burst.stands_for : 0;
+    EXPECT_EQ(accesses, 3000) << start;
+  }
+}
+
 TEST(KeptBursts, AreFewerIfTooManyBlocksLiveInThem) {
   const auto run = churning_run(40'000, 1);
   KeptBursts kept = kept_of(*run, {32, 100, 300});

@@ -21,6 +21,9 @@ constexpr double kMostWorkPs = 200'000;
 constexpr double kLeastFittedNs = 15e6;
 /// A loop can wait for memory only if the model sees it stall for this share of its time.
 constexpr double kLeastStallForWaits = 0.25;
+/// Of a loop's modelled time over its sampled time. The counts of bursts are too rough for less.
+constexpr double kLeastWideningExcess = 1.15;
+constexpr double kMostNarrowingExcess = 0.5;
 
 /// The sums over the uses of an innermost loop, or of the rest of a function.
 struct UnitSums {
@@ -111,23 +114,30 @@ class Pacer {
     }
   }
 
-  /// A loop that is faster than the model overlaps more of its misses. Returns whether there is
-  /// one.
-  bool widen_windows(const RealTime& time) {
+  /// A loop that is faster than the model overlaps more of its misses, and one that waits far
+  /// longer overlaps fewer, as when it branches on what it loads. Returns whether there is such a
+  /// loop.
+  bool fit_windows(const RealTime& time, const Delays& delays) {
     std::vector<double> modelled_ns(units_.size());
     for (const UseId use : ids_below<UseId>(survey_.uses.size()))
       modelled_ns[time.unit_of(use)] += survey_.uses[use].ns;
-    bool has_widened = false;
+    const double miss_ns = to_ns(delays.latency[kMemory] + delays.page_walk[kMemory]);
+    bool has_changed = false;
     for (const UseId use : ids_below<UseId>(survey_.uses.size())) {
-      const double sampled_ns = time.sampled_ns(time.unit_of(use));
-      const double excess = ratio(modelled_ns[time.unit_of(use)], sampled_ns);
-      uint16_t& window = survey_.paces[use].window;
-      if (sampled_ns < kLeastFittedNs || excess < 1.15 || window == Pace::kWidestWindow) continue;
-      window =
-          static_cast<uint16_t>(std::min<double>(std::ceil(window * excess), Pace::kWidestWindow));
-      has_widened = true;
+      const size_t unit = time.unit_of(use);
+      const double sampled_ns = time.sampled_ns(unit);
+      if (sampled_ns < kLeastFittedNs) continue;
+      const double excess = modelled_ns[unit] / sampled_ns;
+      double window = survey_.paces[use].window;
+      if (excess > kLeastWideningExcess) window *= excess;
+      // With this window, a miss in each would just make the loop as slow as it is.
+      if (excess < kMostNarrowingExcess && 2 * units_[unit].waited_ns > sampled_ns)
+        window = std::min(window, miss_ns * units_[unit].references / sampled_ns);
+      const auto fitted =
+          static_cast<uint16_t>(std::clamp<double>(std::ceil(window), 2, Pace::kWidestWindow));
+      has_changed |= std::exchange(survey_.paces[use].window, fitted) != fitted;
     }
-    return has_widened;
+    return has_changed;
   }
 
  private:
@@ -211,7 +221,7 @@ void pace_and_time(const Replay& replay, LoopCode& code, Survey& survey, Advice&
   if (!advice.is_machine_measured) return;
   pacer.fit(*survey.real_time);
   time_run(replay, survey, advice);
-  if (pacer.widen_windows(*survey.real_time)) time_run(replay, survey, advice);
+  if (pacer.fit_windows(*survey.real_time, advice.machine.delays)) time_run(replay, survey, advice);
   survey.real_time->retime(mapped(survey.uses, &UseCounts::ns));
 }
 

@@ -10,13 +10,18 @@ namespace refprof {
 namespace {
 
 constexpr size_t kLeastBursts = 6;
+constexpr size_t kMostBurstsPerKept = 3;
+constexpr uint64_t kAffordablePauseNs = 70'000'000;
 
 }  // namespace
 
 uint64_t BurstKeeper::period() const {
   const uint64_t length = reservoir_.run_length();
   if (reservoir_.is_whole() && length <= budget_.bursts * budget_.length) return budget_.length;
-  return std::max(2 * budget_.length, length / budget_.bursts);
+  // A long run can afford more bursts than are kept, and those find its short phases.
+  const uint64_t bursts = std::clamp<uint64_t>(sampled_ns_ / kAffordablePauseNs, budget_.bursts,
+                                               kMostBurstsPerKept * budget_.bursts);
+  return std::max(2 * budget_.length, length / bursts);
 }
 
 BurstPlan BurstKeeper::bursts() const {
@@ -107,6 +112,7 @@ void BurstKeeper::handle(const Sample& sample) {
   if (sample.accesses > 0 && burst_left_ > 0)
     reservoir_.add(Sample{sample.calls, 0, sample.accesses});
   if (sample.cpu_ns == 0) return;
+  sampled_ns_ += sample.cpu_ns;
   // Time is sampled only in pauses, which take a smaller part of the early periods.
   const double paused_share = std::max(0.5, 1 - ratio(budget_.length, period()));
   time_samples_[sample.calls] += std::llround(static_cast<double>(sample.cpu_ns) / paused_share);

@@ -64,6 +64,7 @@ class BurstKeeper final : public EventSink {
   uint64_t shrink_at_ = budget_.extra_blocks;
   /// The length of the run when the source first paused.
   std::optional<uint64_t> first_pause_;
+  uint64_t sampled_ns_ = 0;
   /// The nanoseconds of each list of calls.
   std::map<std::vector<uint64_t>, uint64_t> time_samples_;
 };

@@ -1,6 +1,7 @@
 // Holds the accesses of a bounded number of bursts, which stay spread evenly over a growing run.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -33,6 +34,8 @@ struct Burst {
   std::vector<Stretch> stretches;
   /// Those that stand for its accesses.
   std::vector<Sample> samples;
+  /// How many of some of its accesses each instruction made, by a hash of its number.
+  std::array<uint32_t, 64> code_counts{};
   File file;
 
   uint64_t end() const { return position + length; }
@@ -46,7 +49,8 @@ class BurstReservoir {
   void add(const Sample& sample) { bursts_.back().samples.push_back(sample); }
   void add_skipped(uint64_t accesses);
   /// Joins neighbouring parts of the run until there are at most `count`. One of the two bursts
-  /// stays, by a draw that gives every access of the two parts the same chance.
+  /// stays, by a draw that gives every access of the two parts the same chance. Parts that run the
+  /// same code are joined sooner, so that a short phase keeps a burst.
   void thin_to(size_t count);
   /// Call it before the files are read.
   void flush();
