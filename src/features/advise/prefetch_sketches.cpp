@@ -119,8 +119,11 @@ class PrefetchWriter {
       if (index != it.index) elements.push_back(element(it.array, index));
     }
     const bool is_stride = traversal.kind == WalkKind::stride;
-    if (!elements.empty() && !is_stride) return elements;
-    if (loop_) {
+    // An inner subscript may be of a small local array, with the real keys on another line.
+    const bool has_keys_here =
+        !evidence.key_load || line_of(*evidence.key_load) == line_of(traversal.pc);
+    if (!elements.empty() && !is_stride && has_keys_here) return elements;
+    if (loop_ && elements.empty()) {
       std::erase_if(own, [&](const Subscript& it) {
         return mentions(it.index, loop_->variable) != is_stride;
       });
@@ -164,6 +167,8 @@ class PrefetchWriter {
                                 : prefetch(it);
       }
     }
+    if (written.size() < traversals.size())
+      remarks_.insert("The gain counts on doing so for each array that the keys index.");
     return lines;
   }
 
