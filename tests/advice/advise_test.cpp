@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "advice/findings.h"
 #include "support/workspace.h"
 
 namespace refprof {
@@ -125,8 +126,8 @@ TEST_F(Advising, AMapsWalkIsPlacedInTheUsersCodeAndItsLinksStay) {
   for (const nlohmann::json& walk : advice.at("traversals"))
     shares += walk.at("stall_share").get<double>();
   EXPECT_LE(shares, 1);
-  const nlohmann::json& best = advice.at("findings").at(0);
-  ASSERT_EQ(best.at("kind"), "split");
+  EXPECT_EQ(advice.at("findings").at(0).at("kind"), "container");
+  const nlohmann::json best = finding_of_kind(advice, "split");
   EXPECT_THAT(best.at("fields"), ElementsAre("color", "parent", "left", "right", "value.first",
                                              "value.second.weight"));
   EXPECT_THAT(best.at("sketch").dump(), testing::Not(testing::HasSubstr("_Rb_tree")));

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_split.h>
 
+#include "advice/findings.h"
 #include "support/workspace.h"
 
 namespace refprof {
@@ -51,8 +52,7 @@ TEST_F(Remedies, ATranspositionIsTiled) {
 }
 
 TEST_F(Remedies, ATableThatIsReadForEachQueryIsTiled) {
-  const nlohmann::json finding = advise("loops pairs 16000 12").at("findings").at(0);
-  EXPECT_EQ(finding.at("kind"), "tile");
+  const nlohmann::json finding = finding_of_kind(advise("loops pairs 16000 12"), "tile");
   // A quarter of the second level holds 128 entries.
   EXPECT_EQ(finding.at("tile_size"), 128);
   EXPECT_THAT(kinds_in(advise("loops pairs 16000 12 fixed", "8k,8,64+256k,8,64")),

@@ -112,7 +112,7 @@ TEST_F(AdviceReport, SketchesEachChangeWithTheRealNames) {
   EXPECT_THAT(sketch({.placement = Placement::by_visit}), HasSubstr("node = node->next"));
   EXPECT_THAT(sketch({FieldChange::reorder}), HasSubstr("{\n  Order* next;\n  double price;\n"));
   EXPECT_THAT(sketch({FieldChange::split}),
-              HasSubstr("Cold {\n  long id;\n  char client[112];\n  Order* hnext;\n}"));
+              HasSubstr("each node.\n  long id;\n  char client[112];\n  Order* hnext;\n}"));
   EXPECT_THAT(sketch({.prefetch_distance = 8}),
               HasAll({"8 steps later", "(&node->jump->next)", "(&node->jump->price)"}));
   EXPECT_THAT(sketch({.huge_pages = true}), HasAll({"glibc.malloc.hugetlb=1", "MADV_HUGEPAGE"}));
@@ -120,7 +120,7 @@ TEST_F(AdviceReport, SketchesEachChangeWithTheRealNames) {
   advice.traversals[0].kind = WalkKind::indexed;
   EXPECT_THAT(sketch({.prefetch_distance = 4}), HasSubstr("(&nodes[i + 4]->price)"));
   advice.sites[0].is_array = true;
-  EXPECT_THAT(sketch({.prefetch_distance = 4}), HasSubstr("(&array[index[i + 4]].price)"));
+  EXPECT_THAT(sketch({.prefetch_distance = 4}), HasSubstr("(&array[index_of(keys[i + 4])].price)"));
   advice.profile.catalog.origins[0].place.file = "book.c";
   EXPECT_THAT(sketch({.placement = Placement::by_instance}), HasSubstr("obstack_alloc"));
 }

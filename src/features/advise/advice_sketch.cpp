@@ -29,10 +29,10 @@ SourceLanguage language_of_module(const Catalog& catalog, uint32_t module) {
 }
 
 /// A header may be C or C++, so the functions that it was inlined into decide.
-SourceLanguage language_of(const Catalog& catalog, const Traversal& traversal,
-                           const Origin& origin) {
+SourceLanguage language_of(const Catalog& catalog, const Traversal& traversal, const Origin& origin,
+                           bool is_of_allocation) {
   InlineChain frames = catalog.instructions[traversal.own_pc()].frames;
-  frames.push_back(origin.place);
+  frames.insert(is_of_allocation ? frames.begin() : frames.end(), origin.place);
   for (const Frame& frame : frames) {
     if (const std::optional<SourceLanguage> language = language_of_file(frame.file))
       return *language;
@@ -57,7 +57,8 @@ Sketch::Sketch(const Advice& whole, const Finding& one)
       traversal(advice.traversals[finding.traversal]),
       site(advice.sites[traversal.site]),
       origin(advice.profile.catalog.origins[site.origin]),
-      language(language_of(advice.profile.catalog, traversal, origin)),
+      language(language_of(advice.profile.catalog, traversal, origin,
+                           finding.change.placement != Placement::unchanged)),
       type(type_in_code(site.layout.name, language)) {}
 
 std::string Sketch::comment(const std::string& text) const {

@@ -256,7 +256,11 @@ class Adviser {
     ArenaUse& arena = advice_.inputs.front().arena;
     for (const Traversal& traversal : advice_.traversals) {
       const Site& site = advice_.sites[traversal.site];
-      if (site.is_array && (!site.layout.name.empty() || traversal.evidence.key_load) &&
+      const auto is_linked = [&](const Traversal& it) {
+        return it.site == traversal.site && it.kind == WalkKind::pointer_chain;
+      };
+      if (site.is_array && std::ranges::none_of(advice_.traversals, is_linked) &&
+          (!site.layout.name.empty() || traversal.evidence.key_load) &&
           advice_.profile.catalog.origins[site.origin].key() == arena.busiest.key() &&
           !site.layout.name.ends_with("char"))
         arena = {};

@@ -6,6 +6,12 @@ namespace refprof {
 
 namespace {
 
+std::string shared_from_pool(const Sketch& sketch, std::string_view pool,
+                             std::string_view arguments) {
+  return fmt::format("std::allocate_shared<{}>(std::pmr::polymorphic_allocator<>(&{}), {})",
+                     sketch.type.substr(sketch.type.find(" of ") + 4), pool, arguments);
+}
+
 std::string pool_sketch(const Sketch& sketch) {
   const bool is_shared = sketch.finding.change.placement == Placement::by_site;
   const std::string owner = sketch.comment(
@@ -21,9 +27,7 @@ std::string pool_sketch(const Sketch& sketch) {
     cpp = fmt::format("// Use the std::pmr form of the container that grows at {}, built with &{}.",
                       place, pool);
   } else if (sketch.site.layout.wraps_value()) {
-    cpp = fmt::format(
-        "std::allocate_shared<{}>(std::pmr::polymorphic_allocator<>(&{}), ...);  // At {}.",
-        type.substr(type.find(" of ") + 4), pool, place);
+    cpp = fmt::format("{};  // At {}.", shared_from_pool(sketch, pool, "..."), place);
   }
   const size_t held = type.find(" of ");
   return sketch.pick(
@@ -46,6 +50,10 @@ std::string copy_sketch(const Sketch& sketch) {
           fmt::format("Once they are built, copy the nodes in the order in which {} visits them.",
                       loop_place(sketch.advice, sketch.traversal))) +
       '\n';
+  if (sketch.site.layout.wraps_value() && !sketch.site.layout.is_container_node() &&
+      sketch.is_in(SourceLanguage::cpp))
+    return when + "std::pmr::monotonic_buffer_resource pool;\nnode = " +
+           shared_from_pool(sketch, "pool", "*node") + ';';
   if (sketch.site.layout.wraps_value()) {
     const std::string where = sketch.pick("", "a new std::pmr container", "a Vec", "");
     return when + sketch.comment("Insert the elements in that order into " + where + '.');

@@ -33,7 +33,8 @@ std::optional<PcId> sampled_caller(const Profile& profile, PcId pc) {
 std::optional<PcId> preceding_instruction(const Replay& replay, const Catalog& catalog,
                                           UseId followed) {
   std::vector<bool> is_own{false};
-  for (const UseKey& use : replay.uses().subspan(1)) is_own.push_back(is_own_code(catalog, use.pc));
+  for (const UseKey& use : replay.uses().subspan(1))
+    is_own.push_back(has_own_line(catalog, use.pc));
   std::map<PcId, double> weights;
   UseId last = kNoUse;
   for (const Batch& batch : replay.excerpt()) {

@@ -50,8 +50,9 @@ class PrefetchWriter {
           "If the loop is short and the next one's keys follow its own, look ahead into those.");
     }
     for (const std::string& remark : remarks_) lines += '\n' + sketch_.comment(remark);
-    const std::string place = evidence.key_load ? place_of(sketch_.advice, *evidence.key_load)
-                                                : loop_place(sketch_.advice, sketch_.traversal);
+    const std::string place = evidence.key_load && !is_guarded
+                                  ? place_of(sketch_.advice, *evidence.key_load)
+                                  : loop_place(sketch_.advice, sketch_.traversal);
     return sketch_.comment(
                is_guarded ? "In the loop at " + place + ':'
                           : fmt::format("In the loop at {}, while {} more steps remain:", place,
@@ -121,7 +122,8 @@ class PrefetchWriter {
     const bool is_stride = traversal.kind == WalkKind::stride;
     // An inner subscript may be of a small local array, with the real keys on another line.
     const bool has_keys_here =
-        !evidence.key_load || line_of(*evidence.key_load) == line_of(traversal.pc);
+        !evidence.key_load || line_of(*evidence.key_load) == line_of(traversal.pc) ||
+        (loop_ && !elements.empty() && mentions(elements.front(), loop_->variable));
     if (!elements.empty() && !is_stride && has_keys_here) return elements;
     if (loop_ && elements.empty()) {
       std::erase_if(own, [&](const Subscript& it) {

@@ -72,11 +72,14 @@ StepEdit flattened(const Finding& finding, const Replay& replay, const Advice& a
   const uint64_t start = value == layout.fields.end() ? 0 : value->offset;
   std::vector<VisitedBlock> visited = survey.visited[finding.traversal];
   std::ranges::stable_sort(visited, {}, &VisitedBlock::instance);
-  std::vector<uint32_t> index_of(replay.heap().blocks.size());
+  constexpr uint32_t kUnvisited = UINT32_MAX;
+  std::vector<uint32_t> index_of(replay.heap().blocks.size(), kUnvisited);
   for (uint32_t at = 0; at < visited.size(); ++at) index_of[visited[at].block] = at;
   return for_each_step_of(
-      members_of({&finding.traversal, 1}, survey),
+      mapped(replay.uses(),
+             [&](const UseKey& use) { return use.site == survey.code[finding.traversal].site; }),
       [index_of = std::move(index_of), start, bytes = layout.size_bytes - start](Step& step) {
+        if (index_of[step.block] == kUnvisited) return;
         const uint64_t offset = step.offset - std::min(step.offset, start);
         step.address = kMovedHeap + index_of[step.block] * bytes + offset;
         step.producer_distance = 0;

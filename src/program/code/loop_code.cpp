@@ -120,11 +120,12 @@ std::vector<MachineLoop> LoopCode::loops_around(const Pc& pc) {
       const size_t block = function->blocks[at];
       if (!is_inside[block]) continue;
       loop.has_prefetch |= operation.is_prefetch;
-      loop.instructions += operation.effect == x86::Effect::padding ? 0 : 1;
+      const size_t turns = function->nest.header_of[block] == header ? 1 : MachineLoop::kInnerTurns;
+      loop.instructions += operation.effect == x86::Effect::padding ? 0 : turns;
       const bool is_reference = operation.operand && operation.operand->base != x86::kRsp &&
                                 (operation.reads_memory || operation.writes_memory) &&
                                 operation.effect != x86::Effect::padding;
-      loop.references += is_reference ? 1 : 0;
+      loop.references += is_reference ? turns : 0;
       const bool decides =
           operation.effect == x86::Effect::branch &&
           std::ranges::any_of(function->graph.blocks[block].successors,

@@ -10,12 +10,14 @@
 namespace refprof {
 
 struct MachineLoop {
+  /// How often a loop inside it is taken to turn.
+  static constexpr size_t kInnerTurns = 8;
   /// The ELF address of its first instruction.
   uint64_t head = 0;
   /// Those of the branches that close it or leave it.
   std::vector<uint64_t> branches;
   bool has_prefetch = false;
-  /// Its instructions, and those of them that use memory outside the stack frame.
+  /// The instructions of one turn, and those of them that use memory outside the stack frame.
   size_t instructions = 0;
   size_t references = 0;
 };
