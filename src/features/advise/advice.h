@@ -197,6 +197,8 @@ struct HotSpot {
 struct TimeUse {
   bool is_sampled = false;
   double waiting_share = 0;
+  /// That of dense loops which use most of the memory's bandwidth. They are slow without waiting.
+  double streaming_share = 0;
   /// Largest first.
   std::vector<HotSpot> hot_spots;
 };

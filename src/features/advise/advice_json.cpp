@@ -130,6 +130,7 @@ Json time_to_json(const Advice& advice) {
   });
   return {{"sampled", advice.time.is_sampled},
           {"waiting_share", advice.time.waiting_share},
+          {"streaming_share", advice.time.streaming_share},
           {"hot_spots", spots}};
 }
 

@@ -280,7 +280,10 @@ class Adviser {
               (replay_.recording().facts().peak_heap_bytes <= holder->size_bytes() &&
                std::ranges::none_of(advice_.traversals, streams)));
     };
-    if (holder != levels.end() && saw_all_data()) {
+    // A shared line costs the same whatever the size of the data.
+    const bool is_about_sharing =
+        !advice_.findings.empty() && advice_.findings.front().change.remedy == Remedy::pad;
+    if (holder != levels.end() && saw_all_data() && !is_about_sharing) {
       notes.push_back(fmt::format(
           "the run fits in the cache: it touches about {:.0f} KiB, and level {} holds {} KiB.  "
           "If real inputs are larger, record one of those, as the gains will differ",

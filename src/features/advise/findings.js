@@ -172,5 +172,7 @@ if (advice.working_set.length) {
                          'The run was seen in bursts, so what still misses at the right end may have been used between them.' :
                          'What still misses at its right end is touched for the first time.')));
   byId('findings').after(Object.assign(workingSet, {id: 'working-set'}));
+  document.querySelector('nav a[href="#findings"]').after(
+      Object.assign(element('a', '', 'Working set'), {href: '#working-set'}));
   showWorkingSet(workingSet);
 }

@@ -2,6 +2,7 @@
 // tries the changes again on smaller caches.
 #include <set>
 
+#include "analysis/machine/clock.h"
 #include "analysis/profile/sampled_places.h"
 #include "features/advise/survey.h"
 
@@ -32,6 +33,30 @@ std::vector<HotSpot> hot_spots_of(const Survey& survey, const Advice& advice) {
   std::erase_if(spots, [](const HotSpot& spot) { return spot.share < kLeastHotShare; });
   spots.resize(std::min(spots.size(), kMaxHotSpots));
   return spots;
+}
+
+double streaming_share_of(const Survey& survey, const Advice& advice) {
+  constexpr double kLeastBandwidthShare = 0.5;
+  if (!survey.real_time) return 0;
+  // By loop: its share of the time, and the share that memory needs to deliver its lines.
+  std::map<uint32_t, std::pair<double, double>> loops;
+  for (size_t index = 0; index < survey.code.size(); ++index) {
+    const Traversal& traversal = advice.traversals[index];
+    const OffsetUse& offsets = survey.uses[survey.code[index].members.front()].offsets;
+    if (traversal.kind != WalkKind::stride ||
+        offsets.most_offset - offsets.least_offset < advice.machine.levels.back().size_bytes())
+      continue;
+    const double lines =
+        static_cast<double>(traversal.visits) * traversal.lines_per_visit / advice.bursts.share;
+    auto& [share, bus_share] = loops[survey.code[index].part];
+    share = traversal.time_share.value_or(0);
+    bus_share += lines * to_ns(advice.machine.delays.stream_occupancy[kMemory]) /
+                 survey.real_time->sampled_ns();
+  }
+  double sum = 0;
+  for (const auto& [part, shares] : loops)
+    sum += shares.second > kLeastBandwidthShare * shares.first ? shares.first : 0;
+  return sum;
 }
 
 /// The smallest cache that removes nine tenths of the misses that any cache can.
@@ -103,6 +128,7 @@ std::optional<Forecast> forecast_of(const Replay& replay, const Survey& survey,
 
 void add_outlook(const Replay& replay, const Survey& survey, Advice& advice) {
   advice.time.hot_spots = hot_spots_of(survey, advice);
+  advice.time.streaming_share = streaming_share_of(survey, advice);
   if (advice.findings.empty()) advice.forecast = forecast_of(replay, survey, advice);
 }
 

@@ -32,6 +32,13 @@ std::string whether_memory_limits(const Advice& advice) {
         share < kLeastNotableShare ? "Memory is not the limit" : "Memory may be the limit",
         100 * share);
   }
+  if (advice.time.streaming_share >= std::max(share, kLeastLimitingShare)) {
+    return fmt::format(
+        "Memory's bandwidth is the limit: {:.0f}% of the time goes to dense loops that stream "
+        "through more data than the caches hold. Only smaller elements or fewer passes can help "
+        "those.",
+        100 * advice.time.streaming_share);
+  }
   return fmt::format("{}: the run waits for it about {:.0f}% of the time.",
                      share >= kLeastLimitingShare  ? "Memory is the limit"
                      : share >= kLeastNotableShare ? "Memory is not the main limit"

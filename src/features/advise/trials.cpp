@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/machine/clock.h"
+#include "features/advise/advice_words.h"
 #include "features/advise/survey.h"
 
 namespace refprof {
@@ -27,9 +28,17 @@ constexpr double kSameOrder = 0.99;
 constexpr double kRepeated = 1.5;
 constexpr double kInterleaved = 0.2;
 
-/// The hot fields of the site's worst traversal, and then of those that repeat and stall at least a
-/// twentieth as much.
-std::vector<uint32_t> hot_fields_of(uint32_t site, const Advice& advice) {
+bool loads_field(const TraversalCode& code, const Site& site, uint32_t field,
+                 const Survey& survey) {
+  return std::ranges::any_of(code.members, [&](UseId use) {
+    return !survey.uses[use].stores &&
+           std::ranges::count(fields_under(site, survey.uses[use]), field) > 0;
+  });
+}
+
+/// The hot fields of the site's worst traversal, and then those that others load, if these repeat
+/// and stall at least a twentieth as much.
+std::vector<uint32_t> hot_fields_of(uint32_t site, const Advice& advice, const Survey& survey) {
   const auto first = std::ranges::find(advice.traversals, site, &Traversal::site);
   const std::vector<Field>& all = advice.sites[site].layout.fields;
   std::vector<uint32_t> fields;
@@ -38,8 +47,12 @@ std::vector<uint32_t> hot_fields_of(uint32_t site, const Advice& advice) {
         &traversal == &*first ||
         (traversal.repetitions() >= kRepeated && traversal.stall_share >= first->stall_share / 20);
     if (traversal.site != site || !matters) continue;
+    const TraversalCode& code = survey.code[&traversal - advice.traversals.data()];
     std::vector<uint32_t> own = traversal.hot_fields;
-    std::erase_if(own, [&](uint32_t field) { return std::ranges::count(fields, field) > 0; });
+    std::erase_if(own, [&](uint32_t field) {
+      return std::ranges::count(fields, field) > 0 ||
+             (&traversal != &*first && !loads_field(code, advice.sites[site], field, survey));
+    });
     std::ranges::stable_sort(own, std::greater(), [&](uint32_t it) { return all[it].alignment; });
     fields.insert(fields.end(), own.begin(), own.end());
   }
@@ -177,8 +190,12 @@ class TrialPlanner {
     // Smaller or closer nodes would only put more of them into a line that threads fight over.
     if (traversal.evidence.shared_line) return;
     const bool is_new_site = tried_sites_.insert(traversal.site).second;
-    const std::vector<uint32_t> hot = hot_fields_of(traversal.site, advice_);
+    const std::vector<uint32_t> hot = hot_fields_of(traversal.site, advice_, survey_);
     for (const Placement placement : placements(traversal, survey_.visited[index])) {
+      // The order of a loop that is still making the nodes is known too late.
+      if (placement == Placement::by_visit &&
+          loop_place(advice_, traversal) == site_place(advice_, site))
+        continue;
       // Placing by site, or not at all, is the same trial for every traversal of the site.
       if (placement <= Placement::by_site && !is_new_site) continue;
       const FieldChange pointless =
