@@ -4,6 +4,7 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
+#include "advice/findings.h"
 #include "features/advise/source_syntax.h"
 #include "support/workspace.h"
 
@@ -176,6 +177,21 @@ int main(int argc, char** argv) {
 )");
   EXPECT_THAT(advice.at("findings").dump() + advice.at("rejected").dump(),
               HasAll({"if (k + ", "prefetch(&a[keys[k + ", "prefetch(&b[keys[k + "}));
+}
+
+TEST_F(Sketches, AStencilIsNotToldToAlign) {
+  const nlohmann::json advice =
+      advise_on("a.c", "clang -O2", R"(_Alignas(64) double a[16][32], b[16][32];
+int main(void) {
+  for (int round = 0; round < 300; round++) {
+    for (int i = 1; i < 15; i++)
+      for (int j = 1; j < 31; j++) b[i][j] = a[i][j - 1] + a[i][j] + a[i][j + 1] + a[i - 1][j] + a[i + 1][j];
+    __asm__ volatile("" : : "r"(a), "r"(b) : "memory");
+  }
+}
+)");
+  EXPECT_THAT(advice.at("findings"), testing::IsEmpty());
+  EXPECT_EQ(finding_of_kind({{"findings", advice.at("rejected")}}, "align"), nullptr);
 }
 
 TEST(SourceSyntax, ReadsUsualLinesAndNoOthers) {

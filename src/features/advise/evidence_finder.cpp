@@ -232,6 +232,11 @@ std::optional<SharedLine> EvidenceFinder::find_shared_line(const TraversalCode& 
 }
 
 void EvidenceFinder::find_line_splits(const TraversalCode& code, Evidence& evidence) const {
+  // A stencil's vectors lie beside each other, so aligning some of them misaligns the others.
+  const auto is_shifted = [&](UseId use) {
+    return 3 * survey_.uses[use].out_of_phase > survey_.uses[use].timed_references;
+  };
+  if (std::ranges::any_of(code.body, is_shifted)) return;
   uint64_t splits = 0;
   uint64_t references = 0;
   for (const UseId use : code.members) {
