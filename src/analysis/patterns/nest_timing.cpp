@@ -56,11 +56,14 @@ class NestTimer {
   void run_turn(uint64_t row, uint64_t column) {
     for (uint32_t at = nest_.rows[row]; at < nest_.rows[row + 1]; ++at) {
       const auto& [address, shift, use, size_bytes, is_store] = nest_.sweep[at];
+      Pace pace = paces_[use];
+      // What kept the misses of a column walk from overlapping says nothing of a dense loop.
+      if (order_.is_swapped) pace.window = Pace::kWidestWindow;
       time_ += machine_.access({.address = address + column * shift,
                                 .size_bytes = size_bytes,
                                 .instruction = use,
                                 .is_store = is_store,
-                                .pace = paces_[use]});
+                                .pace = pace});
     }
   }
 

@@ -64,6 +64,7 @@ class Trier {
       if (variants[at].size() == 1) outcomes[at] = {realised(trials[at], timings[next].use_ns)};
       if (variants[at].size() == 2)
         outcomes[at] = extended(trials[at], timings[next], timings[next + 1]);
+      if (may_be_prefetched_already(trials[at])) outcomes[at].worst = before_;
       add_gains(trials[at], outcomes[at]);
     }
     return trials;
@@ -89,6 +90,14 @@ class Trier {
     variants.push_back({.machine = variants[0].machine, .paces = survey_.paces});
     variants[0].first_timed_batch = variants[1].first_timed_batch = middle_batch(trial.traversal);
     return variants;
+  }
+
+  /// In a loop with little work, the processor may look as far ahead by itself as a prefetch does.
+  bool may_be_prefetched_already(const Finding& trial) const {
+    const Traversal& traversal = advice_.traversals[trial.traversal];
+    const UseId lead = survey_.code[trial.traversal].members.front();
+    return trial.change.prefetch_distance != 0 && traversal.kind != WalkKind::pointer_chain &&
+           survey_.paces[lead].window >= 2 * trial.change.prefetch_distance;
   }
 
   /// The model's huge pages end nearly all page walks, and a machine's may not.
