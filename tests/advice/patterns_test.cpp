@@ -100,6 +100,7 @@ TEST(Sharing, IsNotSeenBetweenAThreadThatPreparesAndOneThatWorks) {
 TEST(WorkingSet, AgreesWithAPlainListOfRecentLines) {
   std::mt19937 random(1);
   std::vector<Step> steps;
+  steps.reserve(12000);
   for (int at = 0; at < 12000; ++at)
     steps.push_back(step_at(1, 64 * (random() % (at % 2 == 0 ? 100 : 2000))));
   WorkingSet working_set({0, 0}, 1);

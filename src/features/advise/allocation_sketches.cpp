@@ -169,7 +169,7 @@ std::string sketch_alignment(const Sketch& sketch) {
 
 std::string sketch_huge_pages(const Sketch& sketch) {
   const std::string call = "madvise(start, bytes, MADV_HUGEPAGE);";
-  const std::string code =
+  std::string code =
       sketch.comment(fmt::format("For {}, before the first write, on a range aligned to 2 MiB:",
                                  places_of_sites(sketch))) +
       '\n' +

@@ -22,7 +22,7 @@ class NestWriter {
 
   std::string interchange() {
     for (size_t level = 1; level < headers_.size(); ++level) free_from(0, level);
-    std::ranges::rotate(headers_, headers_.begin() + 1);
+    std::rotate(headers_.begin(), headers_.begin() + 1, headers_.end());
     remark(
         "What stood between these loops gets a loop of its own, before or after them.\n"
         "A sum that the inner loop kept in a variable goes into an array.");
