@@ -15,6 +15,9 @@ constexpr double kLeastTrust = 0.5;
 constexpr double kMostTrust = 1.6;
 /// A gain that counts on vectors has less room to be better still.
 constexpr double kMostTrustInVectors = 1.1;
+/// Another container also saves branches, and lets one look-up overlap with the next.
+constexpr double kMostTrustInContainers = 3;
+constexpr double kUnsharedReferenceNs = 0.7;
 /// Without samples, the references are taken to have at least this share of the run's time.
 constexpr double kLeastModelledShare = 0.4;
 constexpr uint64_t kVectorBytes = 32;
@@ -64,7 +67,7 @@ class Trier {
       if (variants[at].size() == 1) outcomes[at] = {realised(trials[at], timings[next].use_ns)};
       if (variants[at].size() == 2)
         outcomes[at] = extended(trials[at], timings[next], timings[next + 1]);
-      if (may_be_prefetched_already(trials[at])) outcomes[at].worst = before_;
+      allow_for_doubts(trials[at], outcomes[at]);
       add_gains(trials[at], outcomes[at]);
     }
     return trials;
@@ -90,6 +93,18 @@ class Trier {
     variants.push_back({.machine = variants[0].machine, .paces = survey_.paces});
     variants[0].first_timed_batch = variants[1].first_timed_batch = middle_batch(trial.traversal);
     return variants;
+  }
+
+  /// Widens the range by what the model cannot know of the change.
+  void allow_for_doubts(const Finding& trial, Aftermath& after) const {
+    if (may_be_prefetched_already(trial)) after.worst = before_;
+    if (trial.change.remedy == Remedy::container) after.most_trust = kMostTrustInContainers;
+    if (trial.change.remedy != Remedy::pad) return;
+    // All that makes a contended loop slow may come from the sharing.
+
+    for (const UseId use : survey_.code[trial.traversal].body)
+      after.best[use] =
+          std::min(after.best[use], survey_.uses[use].run_references * kUnsharedReferenceNs);
   }
 
   /// In a loop with little work, the processor may look as far ahead by itself as a prefetch does.
@@ -218,7 +233,9 @@ class Trier {
       range = {1 / (1 - kLeastModelledShare * (1 - kept)), run_gain(after.best)};
     }
     const double likely = finding.whole_run_gain.value_or(finding.run_gain);
-    range = {std::min({range.low, range.high, likely}), std::max({range.low, range.high, likely})};
+    // A large gain in a small loop would give a narrow range, but the loop's share is unsure too.
+    range = {std::min({range.low, range.high, likely, std::pow(likely, kLeastTrust)}),
+             std::max({range.low, range.high, likely})};
   }
 
   const Replay& replay_;
