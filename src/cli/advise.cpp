@@ -44,9 +44,9 @@ class Advise final : public Subcommand {
       options.types.push_back(parse_flag("--type", text, parse_type_override));
     }
     Output output = result_.open(source_.traces(), program);
-    const std::optional<HierarchyShape> measured = machine_ ? std::nullopt : measured_host();
-    options.is_machine_measured = measured.has_value();
-    options.machine = measured.value_or(machine_.value_or(share_of_host()));
+    const std::optional<HierarchyShape> machine = machine_ ? machine_ : measured_host();
+    options.is_machine_measured = machine && !machine_;
+    options.machine = machine ? *machine : share_of_host();
     const Advice advice = with_progress(
         [&](Progress& progress) { return advise(sources, analysis_, options, progress); });
     const bool crashed = std::ranges::any_of(advice.inputs, &InputRun::crashed);

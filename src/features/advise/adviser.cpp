@@ -246,13 +246,8 @@ class Adviser {
     }
   }
 
-  void add_notes() {
-    std::vector<std::string>& notes = advice_.notes;
-    if (advice_.profile.references() == 0) {
-      notes.emplace_back("there are no references");
-      return;
-    }
-    // A huge block whose elements the loops step through is an array, and no arena.
+  /// A huge block whose elements the loops step through is an array, and no arena.
+  void drop_arena_if_it_is_an_array() {
     ArenaUse& arena = advice_.inputs.front().arena;
     for (const Traversal& traversal : advice_.traversals) {
       const Site& site = advice_.sites[traversal.site];
@@ -265,6 +260,15 @@ class Adviser {
           !site.layout.name.ends_with("char"))
         arena = {};
     }
+  }
+
+  void add_notes() {
+    std::vector<std::string>& notes = advice_.notes;
+    if (advice_.profile.references() == 0) {
+      notes.emplace_back("there are no references");
+      return;
+    }
+    drop_arena_if_it_is_an_array();
     const std::vector<CacheShape>& levels = options_.machine.levels;
     const auto holder = std::ranges::find_if(levels, [&](const CacheShape& level) {
       return static_cast<double>(level.size_bytes()) >= touched_bytes_;

@@ -101,7 +101,6 @@ class Trier {
     if (trial.change.remedy == Remedy::container) after.most_trust = kMostTrustInContainers;
     if (trial.change.remedy != Remedy::pad) return;
     // All that makes a contended loop slow may come from the sharing.
-
     for (const UseId use : survey_.code[trial.traversal].body)
       after.best[use] =
           std::min(after.best[use], survey_.uses[use].run_references * kUnsharedReferenceNs);
