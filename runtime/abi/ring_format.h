@@ -37,7 +37,7 @@ enum ControlKind {
   kControlPoolFree,        // start, pool, the objects inside it stay
 };
 
-enum RingAccessKind { kRingLoad, kRingStore, kRingValue };
+enum RingAccessKind { kRingLoad, kRingStore, kRingValue, kRingPrefetch };
 
 enum BlockFlag {
   kBlockFlagShift = 32,

@@ -1,7 +1,7 @@
 // The public functions that make, compare, merge and simulate profiles.
+#include "analysis/costs/costed_profile.h"
 #include "analysis/profile/comparison.h"
 #include "analysis/profile/merge.h"
-#include "analysis/profile/profile_builder.h"
 #include "analysis/profile/profile_file.h"
 #include "api/internals.h"
 #include "base/error.h"
@@ -81,14 +81,17 @@ std::vector<std::string> Profile::warnings() const {
 Profile analyze(const Trace& trace, const Options& options) {
   const auto& source = Internals::of(trace);
   Progress unseen;
+  const AnalysisOptions analysis = analysis_of(options);
+  Recording recording(source, {analysis.references}, unseen);
   return Internals::profile(
-      {"the profile of " + source->name(), profile_of(source, analysis_of(options), unseen)});
+      {"the profile of " + source->name(), costed_profile_of(recording, analysis)});
 }
 
 Comparison compare(const Profile& test, const Profile& train) {
   const std::vector<NamedProfile> both = named({test, train});
   require_comparable(both);
-  const refprof::Comparison own = refprof::compare(both[0].profile, both[1].profile);
+  const refprof::Comparison own =
+      refprof::compare(both[0].profile, both[1].profile, both[0].name, both[1].name);
   return {own.exact.overlap,       own.set.overlap,           own.hybrid.overlap,
           own.instruction.overlap, own.exact.static_coverage, own.exact.dynamic_coverage,
           own.exact.similarity,    own.exact.relative_entropy};

@@ -27,8 +27,8 @@ struct ChunkFormat {
 };
 
 inline constexpr size_t kMagicBytes = 8;
-inline constexpr ChunkFormat kTraceFormat{"trace", "REFPROFT", 1, 16 << 20};
-inline constexpr ChunkFormat kProfileFormat{"profile", "REFPROFP", 1, 4 << 20, 200};
+inline constexpr ChunkFormat kTraceFormat{"trace", "REFPROFT", 2, 16 << 20};
+inline constexpr ChunkFormat kProfileFormat{"profile", "REFPROFP", 2, 4 << 20, 200};
 
 class ChunkWriter {
  public:

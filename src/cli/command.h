@@ -26,6 +26,7 @@ void accept_program(CLI::App& command);
 std::unique_ptr<Subcommand> make_record(CLI::App& app);
 std::unique_ptr<Subcommand> make_analyze(CLI::App& app);
 std::unique_ptr<Subcommand> make_report(CLI::App& app);
+std::unique_ptr<Subcommand> make_diff(CLI::App& app);
 std::unique_ptr<Subcommand> make_compare(CLI::App& app);
 std::unique_ptr<Subcommand> make_simulate(CLI::App& app);
 std::unique_ptr<Subcommand> make_merge(CLI::App& app);

@@ -35,6 +35,10 @@ class Compare final : public Subcommand {
     paths.insert(paths.begin(), test_);
     Output output = result_.open(paths);
     const Comparison comparison = compare_files(test_, train_);
+    if (const auto& why = comparison.why_cut_otherwise) {
+      if (least_overlap_ > 0) fail("--fail-under cannot be checked: {}", *why);
+      if (result_.format == "json") warn({*why});
+    }
     const ComparisonView view{test_, train_, match_, result_.top()};
     output.write(result_.format == "json" ? comparison_as_json(comparison, view)
                                           : comparison_as_text(comparison, view));

@@ -25,6 +25,7 @@ ExitStatus run_command_line(const std::vector<std::string>& words) {
   for (const auto& [name, make] : {std::make_pair("record", make_record),
                                    {"analyze", make_analyze},
                                    {"report", make_report},
+                                   {"diff", make_diff},
                                    {"compare", make_compare},
                                    {"merge", make_merge},
                                    {"simulate", make_simulate},

@@ -74,7 +74,8 @@ struct ResultOptions {
 
   /// How many items to list. Without `--top`, formats for programs have all of them.
   size_t top() const {
-    return given_top.value_or(format == "text" || format == "dot" ? top_in_text : SIZE_MAX);
+    const bool is_brief = format == "text" || format == "dot" || format == "markdown";
+    return given_top.value_or(is_brief ? top_in_text : SIZE_MAX);
   }
   /// Opens the output, which must not replace the inputs, the program or its arguments.
   Output open(const std::vector<std::string>& inputs,

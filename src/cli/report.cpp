@@ -12,7 +12,8 @@ namespace {
 class Report final : public Subcommand {
  public:
   explicit Report(CLI::App& app) {
-    app.description("Show a profile's totals and its hottest signatures");
+    app.description(
+        "Show a profile's costliest loops, with their data and their hottest signatures");
     app.footer(
         "Examples:\n"
         "  refprof report a.refprof --top 5\n"
@@ -20,7 +21,7 @@ class Report final : public Subcommand {
         "  refprof report a.refprof --format html -o a.html\n"
         "  refprof report a.refprof --format pprof -o a.pb.gz");
     app.add_option("PROFILE", profile_, "The profile")->required()->type_name("");
-    add_top_option(app, result_, "signatures", 10, "text and dot");
+    add_top_option(app, result_, "loops and signatures", 10, "text and dot");
     add_count(app, "--thread", thread_, "Show only this thread's signatures, as text or JSON");
     add_result_options(app, result_, {"text", "json", "html", "csv", "dot", "pprof", "callgrind"});
   }

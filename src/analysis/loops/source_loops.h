@@ -11,6 +11,9 @@ namespace refprof {
 /// loop was inlined there, and is empty if the debug info does not tell.
 std::vector<Frame> source_loops_around(const Pc& pc, LoopCode& code, Namer& namer);
 
+/// Gives these instructions their LoopMark.
+void mark_loops(Catalog& catalog, std::span<const PcId> pcs, LoopCode& code, Namer& namer);
+
 /// Pairs of the instructions that are copies of one statement in one loop of the source.
 std::vector<std::pair<PcId, PcId>> copies_among(std::span<const PcId> pcs, LoopCode& code,
                                                 Namer& namer);

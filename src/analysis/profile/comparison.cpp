@@ -78,13 +78,18 @@ LostOverlap Comparison::lost(Match match) const {
   return {proportions, all - proportions};
 }
 
-Comparison compare(const Profile& test, const Profile& train) {
+Comparison compare(const Profile& test, const Profile& train, const std::string& test_name,
+                   const std::string& train_name) {
   Comparison comparison;
   CatalogUnion catalogs;
   EventTable exact;
   std::vector<EventWeights> by_pc;
   const auto add_side = [&](const Profile& profile, double EventWeights::*side) {
     const CatalogUnion::Mapping mapping = catalogs.add(profile.catalog);
+    if (mapping.is_other_build) {
+      comparison.matched_code = {
+          0, matched_percent(test_name, catalogs.catalog(), train_name, profile, mapping)};
+    }
     by_pc.resize(catalogs.catalog().instructions.size());
     for (size_t pc = 0; pc < mapping.pcs.size(); ++pc) {
       by_pc[mapping.pcs[pc]].*side += profile.references_by_pc[pc];
@@ -103,6 +108,8 @@ Comparison compare(const Profile& test, const Profile& train) {
   add_side(train, &EventWeights::train);
   comparison.exact = measure(exact.events);
   comparison.instruction = measure(by_pc);
+  if (comparison.matched_code)
+    comparison.matched_code->test = 100 * comparison.instruction.dynamic_coverage;
   match_by_sets(exact.events, comparison);
   comparison.catalog = std::move(catalogs.catalog());
   return comparison;

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/profile/compatibility.h"
 #include "analysis/profile/metrics.h"
-#include "analysis/profile/profile.h"
 
 namespace refprof {
 
@@ -63,6 +63,11 @@ struct Comparison {
   Metrics exact, set, hybrid;
   /// The metrics of the plain reference counts per PC.
   Metrics instruction;
+  /// If the builds differ: the percentages of each profile's references whose instructions the
+  /// other has too.
+  std::optional<EventWeights> matched_code;
+  /// If it is set, the profiles were cut by different rules, so only `instruction` means anything.
+  std::optional<std::string> why_cut_otherwise;
   Catalog catalog;
   /// The test's signatures, hottest first, then those that only the train has.
   std::vector<ComparedSignature> signatures;
@@ -74,6 +79,9 @@ struct Comparison {
   }
 };
 
-Comparison compare(const Profile& test, const Profile& train);
+/// Fails if they are of different programs.
+Comparison compare(const Profile& test, const Profile& train,
+                   const std::string& test_name = "the test profile",
+                   const std::string& train_name = "the train profile");
 
 }  // namespace refprof

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/numbers.h"
 
 namespace refprof {
 
@@ -11,6 +12,21 @@ namespace {
 
 bool has_identity(const std::vector<Module>& modules, const Module& module) {
   return std::ranges::count(modules, module.identity, &Module::identity) > 0;
+}
+
+/// A library's releases differ in what follows its ".so".
+std::string stem_of(const Module& module) {
+  const std::string name = module.file_name();
+  return name.substr(0, name.find(".so."));
+}
+
+/// Whether `other` has another build of this module, which `own` lacks.
+bool has_further_build(const std::vector<Module>& other, const std::vector<Module>& own,
+                       const Module& module) {
+  return std::ranges::any_of(other, [&](const Module& it) {
+    return it.identity != module.identity && stem_of(it) == stem_of(module) &&
+           !has_identity(own, it);
+  });
 }
 
 std::optional<std::string> option_difference(const AnalysisOptions& a, const AnalysisOptions& b) {
@@ -51,25 +67,109 @@ void require_one_build(const std::string& first_name, const std::vector<Module>&
   }
 }
 
-void ComparableProfiles::add(const NamedProfile& added) {
+bool are_other_builds(const std::vector<Module>& first, const std::vector<Module>& second) {
+  const auto replaces_any = [](const std::vector<Module>& other, const std::vector<Module>& own) {
+    return std::ranges::any_of(own,
+                               [&](const Module& it) { return has_further_build(other, own, it); });
+  };
+  return program_of(first).identity != program_of(second).identity || replaces_any(first, second) ||
+         replaces_any(second, first);
+}
+
+bool lacks_or_replaces(const std::vector<Module>& other, const std::vector<Module>& own,
+                       const Module& module) {
+  const bool is_other_program =
+      module == program_of(own) && module.identity != program_of(other).identity;
+  return is_other_program || !has_identity(other, module) || has_further_build(other, own, module);
+}
+
+double matched_percent(const std::string& earlier_name, const Catalog& earlier,
+                       const std::string& name, const Profile& added,
+                       const CatalogUnion::Mapping& mapping) {
+  constexpr double kLeastShareOfProgram = 0.05;
+  const Catalog& catalog = added.catalog;
+  const Module program = program_of(catalog.modules);
+  const Module earlier_program = program_of(earlier.modules);
+  absl::flat_hash_set<std::string_view> sources;
+  for (const Instruction& it : std::span(earlier.instructions).first(mapping.known_pcs)) {
+    if (!it.frames.empty() && earlier.modules[it.pc.module] == earlier_program)
+      sources.insert(it.frames.back().file_name());
+  }
+  sources.erase("");
+  bool is_related = program.file_name() == earlier_program.file_name() ||
+                    program.identity == earlier_program.identity;
+  // Each pair is of all references, and of the matched ones.
+  std::array<double, 2> all{};
+  std::array<double, 2> in_program{};
+  for (const PcId pc : ids_below<PcId>(catalog.instructions.size())) {
+    const Instruction& it = catalog.instructions[pc];
+    const bool is_in_program = catalog.modules[it.pc.module] == program;
+    is_related |=
+        is_in_program && !it.frames.empty() && sources.contains(it.frames.back().file_name());
+    for (size_t kind = 0; kind < (mapping.pcs[pc] < mapping.known_pcs ? 2U : 1U); ++kind) {
+      all[kind] += added.references_by_pc[pc];
+      in_program[kind] += is_in_program ? added.references_by_pc[pc] : 0;
+    }
+  }
+  if (!is_related && ratio(in_program[1], in_program[0]) < kLeastShareOfProgram) {
+    fail("{} and {} are not of one program: {} and {} have next to no code in common", earlier_name,
+         name, earlier_program.path, program.path);
+  }
+  return 100 * ratio(all[1], all[0]);
+}
+
+std::optional<std::string> ComparableProfiles::cuts_difference(const Traits& one,
+                                                               const Traits& other) {
+  if (one.cuts.version < other.cuts.version) {
+    return fmt::format("the streams of {} were cut by an earlier release's rule; {}", one.name,
+                       kUpgradeStep);
+  }
+  if (one.cuts.version == 0 && other.cuts.version == 0 &&
+      build_difference(one.modules, other.modules)) {
+    return fmt::format(
+        "{} and {} are of two builds, and an earlier release cut the streams of each build "
+        "differently; for each, {}",
+        one.name, other.name, kUpgradeStep);
+  }
+  for (const Module& module : other.modules) {
+    if (std::ranges::count(one.cuts.unread_modules, module.identity) > 0 &&
+        std::ranges::count(other.cuts.unread_modules, module.identity) == 0) {
+      return fmt::format(
+          "the streams of {} were cut without the code of {}; put that build back, and analyze the "
+          "trace again",
+          one.name, module.path);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> ComparableProfiles::add_if_cut_otherwise(const NamedProfile& added) {
   const auto& [name, profile] = added;
-  const bool plain = profile.catalog.has_plain_events();
+  Traits own{name, profile.catalog.has_plain_events(), profile.options, profile.catalog.modules,
+             profile.cuts};
   for (const Traits& earlier : earlier_) {
-    if (plain != earlier.has_plain_events) {
+    if (own.has_plain_events != earlier.has_plain_events) {
       fail("{} and {} are not comparable: one has signatures, and one plain events", earlier.name,
            name);
     }
-    if (plain) return;
-    auto difference = option_difference(earlier.options, profile.options);
-    if (!difference) difference = build_difference(earlier.modules, profile.catalog.modules);
-    if (difference) {
-      fail("{} and {} are not comparable: {}; record both with one build and the same options",
-           earlier.name, name, *difference);
+    if (own.has_plain_events) return std::nullopt;
+    if (const auto difference = option_difference(earlier.options, own.options)) {
+      fail("{} and {} are not comparable: {}; record both with the same options", earlier.name,
+           name, *difference);
     }
+    if (auto difference = cuts_difference(earlier, own)) return difference;
+    if (auto difference = cuts_difference(own, earlier)) return difference;
     // Any later profile that fits the earlier one fits this one too, so it need not be kept.
-    if (earlier.modules == profile.catalog.modules) return;
+    if (earlier.modules == own.modules) return std::nullopt;
   }
-  earlier_.push_back({name, plain, profile.options, profile.catalog.modules});
+  earlier_.push_back(std::move(own));
+  return std::nullopt;
+}
+
+void ComparableProfiles::add(const NamedProfile& added) {
+  if (const auto difference = add_if_cut_otherwise(added)) {
+    fail("{} and {} are not comparable: {}", earlier_.front().name, added.name, *difference);
+  }
 }
 
 void require_comparable(std::span<const NamedProfile> profiles) {

@@ -42,10 +42,19 @@ struct MergeFactors {
 
 class Merger {
  public:
-  void add(const Profile& profile, const MergeFactors& factors) {
+  /// Returns the input's `matched_percent`, if it is of a further build.
+  std::optional<double> add(const NamedProfile& input, const MergeFactors& factors) {
+    const Profile& profile = input.profile;
     if (merged_.runs.empty()) {
-      merged_ = {.options = profile.options, .threshold = profile.threshold};
+      merged_ = {.options = profile.options,
+                 .threshold = profile.threshold,
+                 .cuts = profile.cuts,
+                 .machine = profile.machine};
+      first_name_ = input.name;
     }
+    for (const std::string& it : profile.cuts.unread_modules)
+      index_or_append(merged_.cuts.unread_modules, it);
+    if (merged_.machine != profile.machine) merged_.machine = 0;
     merged_.runs.insert(merged_.runs.end(), profile.runs.begin(), profile.runs.end());
     merged_.loads += profile.loads;
     merged_.stores += profile.stores;
@@ -70,6 +79,12 @@ class Merger {
                                  factors.accesses * it.accesses});
     }
     merged_.samples = summed_places(std::move(merged_.samples));
+    for (const auto& [pc, origin, field, cost] : profile.costs) {
+      costs_[{mapping.pcs[pc], origin == kUnknownOrigin ? origin : mapping.origins[origin], field}]
+          .add(cost, factors.references);
+    }
+    if (!mapping.is_other_build) return std::nullopt;
+    return matched_percent(first_name_, catalogs_.catalog(), input.name, profile, mapping);
   }
 
   Profile finish() {
@@ -78,6 +93,7 @@ class Merger {
     const std::vector<uint32_t> new_index = sort_signatures(merged_.signatures);
     flow_.renumber(new_index, new_index.size(), SIZE_MAX);
     merged_.signature_flow = flow_.edges();
+    if (merged_.machine != 0) merged_.costs = listed(costs_);
     return std::move(merged_);
   }
 
@@ -98,7 +114,9 @@ class Merger {
   }
 
   Profile merged_;
+  std::string first_name_;
   CatalogUnion catalogs_;
+  UseCosts costs_;
   absl::flat_hash_map<std::vector<PcId>, uint32_t> indices_;
   FlowCounter flow_;
 };
@@ -135,12 +153,15 @@ Profile merge_each(size_t count, const std::function<const NamedProfile&(size_t)
   const std::vector<double> access_factors = factors_for(accesses, options);
   Merger merger;
   for (size_t index = 0; index < count; ++index) {
-    const auto& [name, profile] = profile_at(index);
+    const NamedProfile& input = profile_at(index);
+    const auto& [name, profile] = input;
     if (profile.hot_heat() != heats[index] || references_of_pcs(profile) != references[index]) {
       fail("{}: it changed during the merge; merge again", name);
     }
-    merger.add(profile, {heat_factors[index], reference_factors[index], time_factors[index],
-                         access_factors[index]});
+    const std::optional<double> matched =
+        merger.add(input, {heat_factors[index], reference_factors[index], time_factors[index],
+                           access_factors[index]});
+    if (matched && options.on_other_build) options.on_other_build(name, *matched);
   }
   return merger.finish();
 }

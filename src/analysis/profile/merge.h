@@ -14,6 +14,8 @@ struct MergeOptions {
   bool scaled = true;
   /// One positive factor for each profile, or none.
   std::vector<double> weights;
+  /// Hears of each profile of a further build, with its `matched_percent`.
+  std::function<void(const std::string& name, double percent)> on_other_build;
 };
 
 /// One profile of all the runs, matching signatures exactly. Fails unless they are comparable.

@@ -16,10 +16,27 @@ auto sum_over(const std::vector<Item>& items, Part part) {
 
 }  // namespace
 
+void Cost::add(const Cost& other, double factor) {
+  for (double Cost::*const part :
+       {&Cost::references, &Cost::l1_misses, &Cost::l2_misses, &Cost::l3_misses, &Cost::tlb_misses,
+        &Cost::stall_ns, &Cost::watched_misses, &Cost::used_bytes, &Cost::hot_references}) {
+    this->*part += factor * other.*part;
+  }
+}
+
 std::vector<double> Profile::heat_by_origin() const {
   std::vector<double> heats(catalog.origins.size());
   for (const Signature& signature : signatures) {
     for (const Touch& touch : signature.touches) heats[touch.origin] += touch.heat;
+  }
+  return heats;
+}
+
+std::vector<double> Profile::heat_by_pc() const {
+  std::vector<double> heats(catalog.instructions.size());
+  for (const Signature& signature : signatures) {
+    const double count = signature.heat / static_cast<double>(signature.pcs.size());
+    for (const PcId pc : signature.pcs) heats[pc] += count;
   }
   return heats;
 }

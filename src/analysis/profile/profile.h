@@ -118,6 +118,60 @@ struct SampledPlace {
   bool operator==(const SampledPlace&) const = default;
 };
 
+/// What the references of some code cost on the standard machine: see machine/standard_core.h.
+struct Cost {
+  double references = 0;
+  /// The lines that each level of cache lacked, and the pages that the TLB did.
+  double l1_misses = 0;
+  double l2_misses = 0;
+  double l3_misses = 0;
+  double tlb_misses = 0;
+  double stall_ns = 0;
+  /// The misses for which it is known how much of their lines was used, and the sum of those bytes.
+  double watched_misses = 0;
+  double used_bytes = 0;
+  /// The references in hot streams. It is not stored, as the signatures tell it.
+  double hot_references = 0;
+
+  /// Adds `factor` times the other.
+  void add(const Cost& other, double factor = 1);
+  bool operator==(const Cost&) const = default;
+};
+
+/// Stands for data that nothing tells of, such as that of an instruction too rare to be sampled.
+inline constexpr OriginId kUnknownOrigin{UINT32_MAX};
+
+/// The cost of one instruction's references to one field of the objects of one origin.
+struct UseCost {
+  PcId pc{};
+  OriginId origin{};
+  /// "Order::next"; the type alone if it uses no few fields; empty if the type is unknown.
+  std::string field;
+  Cost cost;
+  bool operator==(const UseCost&) const = default;
+};
+
+/// For summing them.
+using UseCosts = std::map<std::tuple<PcId, OriginId, std::string>, Cost>;
+inline std::vector<UseCost> listed(const UseCosts& sums) {
+  return mapped(sums, [](const auto& sum) {
+    const auto& [pc, origin, field] = sum.first;
+    return UseCost{pc, origin, field, sum.second};
+  });
+}
+
+/// Counts the changes of the rule by which sequences are cut: see streams/ranks.h.
+inline constexpr uint32_t kCutsVersion = 1;
+
+/// Signatures can be compared only if their sequences were cut by one rule.
+struct Cuts {
+  /// 0 is the rule of profile version 1, which ranked instructions by their module's identity.
+  uint32_t version = 0;
+  /// The identities of the modules whose files were gone, so that offsets stood in for their code.
+  std::vector<std::string> unread_modules;
+  bool operator==(const Cuts&) const = default;
+};
+
 struct Profile {
   AnalysisOptions options;
   /// More than one after a merge.
@@ -138,10 +192,16 @@ struct Profile {
   /// The references to memory that is no heap block, stack or module.
   uint64_t unnamed_references = 0;
   std::vector<SampledPlace> samples;
+  Cuts cuts;
+  /// The kStandardMachine that gave the costs; 0 if there are none.
+  uint32_t machine = 0;
+  std::vector<UseCost> costs;
 
   uint64_t references() const { return loads + stores; }
   double hot_heat() const;
   std::vector<double> heat_by_origin() const;
+  /// For each instruction, its references in hot streams.
+  std::vector<double> heat_by_pc() const;
   /// In percent.
   double coverage() const;
   uint64_t stream_count() const;

@@ -70,7 +70,7 @@ ProfileBuilder::ProfileBuilder(const AnalysisOptions& options,
 
 void ProfileBuilder::on_elements(uint32_t thread, std::span<const Element> elements,
                                  uint64_t stores) {
-  ranks_.update(facts_.code);
+  ranks_.update(facts_.code, elements);
   namer_.read_ahead();
   total_ += elements.size();
   stores_ += stores;
@@ -123,7 +123,8 @@ uint64_t ProfileBuilder::engine_bytes() const {
 }
 
 uint64_t ProfileBuilder::lasting_bytes(const AddressSpace& space) const {
-  uint64_t bytes = kBaseBytes + space.memory_bytes() + facts_.objects.memory_bytes();
+  uint64_t bytes =
+      kBaseBytes + outside_bytes_ + space.memory_bytes() + facts_.objects.memory_bytes();
   for (const Setting& setting : settings_) bytes += setting.draft.memory_bytes();
   return bytes;
 }
@@ -177,14 +178,13 @@ void ProfileBuilder::finish(const TraceEnd& end, const std::function<void(Profil
           excess_bytes_ >> 20));
     }
     profile.catalog = namer_.catalog();
+    profile.cuts = {kCutsVersion, ranks_.unread_modules()};
     profile.samples = sampled_places(facts_.samples, profile.catalog);
     receive(std::move(profile));
   }
 }
 
-Profile profile_of(Recording& recording, const AnalysisOptions& options) {
-  ProfileBuilder builder(options, {options.streams}, recording);
-  recording.read(builder);
+Profile finished_profile(ProfileBuilder& builder, Recording& recording) {
   recording.progress().begin("selecting hot streams");
   Profile result;
   builder.finish(recording.end(), [&](Profile profile) { result = std::move(profile); });
@@ -192,10 +192,10 @@ Profile profile_of(Recording& recording, const AnalysisOptions& options) {
   return result;
 }
 
-Profile profile_of(std::shared_ptr<Source> source, const AnalysisOptions& options,
-                   Progress& progress) {
-  Recording recording(std::move(source), {options.references}, progress);
-  return profile_of(recording, options);
+Profile profile_of(Recording& recording, const AnalysisOptions& options) {
+  ProfileBuilder builder(options, {options.streams}, recording);
+  recording.read(builder);
+  return finished_profile(builder, recording);
 }
 
 }  // namespace refprof

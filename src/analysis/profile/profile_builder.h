@@ -29,6 +29,8 @@ class ProfileBuilder final : public ReferenceSink {
   void on_elements(uint32_t thread, std::span<const Element> elements, uint64_t stores) override;
   void on_gap() override { feed_.add_gap(); }
   void on_checkpoint(const AddressSpace& space) override;
+  /// Counts another sink's memory towards the limit.
+  void set_outside_bytes(uint64_t bytes) { outside_bytes_ = bytes; }
   /// Gives the profiles in the order of the settings.
   void finish(const TraceEnd& end, const std::function<void(Profile)>& receive);
 
@@ -55,6 +57,7 @@ class ProfileBuilder final : public ReferenceSink {
   Ranks ranks_;
   std::vector<Setting> settings_;
   std::optional<SequiturEngine> sequitur_;
+  uint64_t outside_bytes_ = 0;
   uint64_t stores_ = 0;
   uint64_t total_ = 0;
   uint64_t last_engine_bytes_ = 0;
@@ -69,8 +72,7 @@ class ProfileBuilder final : public ReferenceSink {
 /// Makes the recording's first pass, whose references must be chosen as `options` says.
 Profile profile_of(Recording& recording, const AnalysisOptions& options);
 
-/// Profiles a source in one pass, for callers that need no Recording.
-Profile profile_of(std::shared_ptr<Source> source, const AnalysisOptions& options,
-                   Progress& progress);
+/// The profile of a builder with one setting, once the recording has been read into it.
+Profile finished_profile(ProfileBuilder& builder, Recording& recording);
 
 }  // namespace refprof

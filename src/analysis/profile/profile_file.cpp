@@ -11,7 +11,14 @@ namespace refprof {
 static auto fields(Profile& it) {
   return std::tie(it.options.references, it.options.streams, it.runs, it.catalog, it.loads,
                   it.stores, it.references_by_pc, it.threshold, it.signatures, it.signature_flow,
-                  it.streams, it.stream_flow, it.unnamed_references, it.samples);
+                  it.streams, it.stream_flow, it.unnamed_references, it.samples, it.cuts,
+                  it.machine, it.costs);
+}
+static auto fields(Cuts& it) { return std::tie(it.version, it.unread_modules); }
+static auto fields(UseCost& it) { return std::tie(it.pc, it.origin, it.field, it.cost); }
+static auto fields(Cost& it) {
+  return std::tie(it.references, it.l1_misses, it.l2_misses, it.l3_misses, it.tlb_misses,
+                  it.stall_ns, it.watched_misses, it.used_bytes);
 }
 static auto fields(SampledPlace& it) {
   return std::tie(it.pc, it.own_call, it.in_loop, it.loop_head, it.cpu_ns, it.accesses);
@@ -31,7 +38,10 @@ static auto fields(Run& it) {
 static auto fields(Shedding& it) { return std::tie(it.limit_bytes, it.times, it.lost_heat_bound); }
 static auto fields(Catalog& it) { return std::tie(it.modules, it.instructions, it.origins); }
 static auto fields(Module& it) { return std::tie(it.path, it.identity); }
-static auto fields(Instruction& it) { return std::tie(it.pc.module, it.pc.offset, it.frames); }
+static auto fields(Instruction& it) {
+  return std::tie(it.pc.module, it.pc.offset, it.frames, it.mark.shape, it.mark.function_start,
+                  it.mark.function_print, it.loop.head, it.loop.place);
+}
 static auto fields(Frame& it) { return std::tie(it.function, it.file, it.line); }
 static auto fields(Origin& it) {
   return std::tie(it.kind, it.pc.module, it.pc.offset, it.place, it.allocations,
@@ -104,6 +114,13 @@ void check_profile(const Profile& profile) {
     require(std::max({place.pc, place.own_call, place.in_loop}) < catalog.instructions.size() &&
                 is_amount(place.cpu_ns) && is_amount(place.accesses),
             "a sample is out of range");
+  }
+  for (UseCost use : profile.costs) {
+    require(
+        use.pc < catalog.instructions.size() &&
+            (use.origin < catalog.origins.size() || use.origin == kUnknownOrigin) &&
+            std::apply([](auto... parts) { return (is_amount(parts) && ...); }, fields(use.cost)),
+        "a cost is out of range");
   }
   check_flow(profile.signature_flow, profile.signatures.size());
   check_flow(profile.stream_flow, profile.streams.size());

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "analysis/machine/machine.h"
-#include "analysis/replay/sites.h"
+#include "program/objects/sites.h"
 
 namespace refprof {
 

@@ -1,14 +1,18 @@
-// A rank is a fixed hash of an element: of its PC first, then of its object. Sequences are cut
-// before the element of lowest rank in a range. The cuts thus depend on the content and not on the
-// position, so repeats of a sequence, even in another run, are cut alike. Stored profiles are only
-// comparable with new ones while this hash stays as it is.
+// A rank is a fixed hash of an element: of its instruction first, then of its object. Sequences are
+// cut before the element of lowest rank in a range. The cuts thus depend on the content and not on
+// the position, so repeats of a sequence are cut alike, even in another run or another build.
+// Stored profiles are only comparable with new ones while this hash stays as it is: see
+// kCutsVersion.
 #pragma once
 
+#include <map>
+
 #include "analysis/streams/stream_options.h"
-#include "base/bytes.h"
 #include "base/large_vector.h"
 #include "base/numbers.h"
 #include "program/objects/code_map.h"
+#include "program/objects/object_names.h"
+#include "program/symbols/elf_file.h"
 
 namespace refprof {
 
@@ -19,16 +23,19 @@ class Ranks {
   static constexpr uint64_t kObjectPart = ~kPcPart & ~kPositionPart;
   static_assert(kMaxStreamLength <= kPositionPart);
 
-  /// Ranks the PCs that the map has gained. Other threads may read earlier ranks meanwhile.
-  void update(const CodeMap& code) {
-    for (; known_ < code.pcs().size(); ++known_) {
-      const Pc& pc = code.pcs()[known_];
-      of_pc_[known_] = hash_bytes(code.modules()[pc.module].identity, pc.offset) & kPcPart;
-    }
-  }
+  /// Ranks the instructions that these elements are the first to have. Other threads may read
+  /// earlier ranks meanwhile.
+  void update(const CodeMap& code, std::span<const Element> elements);
 
+  /// An object counts by a number that no change elsewhere in the program moves. For a heap object
+  /// that is its place among those of its context. For any other it is the distance from the first
+  /// object of its instruction.
   uint64_t of(Element element) const {
-    return of_pc_[pc_of(element)] | (object_of(element) * kGoldenRatio >> 32 & kObjectPart);
+    const uint64_t word = of_pc_[pc_of(element)];
+    const ObjectId object = object_of(element);
+    const uint64_t number = ObjectNames::is_heap(object) ? object % ObjectNames::kBatchIds
+                                                         : (object - word) & UINT32_MAX;
+    return (word & kPcPart) | (number * kGoldenRatio >> 32 & kObjectPart);
   }
 
   /// The position of the lowest rank from `first` to `last` inclusive; the last one on a tie.
@@ -42,11 +49,17 @@ class Ranks {
     return last - static_cast<uint32_t>(least & kPositionPart);
   }
 
+  /// An instruction's shape above the low half of its first object; 0 until it is ranked.
   const uint64_t* by_pc() const { return of_pc_.begin(); }
+  /// The identities of the modules whose files could not be read.
+  const std::vector<std::string>& unread_modules() const { return unread_modules_; }
 
  private:
+  [[gnu::noinline]] void rank(const CodeMap& code, Element first);
+
   LargeVector<uint64_t> of_pc_{kMaxPcs};
-  size_t known_ = 0;
+  std::map<uint32_t, std::optional<ElfFile>> files_;
+  std::vector<std::string> unread_modules_;
 };
 
 }  // namespace refprof

@@ -76,7 +76,8 @@ class Sweeper {
 uint64_t bisect(Sweeper& sweeper, const StreamOptions& options, const HeatTotals& totals) {
   const double wanted_heat = static_cast<double>(totals.references) * options.coverage / 100;
   uint64_t low = 2 * uint64_t{options.min_length};
-  uint64_t high = totals.references + 1;
+  // Two runs of nearly one length then try the same thresholds.
+  uint64_t high = std::bit_ceil(totals.references + 1);
   const auto is_enough = [&](uint64_t tried) {
     const uint64_t heat = sweeper.hot_heat(tried, low, high) + totals.other_heat(tried);
     return static_cast<double>(heat) >= wanted_heat;

@@ -58,10 +58,15 @@ inline constexpr uint32_t kRankWindow = 4;
   for (uint32_t offset = 0; offset < count; offset += kWordLanes) {
     __builtin_prefetch(elements.data() + offset + kAhead);
     const __m512i some = _mm512_maskz_loadu_epi64(lanes_at(offset, count), &elements[offset]);
-    const __m512i pc_part = _mm512_i64gather_epi64(_mm512_srli_epi64(some, kObjectBits), of_pc, 8);
+    const __m512i words = _mm512_i64gather_epi64(_mm512_srli_epi64(some, kObjectBits), of_pc, 8);
     const __m512i object = _mm512_and_si512(some, all_lanes(object_of(Element{UINT64_MAX})));
+    const __m512i pc_part = _mm512_and_si512(words, all_lanes(Ranks::kPcPart));
+    const __m512i number = _mm512_mask_and_epi64(
+        _mm512_and_si512(_mm512_sub_epi64(object, words), all_lanes(UINT32_MAX)),
+        _mm512_cmpge_epu64_mask(object, all_lanes(ObjectNames::kHeapIds)), object,
+        all_lanes(ObjectNames::kBatchIds - 1));
     const __m512i hashed =
-        _mm512_srli_epi64(_mm512_mullo_epi64(object, all_lanes(kGoldenRatio)), 32);
+        _mm512_srli_epi64(_mm512_mullo_epi64(number, all_lanes(kGoldenRatio)), 32);
     const __m512i ones =
         _mm512_ternarylogic_epi64(_mm512_or_si512(pc_part, position), hashed,
                                   all_lanes(Ranks::kObjectPart), kFirstOrBothOthers);

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <set>
 
-#include "analysis/profile/profile_builder.h"
+#include "analysis/costs/costed_profile.h"
 #include "analysis/profile/profile_file.h"
 #include "base/error.h"
 #include "features/output/output.h"
@@ -53,7 +53,7 @@ class RunFiles {
                          .keeps_registers = options.keeps_registers,
                          .copy = trace_ ? &trace_->file() : nullptr},
                         progress);
-    return profile_of(recording, options.analysis);
+    return costed_profile_of(recording, options.analysis);
   }
 
   void write(const Profile& profile) { write_profile(profile, profile_.file()); }

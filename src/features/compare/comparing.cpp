@@ -20,6 +20,13 @@ void warn_of_gaps(const NamedProfile& input) {
   if (profile.signatures.empty()) warn({name + " has no hot streams, so none can match"});
 }
 
+void tell_of_other_build(const std::string& name, double percent) {
+  say(
+      fmt::format("{} is of another build; {:.1f}% of its references are in code that was matched "
+                  "with the profiles before it",
+                  name, percent));
+}
+
 /// A merge keeps no single streams, and only a merge makes a profile of plain events.
 bool is_merged(const Profile& profile) {
   return profile.runs.size() > 1 || profile.catalog.has_plain_events() ||
@@ -31,17 +38,24 @@ bool is_merged(const Profile& profile) {
 Comparison compare_files(const std::string& test_path,
                          const std::vector<std::string>& train_paths) {
   ComparableProfiles comparable;
+  std::optional<std::string> why_cut_otherwise;
   const auto check = [&](const NamedProfile& input) {
-    comparable.add(input);
+    if (auto why = comparable.add_if_cut_otherwise(input)) why_cut_otherwise = std::move(why);
     warn_of_gaps(input);
   };
   const NamedProfile test{test_path, read_profile(test_path)};
   check(test);
-  return compare(test.profile, merge_files(train_paths, {}, check));
+  Comparison comparison = compare(
+      test.profile, merge_files(train_paths, {.on_other_build = tell_of_other_build}, check),
+      test_path, train_paths.front());
+  comparison.why_cut_otherwise = why_cut_otherwise;
+  if (why_cut_otherwise) comparison.signatures.clear();
+  return comparison;
 }
 
-void save_merge(const std::vector<std::string>& inputs, const MergeOptions& options,
+void save_merge(const std::vector<std::string>& inputs, MergeOptions options,
                 const std::string& path, bool force) {
+  options.on_other_build = tell_of_other_build;
   const bool as_csv = absl::EndsWithIgnoreCase(path, ".csv");
   Output output(path, as_csv ? FileKind::event_counts : FileKind::profile, {force, inputs});
   const bool is_guarded = !force && output.has_predecessor();

@@ -19,7 +19,7 @@ Comparison compare_files(const std::string& test_path, const std::vector<std::st
 
 /// Saves the merge of the profile files at `path`, as CSV if its name ends so. Without `force` it
 /// replaces no file that might be an original, such as the profile of a single run.
-void save_merge(const std::vector<std::string>& inputs, const MergeOptions& options,
+void save_merge(const std::vector<std::string>& inputs, MergeOptions options,
                 const std::string& path, bool force);
 
 std::string comparison_as_text(const Comparison& comparison, const ComparisonView& view);

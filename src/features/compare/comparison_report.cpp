@@ -22,7 +22,9 @@ std::string metrics_table(const Comparison& comparison) {
   if (comparison.catalog.has_plain_events()) {
     add("by name", comparison.exact);
   } else {
-    for (const Match match : kMatches) add(name_of(match), comparison.under(match));
+    for (const Match match : kMatches) {
+      if (!comparison.why_cut_otherwise) add(name_of(match), comparison.under(match));
+    }
     add("instruction", comparison.instruction);
   }
   return table.text();
@@ -70,12 +72,14 @@ void add_signatures(std::string& text, const Comparison& comparison, Fate fate, 
   }
 }
 
-Json metrics_to_json(const Metrics& metrics) {
-  return {{"overlap", metrics.overlap},
-          {"static_coverage", metrics.static_coverage},
-          {"dynamic_coverage", metrics.dynamic_coverage},
-          {"similarity", metrics.similarity},
-          {"relative_entropy", metrics.relative_entropy}};
+Json metrics_to_json(const Metrics& metrics, bool are_known) {
+  Json json{{"overlap", metrics.overlap},
+            {"static_coverage", metrics.static_coverage},
+            {"dynamic_coverage", metrics.dynamic_coverage},
+            {"similarity", metrics.similarity},
+            {"relative_entropy", metrics.relative_entropy}};
+  if (!are_known) std::fill(json.begin(), json.end(), nullptr);
+  return json;
 }
 
 Json group_to_json(const Comparison& comparison, Fate fate, size_t top) {
@@ -97,6 +101,17 @@ std::string comparison_as_text(const Comparison& comparison, const ComparisonVie
   add_line(text, "Test        {}", view.test_name);
   add_line(text, "Train       {}{}", fmt::join(view.train_names, ", "),
            view.train_names.size() > 1 ? " (merged, scaled)" : "");
+  if (const auto& matched = comparison.matched_code) {
+    add_line(text,
+             "Builds      differ; matched code makes {:.1f}% of the test's references and {:.1f}% "
+             "of the train's",
+             matched->test, matched->train);
+  }
+  if (const auto& why = comparison.why_cut_otherwise) {
+    add_paragraph(text, "Note        ",
+                  "Only instructions can be compared, and no signatures: " + *why + ".");
+    return text + '\n' + metrics_table(comparison);
+  }
   add_verdict(text, comparison, view.match);
   text += '\n' + metrics_table(comparison) + '\n' + fates_table(comparison);
   for (const Fate fate : kFates) add_signatures(text, comparison, fate, view.top);
@@ -104,17 +119,24 @@ std::string comparison_as_text(const Comparison& comparison, const ComparisonVie
 }
 
 std::string comparison_as_json(const Comparison& comparison, const ComparisonView& view) {
+  const bool has_signatures = !comparison.why_cut_otherwise;
   Json json{{"test", view.test_name}, {"train", view.train_names}, {"match", name_of(view.match)}};
-  json.update(metrics_to_json(comparison.under(view.match)));
+  json.update(metrics_to_json(comparison.under(view.match), has_signatures));
   json["overlap"] = Json::object();
-  const auto add = [&](std::string_view name, const Metrics& metrics) {
-    json["overlap"][std::string(name)] = metrics.overlap;
-    json["metrics"][std::string(name)] = metrics_to_json(metrics);
+  const auto add = [&](std::string_view name, const Json& metrics) {
+    json["overlap"][std::string(name)] = metrics["overlap"];
+    json["metrics"][std::string(name)] = metrics;
   };
-  for (const Match match : kMatches) add(name_of(match), comparison.under(match));
-  add("instruction", comparison.instruction);
+  for (const Match match : kMatches)
+    add(name_of(match), metrics_to_json(comparison.under(match), has_signatures));
+  add("instruction", metrics_to_json(comparison.instruction, true));
+  const auto& matched = comparison.matched_code;
+  json["matched_code"] =
+      matched ? Json{{"test", matched->test}, {"train", matched->train}} : Json();
+  json["why_no_signatures"] = value_or_null(comparison.why_cut_otherwise);
   const LostOverlap lost = comparison.lost(view.match);
-  json["lost_overlap"] = {{"proportions", lost.proportions}, {"order", lost.order}};
+  json["lost_overlap"] =
+      has_signatures ? Json{{"proportions", lost.proportions}, {"order", lost.order}} : Json();
   for (const Fate fate : kFates) {
     json[std::string(name_of(fate))] = group_to_json(comparison, fate, view.top);
   }

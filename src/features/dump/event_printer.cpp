@@ -9,7 +9,9 @@ namespace refprof {
 namespace {
 
 std::string_view access_name(AccessKind kind) {
-  return kind == AccessKind::load ? "load" : kind == AccessKind::store ? "store" : "value";
+  constexpr std::array kNames{"load", "store", "value", "prefetch"};
+  if (kind > AccessKind::prefetch) fail("an access is of no known kind");
+  return kNames[static_cast<size_t>(kind)];
 }
 
 // Each of these takes its event apart, so that a field added there cannot be forgotten here.

@@ -28,6 +28,7 @@ function showHeader() {
     [grouped(data.stream_count), 'hot streams'], [grouped(data.signature_count), 'signatures'],
     [grouped(data.allocations), 'allocations'],
     [grouped(data.threads), data.threads === 1 ? 'thread' : 'threads']];
+  if (data.loops) totals.unshift([data.loops.stall, 'modelled stall']);
   totals.forEach(addTotal);
   byId('notes').append(...data.notes.map(note => element('p', 'note', note)));
 }
@@ -205,6 +206,20 @@ function showSignatures() {
   sortRows();
 }
 
+function showLoops(limit) {
+  byId('loops').hidden = byId('to-loops').hidden = !data.loops;
+  if (!data.loops) return;
+  const {alignments, headings, rows, machine} = data.loops;
+  byId('machine').textContent = machine;
+  const cellsOf = ({cells, data: sites, signatures: own}) => [
+    ...cells.slice(0, -1),
+    element('div', '', cells.at(-1), ...sites.map(site => element('div', 'soft', site))),
+    own.length ? button(grouped(own.length), () => goToSignatures(own)) : ''];
+  byId('loop-table').replaceChildren(
+      table(`${alignments}>`, [...headings, 'Signatures'], rows.slice(0, limit).map(cellsOf)),
+      limit < rows.length ? button('Show more', () => showLoops(rows.length)) : '');
+}
+
 function showOrigins(limit) {
   const origins = data.origins.filter(it => it.heat > 0).sort((a, b) => b.heat - a.heat);
   const rows = origins.slice(0, limit).map(it => [
@@ -255,6 +270,7 @@ function showCharts() {
 }
 
 showHeader();
+showLoops(8);
 showSignatures();
 showOrigins(10);
 showShares();

@@ -1,5 +1,6 @@
 // A profile as JSON.
 #include "analysis/profile/thread_view.h"
+#include "features/report/loop_report.h"
 #include "features/report/profile_report.h"
 #include "features/report/run_shares.h"
 #include "features/show/json.h"
@@ -73,7 +74,7 @@ Json totals_to_json(const Profile& profile) {
 
 std::string profile_as_json(const Profile& profile, size_t top) {
   const Catalog& catalog = profile.catalog;
-  Json json = totals_to_json(profile);
+  Json json = with(totals_to_json(profile), loops_as_json(profile, top));
   for (const char* list :
        {"runs", "by_thread", "modules", "signatures", "streams", "origins", "instructions"}) {
     json[list] = Json::array();

@@ -12,12 +12,8 @@ namespace {
 
 /// The references of each instruction that no hot stream covers.
 std::vector<double> cold_by_pc(const Profile& profile) {
-  std::vector<double> cold = profile.references_by_pc;
-  for (const Signature& signature : profile.signatures) {
-    for (const PcId pc : signature.pcs) {
-      cold[pc] -= signature.heat / static_cast<double>(signature.pcs.size());
-    }
-  }
+  std::vector<double> cold = profile.heat_by_pc();
+  std::ranges::transform(profile.references_by_pc, cold, cold.begin(), std::minus());
   return cold;
 }
 

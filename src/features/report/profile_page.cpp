@@ -10,6 +10,7 @@
 #include "embedded/kProfileScript.h"
 #include "embedded/kProfileStyle.h"
 #include "features/report/graphs.h"
+#include "features/report/loop_report.h"
 #include "features/report/profile_report.h"
 #include "features/report/run_shares.h"
 #include "features/show/html.h"
@@ -114,6 +115,7 @@ std::string profile_page(const Profile& profile, size_t top, const std::vector<s
             {"threads", profile.threads()},
             {"notes", notes},
             {"origins", page_origins(profile)},
+            {"loops", loops_for_page(profile)},
             {"shares", shares_for_page(profile)},
             {"flow", page_flow(profile)},
             {"addition", addition.data}};

@@ -7,7 +7,7 @@
 
 namespace refprof {
 
-/// Each of these lists at most `top` signatures.
+/// Each of these lists at most `top` loops or signatures.
 std::string profile_as_text(const Profile& profile, size_t top);
 std::string profile_as_json(const Profile& profile, size_t top);
 std::string profile_as_csv(const Profile& profile, size_t top);

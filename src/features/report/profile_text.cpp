@@ -1,7 +1,9 @@
-// A profile as text: its totals, its threads and its hottest signatures.
+// A profile as text: its totals, its threads, and its loops with their hottest signatures.
 #include "analysis/profile/thread_view.h"
+#include "features/report/loop_report.h"
 #include "features/report/profile_report.h"
 #include "features/report/run_shares.h"
+#include "features/show/costs.h"
 #include "features/show/places.h"
 
 namespace refprof {
@@ -10,6 +12,8 @@ namespace {
 
 constexpr size_t kShownTouches = 3;
 constexpr size_t kShownThreads = 8;
+/// A loop shows its hottest signature, and others that have this share of its references.
+constexpr double kLeastSignatureShare = 0.2;
 
 std::string describe_method(const Profile& profile) {
   const ReferenceOptions& references = profile.options.references;
@@ -31,6 +35,10 @@ std::string describe_method(const Profile& profile) {
 void add_totals(std::string& text, const Profile& profile) {
   for (const Run& run : profile.runs) {
     if (!run.command.empty()) add_line(text, "Command     {}", shell_quote(run.command));
+  }
+  if (profile.machine != 0) {
+    add_line(text, "Stall       {:>14}  modelled, for {}",
+             short_time(total_of(profile.costs).stall_ns), machine_text());
   }
   const auto all = static_cast<double>(profile.references());
   const double hot = profile.hot_heat();
@@ -70,10 +78,13 @@ void add_threads(std::string& text, const Profile& profile, size_t top) {
   text += '\n' + table.text();
 }
 
-void add_body(std::string& text, const Profile& profile, const Signature& signature) {
+void add_steps(std::string& text, const Profile& profile, const Signature& signature) {
   for (const std::string& line : describe_pcs(profile.catalog, signature.pcs)) {
     add_line(text, "  {}", line);
   }
+}
+
+void add_touches(std::string& text, const Profile& profile, const Signature& signature) {
   double rest = signature.heat;
   const size_t shown = std::min(signature.touches.size(), kShownTouches);
   for (size_t at = 0; at < shown; ++at) {
@@ -99,11 +110,41 @@ void add_signature(std::string& text, const Profile& profile, size_t index) {
   } else if (!signature.threads.empty()) {
     spread = ", in " + counted(signature.threads.size(), "thread");
   }
-  text += '\n';
-  add_line(text, "#{}  {:.1f}% of references: heat {}, {} of length {}{}", index + 1,
+  add_line(text, "  #{}  {:.1f}% of references: heat {}, {} of length {}{}", index + 1,
            percent(signature.heat, profile.references()), grouped(signature.heat),
            counted(signature.streams, "stream"), signature.pcs.size(), spread);
-  add_body(text, profile, signature);
+  add_steps(text, profile, signature);
+  if (profile.machine == 0) add_touches(text, profile, signature);
+}
+
+/// Returns how many signatures it lists, and adds their heat to `shown_heat`.
+size_t add_loop(std::string& text, const Profile& profile, const LoopSummary& loop, size_t number,
+                double& shown_heat) {
+  const bool has_costs = profile.machine != 0;
+  text += '\n';
+  add_line(text, "{}. {}", number,
+           row_name(profile.catalog, loop, has_costs ? RowKind::loop : RowKind::function));
+  const char* lead = "  data";
+  for (const std::string& line : loop_data_lines(profile, loop))
+    add_line(text, "{:<6} {}", std::exchange(lead, ""), line);
+  size_t shown = 0;
+  double rest = 0;
+  for (const uint32_t index : loop.signatures) {
+    const double heat = profile.signatures[index].heat;
+    if (shown == 0 || heat >= kLeastSignatureShare * loop.cost.references) {
+      add_signature(text, profile, index);
+      shown_heat += heat;
+      ++shown;
+    } else {
+      rest += heat;
+    }
+  }
+  if (shown < loop.signatures.size()) {
+    add_line(text, "  and {}, with {:.1f}% of references",
+             counted(loop.signatures.size() - shown, "more signature"),
+             percent(rest, profile.references()));
+  }
+  return shown;
 }
 
 std::string events_as_text(const Profile& profile, size_t top) {
@@ -136,15 +177,16 @@ std::string profile_as_text(const Profile& profile, size_t top) {
   std::string text;
   add_totals(text, profile);
   add_threads(text, profile, top);
-  const size_t shown = std::min(top, profile.signatures.size());
-  double rest = profile.hot_heat();
-  for (size_t index = 0; index < shown; ++index) {
-    add_signature(text, profile, index);
-    rest -= profile.signatures[index].heat;
-  }
+  const std::vector<LoopSummary> loops = loop_summaries(profile);
+  if (!loops.empty()) text += '\n' + loop_table(profile, loops, top);
+  size_t shown = 0;
+  double shown_heat = 0;
+  for (size_t index = 0; index < std::min(top, loops.size()); ++index)
+    shown += add_loop(text, profile, loops[index], index + 1, shown_heat);
   if (shown < profile.signatures.size()) {
+    const double rest = profile.hot_heat() - shown_heat;
     text += '\n';
-    add_line(text, "{:.1f}% of references: heat {}, in {} (--top N shows more)",
+    add_line(text, "{:.1f}% of references: heat {}, in {} (--format html or csv lists all)",
              percent(rest, profile.references()), grouped(rest),
              counted(profile.signatures.size() - shown, "other signature"));
   }
@@ -163,7 +205,8 @@ std::string thread_as_text(const Profile& profile, uint64_t thread, size_t top) 
     text += '\n';
     add_line(text, "#{}  {:.1f}% of the thread's references: heat {}", index + 1,
              percent(heat, all), grouped(heat));
-    add_body(text, profile, profile.signatures[index]);
+    add_steps(text, profile, profile.signatures[index]);
+    add_touches(text, profile, profile.signatures[index]);
   }
   return text;
 }

@@ -33,7 +33,7 @@ std::string line_name(const Catalog& catalog, PcId pc) {
 
 std::vector<ShareRows> share_tables(const Profile& profile, size_t top) {
   const RunShares shares = shares_of(profile);
-  const bool has_time = profile.sampled_cpu_ns() >= kLeastShownNs;
+  const bool has_time = has_enough_time_samples(profile);
   std::vector<ShareRows> tables;
   const auto add = [&](const char* heading, const std::vector<CodeShare>& list, auto name,
                        bool has_accesses) {
@@ -55,13 +55,18 @@ std::vector<ShareRows> share_tables(const Profile& profile, size_t top) {
     if (table.rows.size() > 1) tables.push_back(std::move(table));
   };
   add("Function", shares.functions, function_name, false);
-  add("Loop, with what it calls", shares.loops, line_name, false);
+  // With costs, the table of loops has their time.
+  if (profile.machine == 0) add("Loop, with what it calls", shares.loops, line_name, false);
   add("In libraries, called from", shares.library_calls, line_name,
       profile.sampled_accesses() >= kLeastShownAccesses);
   return tables;
 }
 
 }  // namespace
+
+bool has_enough_time_samples(const Profile& profile) {
+  return profile.sampled_cpu_ns() >= kLeastShownNs;
+}
 
 std::string shares_as_text(const Profile& profile, size_t top) {
   std::string text;
@@ -87,13 +92,12 @@ Json shares_as_json(const Profile& profile, size_t top) {
     const InlineChain& frames = catalog.instructions[it.pc].frames;
     return place(it, frames.empty() ? Frame() : frames.back());
   };
-  const auto line = [&](const CodeShare& it) { return place(it, user_frame(catalog, it.pc)); };
   const auto call = [&](const CodeShare& it) {
-    return with(line(it), {{"reference_share", it.accesses}});
+    return with(place(it, user_frame(catalog, it.pc)), {{"reference_share", it.accesses}});
   };
   return {{"cpu_seconds", cpu_ns > 0 ? Json(cpu_ns / 1e9) : Json()},
           {"functions", json_list(top_of(shares.functions, top), function)},
-          {"loops", json_list(top_of(shares.loops, top), line)},
+
           {"library_calls", json_list(top_of(shares.library_calls, top), call)}};
 }
 

@@ -6,9 +6,11 @@
 
 namespace refprof {
 
+bool has_enough_time_samples(const Profile& profile);
+
 /// Empty if the samples show nothing. Each of these lists at most `top` rows of a table.
 std::string shares_as_text(const Profile& profile, size_t top);
-/// The keys `cpu_seconds`, `functions`, `loops` and `library_calls`.
+/// The keys `cpu_seconds`, `functions` and `library_calls`.
 Json shares_as_json(const Profile& profile, size_t top);
 /// The tables of the text, each with `alignments` and `rows`, of which the first has the headings.
 Json shares_for_page(const Profile& profile);

@@ -8,7 +8,6 @@ namespace refprof {
 namespace {
 
 constexpr Measure kHotReferences{"hot", "count", "Loads and stores in hot data streams"};
-constexpr OriginId kUnknownOrigin{UINT32_MAX};
 
 /// Divides the hot heat among pairs of instruction and origin. A signature lists its origins, but
 /// only its kept streams say which instruction touched which. The heat of its other streams goes to

@@ -63,10 +63,8 @@ std::string describe(const std::vector<Module>& modules, const Pc& pc) {
 
 std::string describe(const Catalog& catalog, const Pc& pc, const Frame& frame) {
   if (catalog.has_plain_events()) return catalog.events[pc.offset];
-  const std::string where =
-      frame.line == 0
-          ? describe(catalog.modules, pc)
-          : fmt::format("{}:{}", frame.file.substr(frame.file.rfind('/') + 1), frame.line);
+  const std::string where = frame.line == 0 ? describe(catalog.modules, pc)
+                                            : fmt::format("{}:{}", frame.file_name(), frame.line);
   return frame.function.empty() ? where : fmt::format("{}  {}", frame.function, where);
 }
 

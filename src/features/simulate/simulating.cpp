@@ -1,10 +1,11 @@
-// Chooses the passes of a simulation, and refuses a train profile of another build.
+// Chooses the passes of a simulation, and matches a train profile of another build with the run.
 #include "features/simulate/simulating.h"
 
 #include "analysis/profile/merge.h"
 #include "analysis/profile/profile_builder.h"
 #include "base/error.h"
 #include "features/simulate/simulator.h"
+#include "program/code/shapes.h"
 
 namespace refprof {
 
@@ -17,18 +18,15 @@ class BuildGuard final : public ReferenceSink {
       : train_(train), code_(code), sink_(sink) {}
 
   void on_references(uint32_t thread, std::span<const Reference> references) override {
-    check();
-    sink_.on_references(thread, references);
+    if (is_trains_build()) sink_.on_references(thread, references);
   }
 
-  void check() {
-    if (std::exchange(checked_modules_, code_.modules().size()) == code_.modules().size()) return;
-    if (!train_) return;
-    if (const auto difference =
-            build_difference(train_->profile.catalog.exported_modules(), code_.modules())) {
-      throw FileError(fmt::format("{} does not fit this run: {}; record it again with this build",
-                                  train_->name, *difference));
+  bool is_trains_build() {
+    if (train_ &&
+        std::exchange(checked_modules_, code_.modules().size()) != code_.modules().size()) {
+      differs_ |= are_other_builds(train_->profile.catalog.modules, code_.modules());
     }
+    return !differs_;
   }
 
  private:
@@ -36,7 +34,39 @@ class BuildGuard final : public ReferenceSink {
   const CodeMap& code_;
   ReferenceSink& sink_;
   size_t checked_modules_ = 0;
+  bool differs_ = false;
 };
+
+Simulation finished(Simulator& simulator, const Recording& recording, size_t train_runs) {
+  Simulation simulation = simulator.finish(recording.end());
+  simulation.keep_stack = recording.references().keep_stack;
+  simulation.train_runs = train_runs;
+  return simulation;
+}
+
+/// `first` has been read. The train's instructions are replaced by their matches in that run.
+Simulation simulate_other_build(Recording& first, const SimulationOptions& options,
+                                NamedProfile train, const Profile& own) {
+  first.namer().name_code();
+  Catalog run = first.namer().catalog();
+  LoopCode code(run.modules);
+  mark_instructions(run, first.facts().code.used(), code);
+  CatalogUnion catalogs;
+  catalogs.add(run);
+  const CatalogUnion::Mapping mapping = catalogs.add(train.profile.catalog);
+  const double matched =
+      matched_percent(first.name(), catalogs.catalog(), train.name, train.profile, mapping);
+  train.profile.catalog = std::move(catalogs.catalog());
+  for (Signature& signature : train.profile.signatures)
+    signature.pcs = mapping.translate(signature.pcs);
+
+  const std::unique_ptr<Recording> second = first.again(first.references());
+  Simulator simulator(options, train.profile, own, *second);
+  second->read(simulator);
+  Simulation simulation = finished(simulator, *second, train.profile.runs.size());
+  simulation.matched_percent = matched;
+  return simulation;
+}
 
 }  // namespace
 
@@ -50,17 +80,20 @@ Simulation simulate(Recording& recording, const SimulationOptions& options,
   Simulator simulator(options, train ? train->profile : own, own, recording);
   BuildGuard guard(train, recording.facts().code, simulator);
   recording.read(guard);
-  guard.check();
-  Simulation simulation = simulator.finish(recording.end());
-  simulation.keep_stack = recording.references().keep_stack;
-  simulation.train_runs = train ? train->profile.runs.size() : 0;
-  return simulation;
+  if (train && !guard.is_trains_build()) {
+    if (!recording.can_replay())
+      fail("{} is of another build than {}", train->name, recording.name());
+    return simulate_other_build(recording, options, *train, own);
+  }
+  return finished(simulator, recording, train ? train->profile.runs.size() : 0);
 }
 
 Simulation simulate(std::shared_ptr<Source> source, const AnalysisOptions& analysis,
                     const SimulationOptions& options, const std::optional<NamedProfile>& train,
                     Progress& progress) {
   const ReferenceOptions& references = analysis.references;
+  if (train && train->profile.catalog.has_plain_events())
+    fail("{}: plain counts have no streams to train on", train->name);
   if (train && train->profile.options.references.keep_stack != references.keep_stack) {
     fail("{} was made {} --keep-stack, so simulate that way too", train->name,
          references.keep_stack ? "without" : "with");
@@ -69,7 +102,9 @@ Simulation simulate(std::shared_ptr<Source> source, const AnalysisOptions& analy
     return kind == Prefetcher::ideal || (kind == Prefetcher::streams && !train);
   };
   if (std::ranges::none_of(options.prefetchers, needs_own)) {
-    Recording recording(std::move(source), {for_simulation(references)}, progress);
+    Recording recording(
+        std::move(source),
+        {.references = for_simulation(references), .is_replayed = train.has_value()}, progress);
     return simulate(recording, options, train, {});
   }
   Recording first(std::move(source), {.references = references, .is_replayed = true}, progress);

@@ -117,6 +117,8 @@ struct Simulation {
   bool keep_stack = false;
   /// The runs that the train profile describes; 0 if the run's own profile was used.
   size_t train_runs = 0;
+  /// Set if the train profile is of another build: see `matched_percent` in compatibility.h.
+  std::optional<double> matched_percent;
   std::vector<CacheResult> caches;
   MissPlaces places;
 

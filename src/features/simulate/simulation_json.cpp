@@ -64,9 +64,13 @@ Json misses_to_json(const Tally& tally) {
 }  // namespace
 
 std::string simulation_as_json(const Simulation& simulation, size_t top) {
-  Json json{{"command", simulation.run.command},     {"accesses", simulation.accesses()},
-            {"truncated", simulation.run.truncated}, {"notes", simulation_notes(simulation)},
-            {"train_runs", simulation.train_runs},   {"lead", simulation.options.lead}};
+  Json json{{"command", simulation.run.command},
+            {"accesses", simulation.accesses()},
+            {"truncated", simulation.run.truncated},
+            {"notes", simulation_notes(simulation)},
+            {"train_runs", simulation.train_runs},
+            {"lead", simulation.options.lead},
+            {"matched_code", value_or_null(simulation.matched_percent)}};
   json["keep_stack"] = simulation.keep_stack;
   json.update(cache_to_json(simulation.caches.front(), simulation.accesses()));
   for (const CacheResult& cache : simulation.caches) {

@@ -88,6 +88,10 @@ void add_stream_facts(std::string& text, const Simulation& simulation) {
                  : fmt::format("common to {} train runs", simulation.train_runs),
              counted(result.streams->watched_pcs, "instruction"),
              counted(result.streams->arrays, "array"), byte_size(result.streams->array_bytes));
+    if (trained && simulation.matched_percent) {
+      add_line(text, "{:<11} differ; matched code makes {:.1f}% of the train's references",
+               "Builds", *simulation.matched_percent);
+    }
   }
 }
 

@@ -14,12 +14,17 @@ bool FragmentWriter::is_recorded(const MemoryOperand& memory) const {
 }
 
 bool FragmentWriter::has_records(const Instruction& instruction) const {
+  if (instruction.prefetched) return is_recorded(*instruction.prefetched);
   return !instruction.wide &&
          std::ranges::any_of(instruction.memory, [&](auto& it) { return is_recorded(it); });
 }
 
 void FragmentWriter::record(const Instruction& instruction) {
   if (!has_records(instruction)) return;
+  if (const std::optional<MemoryOperand>& target = instruction.prefetched) {
+    append(cache_.point_number(instruction.pc, 1, kRingPrefetch, target->is_stack_relative),
+           compute_address(*target));
+  }
   // Of two operands, the one that is read comes first.
   const bool is_reversed = instruction.memory.size() == 2 && !instruction.memory[0].is_read;
   for (size_t index = 0; index < instruction.memory.size(); ++index) {

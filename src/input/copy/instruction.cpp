@@ -201,6 +201,9 @@ void note_memory(const Decoded& decoded, Operands operands, Instruction& result)
       result.relative_address = result.next() + operand.mem.disp.value;
       note_prefix(decoded, operands, result);
     }
+    if (decoded.meta.category == ZYDIS_CATEGORY_PREFETCH &&
+        operand.mem.segment != ZYDIS_REGISTER_GS)
+      result.prefetched = memory_operand(decoded, operand, result);
     if (!is_any(operand.mem.type, ZYDIS_MEMOP_TYPE_MEM, ZYDIS_MEMOP_TYPE_VSIB) ||
         only_names_memory(decoded)) {
       continue;

@@ -61,6 +61,8 @@ struct Instruction {
   uint16_t popped_bytes = 0;
 
   absl::InlinedVector<MemoryOperand, 2> memory;
+  /// The operand of a prefetch instruction, which is not among `memory`.
+  std::optional<MemoryOperand> prefetched;
   std::optional<WideInstruction> wide;
   /// Bits by Register. One that is only partly or sometimes written counts as read too.
   uint16_t reads = 0;

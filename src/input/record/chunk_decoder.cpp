@@ -13,7 +13,8 @@ namespace {
 
 static_assert(AccessKind{kRingLoad} == AccessKind::load &&
               AccessKind{kRingStore} == AccessKind::store &&
-              AccessKind{kRingValue} == AccessKind::value);
+              AccessKind{kRingValue} == AccessKind::value &&
+              AccessKind{kRingPrefetch} == AccessKind::prefetch);
 
 constexpr size_t kWordBytes = sizeof(uint64_t);
 

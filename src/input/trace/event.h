@@ -39,7 +39,9 @@ enum class AccessKind : uint8_t {
   load,
   store,
   /// No access: its address is the pointer into mapped memory that the load just before it gave.
-  value
+  value,
+  /// A prefetch instruction. It is no reference, and its address need not be mapped.
+  prefetch
 };
 
 /// Defines the next access point; they are numbered from 0, and defined before use. One

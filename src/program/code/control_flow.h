@@ -40,6 +40,7 @@ class ControlFlow {
     return unwound_functions_.find(address) != nullptr;
   }
   const ElfFile& file() const { return callees_.file(); }
+  const Callees& callees() const { return callees_; }
   /// Covers both parts of a function that gcc has split into `f` and `f.cold`, given either.
   BlockGraph graph_of(const Symbol& function);
 

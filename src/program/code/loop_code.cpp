@@ -79,17 +79,22 @@ LoopCode::Function LoopCode::read_function(ControlFlow& flow, const Symbol& symb
   return function;
 }
 
-LoopCode::Place LoopCode::place_of(const Pc& pc) {
-  const auto [flow, is_new] = flows_.try_emplace(pc.module);
+ControlFlow* LoopCode::flow_of(uint32_t module) {
+  const auto [flow, is_new] = flows_.try_emplace(module);
   if (is_new) {
-    const Module& module = modules_[pc.module];
-    if (std::optional<ElfFile> file = ElfFile::open_build(module.path, module.identity))
+    const auto& [path, identity] = modules_[module];
+    if (std::optional<ElfFile> file = ElfFile::open_build(path, identity))
       flow->second = std::make_unique<ControlFlow>(*std::move(file));
   }
-  const Symbol* symbol = flow->second ? flow->second->function_at(pc.offset) : nullptr;
+  return flow->second.get();
+}
+
+LoopCode::Place LoopCode::place_of(const Pc& pc) {
+  ControlFlow* flow = flow_of(pc.module);
+  const Symbol* symbol = flow != nullptr ? flow->function_at(pc.offset) : nullptr;
   if (symbol == nullptr) return {};
   const auto [entry, is_unread] = functions_.try_emplace(symbol);
-  if (is_unread) entry->second = read_function(*flow->second, *symbol);
+  if (is_unread) entry->second = read_function(*flow, *symbol);
   const std::vector<x86::Operation>& operations = entry->second.operations;
   const auto found = std::ranges::upper_bound(operations, pc.offset, {}, &x86::Operation::end);
   if (found == operations.end()) return {};
@@ -99,6 +104,13 @@ LoopCode::Place LoopCode::place_of(const Pc& pc) {
 std::optional<x86::Operation> LoopCode::operation_at(const Pc& pc) {
   const auto [function, at] = place_of(pc);
   return function != nullptr ? std::optional(function->operations[at]) : std::nullopt;
+}
+
+uint64_t LoopCode::loop_head_of(const Pc& pc) {
+  const auto [function, own] = place_of(pc);
+  if (function == nullptr) return 0;
+  const std::optional<size_t>& header = function->nest.header_of[function->blocks[own]];
+  return header ? function->graph.blocks[*header].start : 0;
 }
 
 std::vector<MachineLoop> LoopCode::loops_around(const Pc& pc) {
@@ -171,6 +183,29 @@ AddressSources LoopCode::sources_of_address(const Pc& pc) {
   }
   flow.sources.loads = sorted_distinct(std::move(flow.sources.loads));
   return flow.sources;
+}
+
+const AddressSources& LoopCode::kept_sources(const Pc& pc) {
+  const auto [known, is_new] = sources_.try_emplace({pc.module, pc.offset});
+  if (is_new) known->second = sources_of_address(pc);
+  return known->second;
+}
+
+bool LoopCode::follows_chain(const Pc& pc) {
+  constexpr size_t kMostLoads = 32;
+  const auto needs_itself = [&](uint64_t load) {
+    std::vector<uint64_t> needed{load};
+    for (size_t at = 0; at < std::min(needed.size(), kMostLoads); ++at) {
+      for (const uint64_t source : kept_sources({pc.module, needed[at]}).loads) {
+        if (index_or_append(needed, source) == 0) return true;
+      }
+    }
+    return false;
+  };
+  const AddressSources& sources = kept_sources(pc);
+  // In a loop, a call before it mostly gave the start of an array.
+  if (loop_head_of(pc) == 0) return sources.has_unknown || !sources.loads.empty();
+  return std::ranges::any_of(sources.loads, needs_itself);
 }
 
 }  // namespace refprof

@@ -35,12 +35,20 @@ class LoopCode {
   explicit LoopCode(std::vector<Module> modules) : modules_(std::move(modules)) {}
 
   std::optional<x86::Operation> operation_at(const Pc& pc);
+  /// Null if the module's file is gone.
+  ControlFlow* flow_of(uint32_t module);
+  /// The `head` of the innermost loop, or 0. It is much faster than `loops_around`.
+  uint64_t loop_head_of(const Pc& pc);
   /// Innermost first.
   std::vector<MachineLoop> loops_around(const Pc& pc);
   /// The ELF addresses of what can have run last before it, looking past a jump or branch.
   std::vector<uint64_t> ran_before(const Pc& pc);
   /// Only `has_unknown` is set if the code cannot be read.
   AddressSources sources_of_address(const Pc& pc);
+  /// Whether its address is a link in a chain of pointers, so that the processor cannot start on it
+  /// early: it comes from a load that needs its own earlier result, from an argument or from a
+  /// call.
+  bool follows_chain(const Pc& pc);
 
  private:
   struct Function {
@@ -59,10 +67,12 @@ class LoopCode {
 
   static Function read_function(ControlFlow& flow, const Symbol& symbol);
   Place place_of(const Pc& pc);
+  const AddressSources& kept_sources(const Pc& pc);
 
   std::vector<Module> modules_;
   std::map<uint32_t, std::unique_ptr<ControlFlow>> flows_;
   std::map<const Symbol*, Function> functions_;
+  std::map<std::pair<uint32_t, uint64_t>, AddressSources> sources_;
 };
 
 }  // namespace refprof

@@ -12,10 +12,31 @@
 
 namespace refprof {
 
+/// What an instruction is known by in another build. All is 0 if its code could not be read.
+struct CodeMark {
+  /// See program/code/shapes.h.
+  uint32_t shape = 0;
+  uint64_t function_start = 0;
+  /// A hash of its function's code that does not depend on where anything lies.
+  uint64_t function_print = 0;
+  bool operator==(const CodeMark&) const = default;
+};
+
+/// The innermost loop of its function that holds an instruction.
+struct LoopMark {
+  /// The offset of the loop's first instruction; 0 if there is no loop, or none was looked for.
+  uint64_t head = 0;
+  /// In the user's code, if the loop was inlined there.
+  Frame place;
+  bool operator==(const LoopMark&) const = default;
+};
+
 /// An instruction and its place in the source.
 struct Instruction {
   Pc pc;
   InlineChain frames;
+  CodeMark mark;
+  LoopMark loop;
   bool operator==(const Instruction&) const = default;
 
   /// The function whose machine code holds it; empty if unknown.

@@ -42,6 +42,7 @@ class Recording {
   /// If the run had too many allocations for a heap history, this cuts it down to bursts and
   /// returns true. The recording is then unread again.
   bool start_over_in_bursts();
+  bool can_replay() const { return source_->can_repeat(); }
   /// A further pass, with the same references and ids. `activity` is for the progress line.
   void replay(ReferenceSink& sink, const char* activity) const;
   /// A new, unread Recording of the same run: for other options, or to watch the facts grow.

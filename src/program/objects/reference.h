@@ -53,6 +53,21 @@ struct HeapBlock {
   uint64_t size_bytes;
 };
 
+/// A prefetch instruction that ran before the reference with the index `position`.
+struct Prefetch {
+  uint64_t address;
+  PcId pc;
+  uint32_t position;
+};
+
+/// Some references in a row, and the prefetches among them.
+struct AddressBatch {
+  std::span<const Element> elements;
+  /// One for each element.
+  const uint64_t* addresses;
+  std::span<const Prefetch> prefetches;
+};
+
 class AddressSpace;
 
 class ReferenceSink {
@@ -63,6 +78,9 @@ class ReferenceSink {
   virtual bool needs_only_elements() const { return false; }
   virtual void on_elements(uint32_t /*thread*/, std::span<const Element> /*elements*/,
                            uint64_t /*stores*/) {}
+  /// A sink of elements first gets their addresses, while `space` is as they found it.
+  virtual void on_addresses(uint32_t /*thread*/, const AddressBatch& /*batch*/,
+                            const AddressSpace& /*space*/) {}
   /// Called after every 2^18 references, however the source batches them.
   virtual void on_checkpoint(const AddressSpace& /*space*/) {}
   /// References were left out here, in all threads.

@@ -23,6 +23,7 @@ Resolver::Resolver(const ReferenceOptions& options, RunFacts& facts, ReferenceSi
     : options_(options), facts_(facts), sink_(sink), to_checkpoint_(kCheckpointReferences) {
   if (sink.needs_only_elements()) {
     elements_.resize(kBatchReferences + kWideSpareElements);
+    addresses_.resize(elements_.size());
     is_wide_ = has_wide_vectors() && options.granularity == Granularity::object &&
                !sink.follows_pointers();
   } else {
@@ -46,7 +47,13 @@ void Resolver::on_accesses(std::span<const Access> accesses) {
     if (part.empty()) continue;
     (options_.skip > 0 ? facts_.window.first : facts_.window.end) =
         accesses_seen_ - accesses.size();
-    count(resolve(part));
+    const size_t added = resolve(part);
+    if (!elements_.empty() && options_.skip == 0) {
+      const auto elements = std::span(elements_).subspan(batch_size_ - added, added);
+      sink_.on_addresses(thread_, {elements, addresses_.data(), prefetches_}, space_);
+    }
+    prefetches_.clear();
+    count(added);
     if (samples && !bursts_->is_on()) handle(Gap());
   }
 }
@@ -97,6 +104,7 @@ template <bool kKeepsStack, typename Resolved>
   const std::span<const Point> points = points_;
   const RegionWord* const regions = space_.finder().regions;
   const uint32_t* index = indices.data();
+  uint64_t* const addresses = addresses_.data();
   uint32_t tally = 0;
   for (const Access& access : accesses) {
     // Read once: the program can write over a live trace.
@@ -104,7 +112,8 @@ template <bool kKeepsStack, typename Resolved>
     const uint64_t address = access.address;
     if (point_number >= points.size()) refuse_point(point_number);
     const Point& point = points[point_number];
-    if (point.is_unseen) note_first_use(point_number);
+    if (point.needs_note) [[unlikely]]
+      note(point_number, address, tally & kTallyMask);
     const RegionWord region =
         __builtin_expect(*index != 0, 1) != 0 ? regions[*index] : name_slowly(point, address);
     ++index;
@@ -112,6 +121,7 @@ template <bool kKeepsStack, typename Resolved>
     const uint32_t added = point.tally;
     if constexpr (std::is_same_v<Resolved, Element>) {
       out[tally & kTallyMask] = element;
+      addresses[tally & kTallyMask] = address;
     } else {
       out[tally & kTallyMask] = {address, element, point.last_byte + 1U, (added & kStore) != 0,
                                  (added & kPointer) != 0};
@@ -121,8 +131,14 @@ template <bool kKeepsStack, typename Resolved>
   return tally;
 }
 
+void Resolver::note(uint32_t point, uint64_t address, uint32_t position) {
+  note_first_use(point);
+  if (points_[point].is_prefetch)
+    prefetches_.push_back({address, pc_of(points_[point].element), position});
+}
+
 void Resolver::note_first_use(uint32_t point) {
-  points_[point].is_unseen = false;
+  points_[point].needs_note = points_[point].is_prefetch;
   wide_points_[point] &= ~WidePoint::kUnseen;
   facts_.code.use(pc_of(points_[point].element));
 }
@@ -130,7 +146,7 @@ void Resolver::note_first_use(uint32_t point) {
 void Resolver::note_first_uses(std::span<const Access> accesses) {
   for (const Access& access : accesses) {
     const uint32_t point = access.point;
-    if (point < points_.size() && points_[point].is_unseen) note_first_use(point);
+    if (point < points_.size() && points_[point].needs_note) note_first_use(point);
   }
 }
 
@@ -138,7 +154,7 @@ size_t Resolver::resolve(std::span<const Access> accesses) {
   if (is_wide_) {
     if (const auto counts =
             resolve_wide(accesses, wide_points_, space_.finder(), options_.keep_stack,
-                         facts_.objects, &elements_[batch_size_])) {
+                         facts_.objects, {&elements_[batch_size_], addresses_.data()})) {
       if (counts->has_unseen_point) note_first_uses(accesses);
       batch_size_ += counts->elements;
       batch_stores_ += counts->stores;
@@ -196,17 +212,24 @@ void Resolver::handle(const RunStart& start) {
 
 void Resolver::handle(const AccessPoint& point) {
   if (point.size_bytes > kMaxAccessBytes) refuse_size(point.size_bytes);
-  if (point.kind > AccessKind::value) fail("an access is of no known kind");
+  if (point.kind > AccessKind::prefetch) fail("an access is of no known kind");
   facts_.has_pcs |= point.pc != 0;
   const bool is_pointer = point.kind == AccessKind::value;
-  const bool kept =
-      is_pointer ? sink_.follows_pointers() : options_.keep_stack || !point.stack_relative;
+  const bool is_prefetch = point.kind == AccessKind::prefetch;
+  const bool passes = options_.keep_stack || !point.stack_relative;
+  const bool kept = is_pointer ? sink_.follows_pointers() : passes && !is_prefetch;
   const uint32_t kind = is_pointer ? kPointer : point.kind == AccessKind::store ? kStore : 0;
   const PcId pc = facts_.code.reserve(point.pc);
   points_.push_back({make_element(pc, 0), kept ? kKept | kind : 0,
-                     static_cast<uint16_t>(std::max(point.size_bytes, 1U) - 1), true});
+                     static_cast<uint16_t>(std::max(point.size_bytes, 1U) - 1), true,
+                     is_prefetch && passes});
   wide_points_.push_back(pc << WidePoint::kPcShift | WidePoint::kUnseen |
-                         (kept ? WidePoint::kKept : 0) | (kind == kStore ? WidePoint::kStore : 0));
+                         (kept ? WidePoint::kKept : 0) | (kind == kStore ? WidePoint::kStore : 0) |
+                         (is_prefetch ? WidePoint::kPrefetch : 0));
+  facts_.access_traits.resize(facts_.code.pcs().size());
+  AccessTraits& traits = facts_.access_traits[pc];
+  if (!is_pointer) traits.size_bytes = std::max({traits.size_bytes, point.size_bytes, 1U});
+  traits.stores |= kind == kStore;
   all_points_count_ &= kept && !is_pointer;
 }
 

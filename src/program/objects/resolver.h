@@ -17,12 +17,21 @@
 
 namespace refprof {
 
+/// How an instruction uses memory.
+struct AccessTraits {
+  /// Of its widest access.
+  uint32_t size_bytes = 0;
+  bool stores = false;
+};
+
 /// What is known of a run, apart from its references.
 struct RunFacts {
   std::vector<std::string> command;
   /// See RunStart.
   std::string recorder;
   CodeMap code;
+  /// By PcId, for all instructions that have an access point.
+  std::vector<AccessTraits> access_traits;
   ObjectNames objects;
   /// It is filled only if the caller creates it before the trace is read.
   std::optional<HeapHistory> heap;
@@ -73,8 +82,9 @@ class Resolver final : public EventSink {
     uint32_t tally;
     /// The size less one.
     uint16_t last_byte;
-    /// It has had no access so far.
-    bool is_unseen;
+    /// It has had no access so far, or is a prefetch.
+    bool needs_note;
+    bool is_prefetch;
   };
 
   /// A region that outlives the block around it.
@@ -93,6 +103,8 @@ class Resolver final : public EventSink {
   /// These tell the CodeMap which instructions have run.
   [[gnu::noinline, gnu::cold]] void note_first_use(uint32_t point);
   void note_first_uses(std::span<const Access> accesses);
+  /// `position` is the number of references that the accesses before it gave.
+  [[gnu::noinline]] void note(uint32_t point, uint64_t address, uint32_t position);
   void count(size_t added);
   /// For an address in no region, a far one, or line granularity: a region of just its object.
   [[gnu::noinline]] RegionWord name_slowly(const Point& point, uint64_t address);
@@ -136,6 +148,9 @@ class Resolver final : public EventSink {
   /// The batch is in one of these two, as the sink asks. The other is empty.
   std::vector<Reference> references_;
   std::vector<Element> elements_;
+  /// These two go with the elements of the latest call of `resolve`.
+  std::vector<uint64_t> addresses_;
+  std::vector<Prefetch> prefetches_;
   size_t batch_size_ = 0;
   uint64_t batch_stores_ = 0;
   uint64_t heap_bytes_ = 0;

@@ -64,7 +64,7 @@ struct AccessGroup {
   const __m512i span = _mm512_or_si512(_mm512_slli_epi32(high, 32 - ShadowMap::kSpanBits),
                                        _mm512_srli_epi32(low, ShadowMap::kSpanBits));
   group.entry = _mm512_mask_i32gather_epi32(none, lanes, span, spans, 4);
-  return true;
+  return lanes_with(group.point, WidePoint::kPrefetch) == 0;
 }
 
 /// Replaces each entry that is a table by its child.
@@ -90,7 +90,7 @@ struct UnnamedAccesses {
 /// Writes the elements of the first or the second eight accesses, and returns which were kept.
 template <int kHalf>
 [[REFPROF_WIDE]] inline unsigned put_half(const AccessGroup& group, const RegionWord* regions,
-                                          uint64_t dropped_regions, Element* out, uint32_t& size,
+                                          uint64_t dropped_regions, WideOutput out, uint32_t& size,
                                           UnnamedAccesses& unnamed) {
   constexpr int kFirst = 8 * kHalf;
   const __m512i pairs =
@@ -110,7 +110,8 @@ template <int kHalf>
   constexpr int kSecondIfFirstElseThird = 0xca;
   const __m512i element = _mm512_ternarylogic_epi64(_mm512_set1_epi64(RegionWord::kObjectPart),
                                                     object, point, kSecondIfFirstElseThird);
-  _mm512_storeu_si512(out + size, _mm512_maskz_compress_epi64(kept, element));
+  _mm512_storeu_si512(out.elements + size, _mm512_maskz_compress_epi64(kept, element));
+  _mm512_storeu_si512(out.addresses + size, _mm512_maskz_compress_epi64(kept, address));
   if (const __mmask8 nowhere = _mm256_mask_testn_epi32_mask(kept, index, index)) {
     _mm512_storeu_si512(&unnamed.addresses[unnamed.count],
                         _mm512_maskz_compress_epi64(nowhere, address));
@@ -127,7 +128,7 @@ template <int kHalf>
 
 [[REFPROF_WIDE, gnu::flatten]] std::optional<WideCounts> resolve_groups(
     std::span<const Access> accesses, std::span<const uint32_t> points,
-    const AddressSpace::Finder& finder, uint64_t dropped_regions, Element* out,
+    const AddressSpace::Finder& finder, uint64_t dropped_regions, WideOutput out,
     UnnamedAccesses& unnamed) {
   std::array<AccessGroup, kMostWideAccesses / kLanes> storage;
   const std::span groups(storage.data(), (accesses.size() + kLanes - 1) / kLanes);
@@ -157,7 +158,7 @@ template <int kHalf>
 std::optional<WideCounts> resolve_wide(std::span<const Access> accesses,
                                        std::span<const uint32_t> points,
                                        const AddressSpace::Finder& finder, bool keeps_stack,
-                                       ObjectNames& objects, Element* out) {
+                                       ObjectNames& objects, WideOutput out) {
   REFPROF_ASSERT(accesses.size() <= kMostWideAccesses);
   // A gather's indices are signed and have 32 bits.
   if (std::max(finder.shadow_entries, points.size()) > INT32_MAX) return std::nullopt;
@@ -165,7 +166,7 @@ std::optional<WideCounts> resolve_wide(std::span<const Access> accesses,
   const auto counts = resolve_groups(accesses, points, finder,
                                      keeps_stack ? 0 : RegionWord::kIsStack, out, unnamed);
   for (size_t at = 0; at < unnamed.count; ++at) {
-    Element& element = out[unnamed.positions[at]];
+    Element& element = out.elements[unnamed.positions[at]];
     element = make_element(pc_of(element), objects.name_address(unnamed.addresses[at]));
   }
   return counts;

@@ -12,12 +12,19 @@ struct WidePoint {
   static constexpr uint32_t kKept = 1;
   static constexpr uint32_t kStore = 2;
   static constexpr uint32_t kUnseen = 4;
+  static constexpr uint32_t kPrefetch = 8;
   static constexpr int kPcShift = kObjectBits - 32;
 };
 
 inline constexpr size_t kMostWideAccesses = 768;
 /// So many elements after the last one may be overwritten.
 inline constexpr size_t kWideSpareElements = 8;
+
+/// Where the element and the address of each kept access go.
+struct WideOutput {
+  Element* elements;
+  uint64_t* addresses;
+};
 
 struct WideCounts {
   uint32_t elements = 0;
@@ -26,10 +33,11 @@ struct WideCounts {
 };
 
 /// Writes the elements of the accesses that are kept. Returns nothing, and leaves `objects` as it
-/// was, if the plain loop must take over: for an undefined point, a far address or a huge heap.
+/// was, if the plain loop must take over: for an undefined point, a prefetch, a far address or a
+/// huge heap.
 std::optional<WideCounts> resolve_wide(std::span<const Access> accesses,
                                        std::span<const uint32_t> points,
                                        const AddressSpace::Finder& finder, bool keeps_stack,
-                                       ObjectNames& objects, Element* out);
+                                       ObjectNames& objects, WideOutput out);
 
 }  // namespace refprof

@@ -14,6 +14,8 @@ struct Frame {
   std::string file;
   uint32_t line = 0;
   auto operator<=>(const Frame&) const = default;
+
+  std::string_view file_name() const { return std::string_view(file).substr(file.rfind('/') + 1); }
 };
 
 /// The frames of one instruction: the innermost inlined function first, the real function last.

@@ -1,5 +1,5 @@
 // Makes a site of each distinct chain of calls at once, and of each global when a step meets it.
-#include "analysis/replay/sites.h"
+#include "program/objects/sites.h"
 
 #include "program/symbols/module_symbols.h"
 

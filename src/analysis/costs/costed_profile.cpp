@@ -1,0 +1,113 @@
+// Meters the references beside the engines, and afterwards reads the code and the types at once.
+#include "analysis/costs/costed_profile.h"
+
+#include "analysis/costs/cost_meter.h"
+#include "analysis/costs/use_costs.h"
+#include "analysis/loops/source_loops.h"
+#include "base/parallel.h"
+#include "program/code/shapes.h"
+
+namespace refprof {
+
+namespace {
+
+// Reading code takes time, which these limits save where it would not show. They are not shares,
+// so that a change to one loop cannot change how another is treated.
+constexpr double kLeastReferencesForLoops = 2000;
+constexpr uint64_t kLeastMissesForChain = 50;
+
+class CostSink final : public ReferenceSink {
+ public:
+  CostSink(ProfileBuilder& builder, CostMeter& meter) : builder_(builder), meter_(meter) {}
+
+  bool needs_only_elements() const override { return true; }
+  void on_addresses(uint32_t thread, const AddressBatch& batch,
+                    const AddressSpace& space) override {
+    meter_.add(thread, batch, space);
+  }
+  void on_elements(uint32_t thread, std::span<const Element> elements, uint64_t stores) override {
+    builder_.on_elements(thread, elements, stores);
+  }
+  void on_gap() override { builder_.on_gap(); }
+  void on_checkpoint(const AddressSpace& space) override {
+    builder_.set_outside_bytes(meter_.memory_bytes());
+    builder_.on_checkpoint(space);
+  }
+
+ private:
+  ProfileBuilder& builder_;
+  CostMeter& meter_;
+};
+
+Wait wait_of(const PcMisses& counts, const Pc& pc, LoopCode& code) {
+  const auto& scattered = counts.lookups[kScattered];
+  const uint64_t misses = scattered[1] + scattered[2] + scattered[3];
+  if (misses >= kLeastMissesForChain && code.follows_chain(pc)) return Wait::chained;
+  return counts.is_prefetch ? Wait::prefetched : Wait::overlapped;
+}
+
+std::vector<Cost> costs_by_pc(const Profile& profile, std::vector<PcMisses> counts,
+                              LoopCode& code) {
+  std::vector<Cost> costs;
+  for (const PcId pc : ids_below<PcId>(counts.size())) {
+    // The library's string functions cross lines on purpose.
+    if (counts[pc].heap_splits > 0 && !is_own_code(profile.catalog, pc)) counts[pc].heap_splits = 0;
+    costs.push_back(
+        counts[pc].cost(wait_of(counts[pc], profile.catalog.instructions[pc].pc, code)));
+    costs.back().references = profile.references_by_pc[pc];
+  }
+  return costs;
+}
+
+/// The instructions that have run, in functions that are busy or have samples of time.
+std::vector<PcId> instructions_worth_a_loop(const Profile& profile, std::span<const PcId> used) {
+  const auto function_of = [&](PcId pc) {
+    const Instruction& it = profile.catalog.instructions[pc];
+    return std::pair(it.pc.module, it.mark.function_start);
+  };
+  absl::flat_hash_map<std::pair<uint32_t, uint64_t>, double> references;
+  for (const PcId pc : used) references[function_of(pc)] += profile.references_by_pc[pc];
+  for (const SampledPlace& place : profile.samples) {
+    if (place.loop_head != 0) references[function_of(place.in_loop)] += kLeastReferencesForLoops;
+  }
+  std::vector<PcId> worthy;
+  for (const PcId pc : used) {
+    if (references[function_of(pc)] >= kLeastReferencesForLoops) worthy.push_back(pc);
+  }
+  return worthy;
+}
+
+}  // namespace
+
+Profile costed_profile_of(Recording& recording, const AnalysisOptions& options) {
+  const RunFacts& facts = recording.facts();
+  ProfileBuilder builder(options, {options.streams}, recording);
+  CostMeter meter(facts);
+  CostSink sink(builder, meter);
+  recording.read(sink);
+  std::vector<PcMisses> counts = meter.finish();
+  Profile profile = finished_profile(builder, recording);
+  // The builder is not shown the references of a trace that names no instructions.
+  if (!facts.has_pcs) return profile;
+
+  recording.progress().begin("finding loops and types");
+  Namer& namer = recording.namer();
+  SiteTable sites(facts, namer);
+  const UsesBySite uses = meter.samples().by_site(sites);
+  profile.catalog.origins = namer.catalog().origins;
+  std::vector<UseCost> samples;
+  std::vector<Cost> by_pc;
+  run_in_parallel({[&] { samples = sampled_fields(uses, sites, namer.catalog()); },
+                   [&] {
+                     LoopCode code(profile.catalog.modules);
+                     mark_instructions(profile.catalog, facts.code.used(), code);
+                     mark_loops(profile.catalog,
+                                instructions_worth_a_loop(profile, facts.code.used()), code, namer);
+                     by_pc = costs_by_pc(profile, std::move(counts), code);
+                   }});
+  profile.machine = kStandardMachine;
+  profile.costs = share_out(by_pc, std::move(samples));
+  return profile;
+}
+
+}  // namespace refprof

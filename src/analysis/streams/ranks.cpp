@@ -1,0 +1,35 @@
+// Ranks an instruction by its shape, or by its offset if its code cannot be read.
+#include "analysis/streams/ranks.h"
+
+#include "base/bytes.h"
+#include "program/code/shapes.h"
+
+namespace refprof {
+
+void Ranks::update(const CodeMap& code, std::span<const Element> elements) {
+  const uint64_t* const of_pc = of_pc_.begin();
+#pragma GCC unroll 4
+  for (const Element element : elements) {
+    if (of_pc[pc_of(element)] == 0) [[unlikely]]
+      rank(code, element);
+  }
+}
+
+void Ranks::rank(const CodeMap& code, Element first) {
+  const Pc& pc = code.pcs()[pc_of(first)];
+  const auto [entry, is_new] = files_.try_emplace(pc.module);
+  std::optional<ElfFile>& file = entry->second;
+  if (const Module& module = code.modules()[pc.module]; is_new && !module.identity.empty()) {
+    file = ElfFile::open_build(module.path, module.identity);
+    if (!file) unread_modules_.push_back(module.identity);
+  }
+  uint64_t shape =
+      file ? shape_of(file->bytes_at(pc.offset)) : hash_bytes(bytes_of(pc.offset)) >> 32 | 1;
+  if (const char* seed = getenv("SEED"))
+    shape =
+        (hash_bytes(seed, shape >> 16) >> 48 << 16) | (hash_bytes(seed, shape) >> 48) | 1;  // TEMP
+  const ObjectId object = object_of(first);
+  of_pc_[pc_of(first)] = shape << 32 | (ObjectNames::is_heap(object) ? 0 : object & UINT32_MAX);
+}
+
+}  // namespace refprof
