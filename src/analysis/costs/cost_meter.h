@@ -1,78 +1,78 @@
-// Runs all references of a recording through the standard machine, and counts their misses by
-// instruction. Each thread has a core of its own, and samples are chosen by counting its
-// references, so the result depends neither on timing nor on how the source batches them.
+// Runs all references of a recording through the standard machine. It sifts out the plain hits,
+// takes samples while their objects are still known, and hands the rest to a MissTally. Each thread
+// has a core of its own, and all choices are made by counting its references, so the result depends
+// neither on timing nor on how the source batches them.
 #pragma once
 
-#include <memory>
-
 #include "analysis/costs/busy_lines.h"
-#include "analysis/costs/line_watch.h"
-#include "analysis/costs/stalls.h"
+#include "analysis/costs/miss_tally.h"
 #include "analysis/costs/use_samples.h"
+#include "base/feed.h"
 
 namespace refprof {
-
-/// What happened to one instruction's references.
-struct PcMisses {
-  /// By pattern, and by the number of caches that lacked the line. Hits are not all counted.
-  std::array<std::array<uint64_t, 4>, kPatterns> lookups{};
-  uint64_t tlb_misses = 0;
-  uint64_t watched_lines = 0;
-  uint64_t used_bytes = 0;
-  /// These two are estimates.
-  uint64_t heap_splits = 0;
-  uint64_t falsely_shared = 0;
-  bool is_prefetch = false;
-
-  /// All but the references.
-  Cost cost(Wait wait) const;
-};
 
 class CostMeter {
  public:
   explicit CostMeter(const RunFacts& facts) : facts_(facts), samples_(facts.objects) {}
 
   void add(uint32_t thread, const AddressBatch& batch, const AddressSpace& space);
+  /// Call it at each checkpoint of the recording. Returns the meter's memory in bytes.
+  size_t checkpoint();
   /// Ends the counting, and returns the counts by PcId.
   std::vector<PcMisses> finish();
+  /// Complete after `finish`.
   const UseSamples& samples() const { return samples_; }
-  size_t memory_bytes() const;
 
  private:
-  /// An instruction's latest line and its step there, cut to 32 bits.
-  struct Stride {
-    uint32_t line = 0;
-    uint32_t step = 0;
-  };
+  /// A core's references are taken in turns of this many, of which one is sampled.
+  static constexpr size_t kTurn = 128;
+  static constexpr int kSieveBits = 10;
+
   struct Core {
-    StandardCore caches;
-    std::array<Stride, 2048> strides{};
-    uint32_t missed_line = 0;
-    /// Its references since the latest turn, and which of this turn's is sampled.
+    /// Most lines that this epoch has touched, each mixed with the epoch.
+    std::array<uint64_t, 1 << kSieveBits> sieve{};
+    uint64_t epochs = 1;
+    uint64_t turns = 0;
+    uint64_t sampled_touches = 0;
+    /// The references of this turn so far, and the one to sample.
     size_t position = 0;
     size_t sampled_position = 0;
-    uint64_t turns = 0;
-    uint32_t misses_to_sample = 1;
-    uint64_t sampled_misses = 0;
-    LineWatch watch;
+    int64_t touches_to_epoch = 0;
+    size_t touches_to_sample = 0;
+    /// The watch lasts while this is from 1 to LineWatch::kTurns.
+    uint32_t turns_to_watch_end = LineWatch::kTurns + 1;
     BusyLines busy;
   };
 
-  Core& core_of(uint32_t thread);
   /// The references lie within one turn.
   void add_references(Core& core, const Element* elements, std::span<const uint64_t> addresses,
                       const AddressSpace& space);
-  template <bool kIsWatching>
-  void look_up(Core& core, PcId pc, uint64_t address, const AddressSpace& space);
+  /// Takes up to 64 references, and returns the end of the touches that it writes.
+  static CoreEvent* sift(Core& core, const Element* elements, std::span<const uint64_t> addresses,
+                         CoreEvent* out);
+  /// Counts the touches towards the epoch, and marks those that are sampled.
+  void count_touches(Core& core, std::span<CoreEvent> touches, const AddressSpace& space);
   void sample_reference(Core& core, PcId pc, uint64_t address, const AddressSpace& space);
-  [[gnu::noinline]] void sample_miss(Core& core, PcId pc, uint64_t address,
-                                     const AddressSpace& space, Pattern pattern, uint32_t level);
-  void turn(Core& core);
+  void end_turn(Core& core);
+  /// Ends the epoch if it is long enough.
+  void check_epoch(Core& core);
+  void tell(CoreEvent::Kind kind) { events_[event_count_++] = {0, 0, kind}; }
+  void hand_on();
 
   const RunFacts& facts_;
-  std::array<std::unique_ptr<Core>, 64> cores_;
-  std::vector<PcMisses> counts_;
+  std::array<std::unique_ptr<Core>, kStandardCores> cores_;
+  /// These wait to be handed on, and are all of one core.
+  std::array<CoreEvent, 8 * kTurn> events_;
+  size_t event_count_ = 0;
+  uint32_t core_of_events_ = 0;
+  size_t fed_events_ = 0;
   UseSamples samples_;
+  absl::flat_hash_map<PcId, uint64_t> heap_splits_;
+  std::vector<bool> is_prefetch_;
+  MissTally tally_;
+  size_t tally_bytes_ = 0;
+  Feed<CoreEvent> feed_{std::bind_front(&MissTally::add, &tally_),
+                        std::bind_front(&MissTally::memory_bytes, &tally_)};
 };
 
 }  // namespace refprof

@@ -1,6 +1,8 @@
 // Meters the references beside the engines, and afterwards reads the code and the types at once.
 #include "analysis/costs/costed_profile.h"
 
+#include <cmath>
+
 #include "analysis/costs/cost_meter.h"
 #include "analysis/costs/use_costs.h"
 #include "analysis/loops/source_loops.h"
@@ -13,7 +15,7 @@ namespace {
 
 // Reading code takes time, which these limits save where it would not show. They are not shares,
 // so that a change to one loop cannot change how another is treated.
-constexpr double kLeastReferencesForLoops = 2000;
+constexpr double kLeastReferencesPerCodeByte = 4;
 constexpr uint64_t kLeastMissesForChain = 50;
 
 class CostSink final : public ReferenceSink {
@@ -30,7 +32,7 @@ class CostSink final : public ReferenceSink {
   }
   void on_gap() override { builder_.on_gap(); }
   void on_checkpoint(const AddressSpace& space) override {
-    builder_.set_outside_bytes(meter_.memory_bytes());
+    builder_.set_outside_bytes(meter_.checkpoint());
     builder_.on_checkpoint(space);
   }
 
@@ -59,20 +61,29 @@ std::vector<Cost> costs_by_pc(const Profile& profile, std::vector<PcMisses> coun
   return costs;
 }
 
-/// The instructions that have run, in functions that are busy or have samples of time.
-std::vector<PcId> instructions_worth_a_loop(const Profile& profile, std::span<const PcId> used) {
-  const auto function_of = [&](PcId pc) {
-    const Instruction& it = profile.catalog.instructions[pc];
-    return std::pair(it.pc.module, it.mark.function_start);
+/// The instructions that have run, in functions that are busy or have samples of time. A function
+/// of the C or C++ runtime is of interest only as a whole.
+std::vector<PcId> instructions_worth_a_loop(const Profile& profile, std::span<const PcId> used,
+                                            LoopCode& code) {
+  const Catalog& catalog = profile.catalog;
+  const auto function_of = [&](PcId id) {
+    const Pc& pc = catalog.instructions[id].pc;
+    const ControlFlow* flow = code.flow_of(pc.module);
+    return flow != nullptr ? flow->function_at(pc.offset) : nullptr;
   };
-  absl::flat_hash_map<std::pair<uint32_t, uint64_t>, double> references;
+  const std::vector<bool> is_runtime = mapped(catalog.modules, is_runtime_library);
+  absl::flat_hash_map<const Symbol*, double> references;
   for (const PcId pc : used) references[function_of(pc)] += profile.references_by_pc[pc];
   for (const SampledPlace& place : profile.samples) {
-    if (place.loop_head != 0) references[function_of(place.in_loop)] += kLeastReferencesForLoops;
+    if (place.loop_head != 0) references[function_of(place.in_loop)] = INFINITY;
   }
   std::vector<PcId> worthy;
   for (const PcId pc : used) {
-    if (references[function_of(pc)] >= kLeastReferencesForLoops) worthy.push_back(pc);
+    const Symbol* function =
+        is_runtime[catalog.instructions[pc].pc.module] ? nullptr : function_of(pc);
+    if (function != nullptr &&
+        ratio(references[function], function->end - function->start) >= kLeastReferencesPerCodeByte)
+      worthy.push_back(pc);
   }
   return worthy;
 }
@@ -86,7 +97,12 @@ Profile costed_profile_of(Recording& recording, const AnalysisOptions& options) 
   CostSink sink(builder, meter);
   recording.read(sink);
   std::vector<PcMisses> counts = meter.finish();
+  // Selecting the streams leaves a core idle at times.
+  LoopCode code(facts.code.modules());
+  std::future<std::vector<CodeMark>> marks =
+      std::async(std::launch::async, [&] { return marks_of(facts.code, code); });
   Profile profile = finished_profile(builder, recording);
+  add_marks(profile.catalog, marks.get());
   // The builder is not shown the references of a trace that names no instructions.
   if (!facts.has_pcs) return profile;
 
@@ -99,10 +115,9 @@ Profile costed_profile_of(Recording& recording, const AnalysisOptions& options) 
   std::vector<Cost> by_pc;
   run_in_parallel({[&] { samples = sampled_fields(uses, sites, namer.catalog()); },
                    [&] {
-                     LoopCode code(profile.catalog.modules);
-                     mark_instructions(profile.catalog, facts.code.used(), code);
                      mark_loops(profile.catalog,
-                                instructions_worth_a_loop(profile, facts.code.used()), code, namer);
+                                instructions_worth_a_loop(profile, facts.code.used(), code), code,
+                                namer);
                      by_pc = costs_by_pc(profile, std::move(counts), code);
                    }});
   profile.machine = kStandardMachine;

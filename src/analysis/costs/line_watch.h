@@ -1,5 +1,5 @@
-// Finds how many bytes of a fetched line get used. Now and then it watches the lines of the next
-// misses for as long as they would stay in the first cache, or for some thousand references.
+// Finds how many bytes of a fetched line get used. It watches the lines of some misses in a row,
+// for as long as they would stay in the first cache, or for some thousand references.
 #pragma once
 
 #include "analysis/machine/standard_core.h"
@@ -15,44 +15,40 @@ constexpr uint64_t bytes_in_line(uint64_t address, uint32_t size_bytes) {
 
 class LineWatch {
  public:
+  void start() {
+    *this = {};
+    is_watching_ = true;
+  }
   bool is_watching() const { return is_watching_; }
 
-  /// These two are for while it is watching.
+  /// These three are for while it is watching.
   void on_miss(PcId pc, uint64_t address) {
     Line& line = line_at(address);
     if (++misses_ <= kWatchedMisses && turns_ < kOpenTurns && line.number == kNoLine)
       line = {address / StandardCore::kLineBytes, 0, pc};
   }
-  void on_reference(uint64_t address, const uint32_t& size_bytes) {
+  void on_reference(uint64_t address, uint32_t size_bytes) {
     Line& line = line_at(address);
     if (line.number == address / StandardCore::kLineBytes)
       line.used |= bytes_in_line(address, size_bytes);
   }
-
-  /// Call it with each turn of the core. At the end of a watch, `report(pc, bytes)` hears of each
-  /// line, with the instruction that missed it.
-  void turn(auto report) {
-    ++turns_;
-    if (!is_watching_) {
-      if (turns_ < pause_turns_) return;
-      is_watching_ = true;
-      turns_ = misses_ = 0;
-    } else if (turns_ == kWatchTurns || misses_ >= StandardCore::kCacheLines[0]) {
-      for (Line& line : lines_) {
-        if (std::exchange(line.number, kNoLine) != kNoLine)
-          report(line.pc, std::popcount(line.used));
-      }
-      is_watching_ = false;
-      turns_ = 0;
-      pause_turns_ = 128 + static_cast<uint32_t>(scrambled(++watches_) >> 56);
+  /// When the watch ends, `report(pc, bytes)` hears of each line, with the instruction that missed
+  /// it.
+  void end_turn(auto report) {
+    if (++turns_ < kTurns && misses_ < StandardCore::kCacheLines[0]) return;
+    for (const Line& line : lines_) {
+      if (line.number != kNoLine) report(line.pc, std::popcount(line.used));
     }
+    is_watching_ = false;
   }
+
+  /// The longest watch.
+  static constexpr uint32_t kTurns = 24;
 
  private:
   static constexpr uint64_t kNoLine = UINT64_MAX;
   static constexpr uint32_t kWatchedMisses = 64;
   static constexpr uint32_t kOpenTurns = 6;
-  static constexpr uint32_t kWatchTurns = 24;
 
   struct Line {
     uint64_t number = kNoLine;
@@ -67,9 +63,7 @@ class LineWatch {
   std::array<Line, 256> lines_;
   bool is_watching_ = false;
   uint32_t turns_ = 0;
-  uint32_t pause_turns_ = 0;
   uint32_t misses_ = 0;
-  uint64_t watches_ = 0;
 };
 
 }  // namespace refprof

@@ -98,8 +98,9 @@ std::vector<UseCost> sampled_fields(const UsesBySite& uses, const SiteTable& sit
   TypeFinder finder(catalog);
   std::map<SiteId, FoundType> types;
   for (const SiteId site : sites_worth_a_type(uses)) {
-    types[site] =
-        type_of_site(finder, catalog.origins[sites[site].origin], sites[site].calls, uses.at(site));
+    const Origin& origin = catalog.origins[sites[site].origin];
+    if (is_runtime_library(catalog.modules[origin.pc.module])) continue;
+    types[site] = type_of_site(finder, origin, sites[site].calls, uses.at(site));
   }
   UseCosts sums;
   for (const auto& [site, of_site] : uses) {
@@ -113,6 +114,8 @@ std::vector<UseCost> sampled_fields(const UsesBySite& uses, const SiteTable& sit
 }
 
 std::vector<UseCost> share_out(std::span<const Cost> by_pc, std::vector<UseCost> samples) {
+  // A sample that was taken for its miss may have hit.
+  std::erase_if(samples, [](const UseCost& it) { return it.cost == Cost(); });
   std::vector<Cost> sampled(by_pc.size());
   for (const UseCost& use : samples) sampled[use.pc].add(use.cost);
   for (UseCost& use : samples) use.cost = share_of(by_pc[use.pc], use.cost, sampled[use.pc]);

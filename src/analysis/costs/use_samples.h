@@ -18,7 +18,12 @@ struct SampledUse {
   uint64_t most_bytes = 0;
   uint64_t size_step = 0;
 
-  void add(const SampledUse& other);
+  /// Adds all but the cost.
+  void widen(const OffsetUse& more, uint64_t least, uint64_t most, uint64_t step);
+  void add(const SampledUse& other) {
+    widen(other.offsets, other.least_bytes, other.most_bytes, other.size_step);
+    cost.add(other.cost);
+  }
 };
 
 /// Each site's uses, in the order of their instructions.
@@ -28,10 +33,13 @@ class UseSamples {
  public:
   explicit UseSamples(const ObjectNames& objects) : objects_(objects) {}
 
-  /// `region` is the one that holds the address.
-  void add(PcId pc, uint64_t address, uint32_t size_bytes, const Region& region, const Cost& cost);
+  /// Notes the offset of a sample, and returns the number of its use. `region` holds the address.
+  uint32_t add(PcId pc, uint64_t address, uint32_t size_bytes, const Region& region);
+  Cost& cost_of(uint32_t use) { return uses_[use].cost; }
   UsesBySite by_site(SiteTable& sites) const;
-  size_t memory_bytes() const { return uses_.capacity() * (sizeof(Key) + sizeof(SampledUse) + 1); }
+  size_t memory_bytes() const {
+    return numbers_.capacity() * (sizeof(Key) + 9) + uses_.capacity() * sizeof(SampledUse);
+  }
 
  private:
   /// Which variable an object lies in is looked up only at the end. So an instruction's first few
@@ -41,7 +49,8 @@ class UseSamples {
   using Key = std::tuple<PcId, Kind, uint64_t>;
 
   const ObjectNames& objects_;
-  absl::flat_hash_map<Key, SampledUse> uses_;
+  absl::flat_hash_map<Key, uint32_t> numbers_;
+  std::vector<SampledUse> uses_;
   absl::flat_hash_map<PcId, uint32_t> objects_of_pc_;
 };
 

@@ -20,16 +20,26 @@ class Recency {
     oldest_.fill(epoch_);
   }
 
-  /// Returns how many levels lacked the line. The stamp of a line that was never used is 0. An
-  /// epoch may have up to 32,767 calls.
-  [[gnu::always_inline]] uint32_t touch(uint32_t& stamp) {
-    const uint32_t last = std::exchange(stamp, epoch_);
-    uint32_t level = 0;
-    for (const uint32_t oldest : oldest_) level += static_cast<uint32_t>(last < oldest);
-    // The count before the oldest is spare, and takes the lines that no level had.
-    --lines_of_epoch_[std::max(last, oldest_.back() - 1) % kKeptEpochs];
-    touches_ += uint64_t{1} << kCountBits * level;
-    return level;
+  /// Uses `count` lines in order. `stamp_at(index)` gives a line's stamp, which is 0 if it was
+  /// never used, and `report(index, level)` hears how many levels lacked it. An epoch may have up
+  /// to 65,535 uses.
+  [[gnu::always_inline]] void touch(size_t count, auto stamp_at, auto report) {
+    // In variables of their own, these are not read again after each store.
+    const std::array<uint32_t, kLevels> oldest = oldest_;
+    const uint32_t epoch = epoch_;
+    uint16_t* const lines_of_epoch = lines_of_epoch_.begin();
+    uint64_t touches = touches_;
+    for (size_t at = 0; at < count; ++at) {
+      const uint32_t last = std::exchange(stamp_at(at), epoch);
+      uint32_t level = 0;
+#pragma GCC unroll 3
+      for (const uint32_t first : oldest) level += static_cast<uint32_t>(last < first);
+      // The count before the oldest is spare, and takes the lines that no level had.
+      --lines_of_epoch[std::max(last, oldest.back() - 1) % kKeptEpochs];
+      touches += uint64_t{1} << kCountBits * level;
+      report(at, level);
+    }
+    touches_ = touches;
   }
 
   void next_epoch() {
@@ -64,7 +74,7 @@ class Recency {
   /// For each level: the oldest epoch that it holds, and its lines as of this epoch's start.
   std::array<uint32_t, kLevels> oldest_{};
   std::array<uint32_t, kLevels> held_{};
-  /// The calls of `touch` in this epoch, by their result.
+  /// The uses in this epoch, by their level.
   uint64_t touches_ = 0;
   /// For each epoch, the lines that were last used in it.
   LargeVector<uint16_t> lines_of_epoch_{kKeptEpochs};

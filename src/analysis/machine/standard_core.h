@@ -15,11 +15,9 @@ inline constexpr uint32_t kStandardMachine = 1;
 
 class StandardCore {
  public:
-  static constexpr uint64_t kLineBytes = 64;
+  static constexpr uint32_t kLineBytes = 64;
   static constexpr std::array<uint32_t, 3> kCacheLines{512, 16384, 131072};
   static constexpr uint32_t kTlbPages = 1536;
-  /// `turn` is due after this many references.
-  static constexpr size_t kTurnReferences = 128;
 
   struct Lookup {
     /// How many levels lacked the line.
@@ -31,40 +29,44 @@ class StandardCore {
   /// hits.
   explicit StandardCore(uint64_t reach_bytes) : most_spans_(reach_bytes >> kSpanBits) {}
 
-  /// Writes the indices of the addresses that `touch` must see, and returns their number. All
-  /// others are in lines that this epoch has used, and so are hits that change nothing.
-  size_t sift(std::span<const uint64_t> addresses, uint8_t* indices) {
-    const uint64_t salt = uint64_t{lines_.epoch()} << 47;
-    size_t count = 0;
-#pragma GCC unroll 4
-    for (size_t at = 0; at < addresses.size(); ++at) {
-      const uint64_t line = addresses[at] / kLineBytes;
-      indices[count] = static_cast<uint8_t>(at);
-      const uint64_t key = line ^ salt;
-      count += static_cast<size_t>(
-          std::exchange(sieve_[line * kGoldenRatio >> (64 - kSieveBits)], key) != key);
-    }
-    return count;
-  }
+  /// Where the stamps of an address are kept, for good.
+  struct Place {
+    uint32_t line;
+    uint32_t page;
+  };
 
-  [[gnu::always_inline]] Lookup touch(uint64_t address) {
+  /// Also lets the host load what `touch` will read.
+  [[gnu::always_inline]] Place place_of(uint64_t address) {
     const uint64_t span = address >> kSpanBits;
     RecentSpan& recent = recent_spans_[span % recent_spans_.size()];
     if (recent.span != span) [[unlikely]]
-      recent = {span, place_of_span(span)};
-    SpanStamps& stamps = stamps_[recent.place];
-    ++touches_;
-    return {lines_.touch(stamps.lines[address / kLineBytes % stamps.lines.size()]),
-            pages_.touch(stamps.pages[address / kPageBytes % stamps.pages.size()])};
+      recent = {span, start_of_span(span)};
+    const auto inside = static_cast<uint32_t>(address % (1 << kSpanBits));
+    const Place place{recent.start + inside / kLineBytes,
+                      recent.start + kSpanLines + inside / kPageBytes};
+    load_early(&stamps_[place.line]);
+    return place;
   }
 
-  /// Ends the epoch if it is long enough. The lengths vary, so that they keep step with no loop.
-  void turn() {
-    if (touches_ < 64 + (scrambled(lines_.epoch()) >> 57)) return;
-    touches_ = 0;
+  /// A line that this epoch has touched need not be touched again.
+  void touch(std::span<const Place> places, Lookup* lookups) {
+    uint32_t* const stamps = stamps_.begin();
+    lines_.touch(
+        places.size(), [&](size_t at) -> uint32_t& { return stamps[places[at].line]; },
+        [&](size_t at, uint32_t level) { lookups[at].level = level; });
+    pages_.touch(
+        places.size(), [&](size_t at) -> uint32_t& { return stamps[places[at].page]; },
+        [&](size_t at, uint32_t level) { lookups[at].tlb_misses = level; });
+  }
+
+  /// An epoch should have about a hundred touches. See Recency.
+  void next_epoch() {
     lines_.next_epoch();
     pages_.next_epoch();
-    if (lines_.epoch() == UINT32_MAX) *this = StandardCore(most_spans_ << kSpanBits);
+    if (lines_.epoch() < UINT32_MAX) return;
+    std::ranges::fill(stamps_, 0);
+    lines_ = Recency<3>(kCacheLines);
+    pages_ = Recency<1>({kTlbPages});
   }
 
   size_t memory_bytes() const {
@@ -72,34 +74,31 @@ class StandardCore {
   }
 
  private:
-  static constexpr uint64_t kPageBytes = 4096;
+  static constexpr uint32_t kPageBytes = 4096;
   static constexpr int kSpanBits = 21;
-  static constexpr int kSieveBits = 10;
+  /// A span has the stamps of its lines, and then those of its pages.
+  static constexpr uint32_t kSpanLines = (1 << kSpanBits) / kLineBytes;
+  static constexpr uint32_t kSpanStamps = kSpanLines + (1 << kSpanBits) / kPageBytes;
 
-  struct SpanStamps {
-    std::array<uint32_t, (1 << kSpanBits) / kLineBytes> lines;
-    std::array<uint32_t, (1 << kSpanBits) / kPageBytes> pages;
-  };
   struct RecentSpan {
     uint64_t span = UINT64_MAX;
-    size_t place = 0;
+    uint32_t start = 0;
   };
 
-  [[gnu::noinline]] size_t place_of_span(uint64_t span) {
-    if (const auto known = places_.find(span); known != places_.end()) return known->second;
-    if (stamps_.size() == most_spans_) return (scrambled(span) >> 32) % most_spans_;
-    stamps_.extend(1);
-    return places_[span] = stamps_.size() - 1;
+  [[gnu::noinline]] uint32_t start_of_span(uint64_t span) {
+    if (const auto known = starts_.find(span); known != starts_.end()) return known->second;
+    if (starts_.size() == most_spans_)
+      return static_cast<uint32_t>((scrambled(span) >> 32) % most_spans_ * kSpanStamps);
+    stamps_.extend(kSpanStamps);
+    return starts_[span] = static_cast<uint32_t>(stamps_.size() - kSpanStamps);
   }
 
   size_t most_spans_;
   Recency<3> lines_{kCacheLines};
   Recency<1> pages_{{kTlbPages}};
-  uint64_t touches_ = 0;
-  std::array<uint64_t, 1 << kSieveBits> sieve_{};
   std::array<RecentSpan, 512> recent_spans_;
-  absl::flat_hash_map<uint64_t, size_t> places_;
-  LargeVector<SpanStamps> stamps_;
+  absl::flat_hash_map<uint64_t, uint32_t> starts_;
+  LargeVector<uint32_t> stamps_;
 };
 
 }  // namespace refprof

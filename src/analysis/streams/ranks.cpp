@@ -6,16 +6,8 @@
 
 namespace refprof {
 
-void Ranks::update(const CodeMap& code, std::span<const Element> elements) {
-  const uint64_t* const of_pc = of_pc_.begin();
-#pragma GCC unroll 4
-  for (const Element element : elements) {
-    if (of_pc[pc_of(element)] == 0) [[unlikely]]
-      rank(code, element);
-  }
-}
-
 void Ranks::rank(const CodeMap& code, Element first) {
+  if (of_pc_[pc_of(first)] != 0) return;
   const Pc& pc = code.pcs()[pc_of(first)];
   const auto [entry, is_new] = files_.try_emplace(pc.module);
   std::optional<ElfFile>& file = entry->second;
@@ -28,8 +20,7 @@ void Ranks::rank(const CodeMap& code, Element first) {
   if (const char* seed = getenv("SEED"))
     shape =
         (hash_bytes(seed, shape >> 16) >> 48 << 16) | (hash_bytes(seed, shape) >> 48) | 1;  // TEMP
-  const ObjectId object = object_of(first);
-  of_pc_[pc_of(first)] = shape << 32 | (ObjectNames::is_heap(object) ? 0 : object & UINT32_MAX);
+  of_pc_[pc_of(first)] = shape << 32 | (object_of(first) & UINT32_MAX);
 }
 
 }  // namespace refprof

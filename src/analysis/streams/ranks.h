@@ -23,9 +23,11 @@ class Ranks {
   static constexpr uint64_t kObjectPart = ~kPcPart & ~kPositionPart;
   static_assert(kMaxStreamLength <= kPositionPart);
 
-  /// Ranks the instructions that these elements are the first to have. Other threads may read
+  /// Ranks the instructions that `first_accesses` has gained: see RunFacts. Other threads may read
   /// earlier ranks meanwhile.
-  void update(const CodeMap& code, std::span<const Element> elements);
+  void update(const CodeMap& code, std::span<const Element> first_accesses) {
+    for (; known_ < first_accesses.size(); ++known_) rank(code, first_accesses[known_]);
+  }
 
   /// An object counts by a number that no change elsewhere in the program moves. For a heap object
   /// that is its place among those of its context. For any other it is the distance from the first
@@ -55,9 +57,10 @@ class Ranks {
   const std::vector<std::string>& unread_modules() const { return unread_modules_; }
 
  private:
-  [[gnu::noinline]] void rank(const CodeMap& code, Element first);
+  void rank(const CodeMap& code, Element first);
 
   LargeVector<uint64_t> of_pc_{kMaxPcs};
+  size_t known_ = 0;
   std::map<uint32_t, std::optional<ElfFile>> files_;
   std::vector<std::string> unread_modules_;
 };

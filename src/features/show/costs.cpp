@@ -5,6 +5,7 @@
 
 #include "analysis/machine/standard_core.h"
 #include "features/show/places.h"
+#include "program/objects/user_frame.h"
 
 namespace refprof {
 
@@ -35,7 +36,8 @@ std::string code_name(const Catalog& catalog, const CostRow& row, RowKind kind) 
       catalog.instructions[row.pc].mark.function_start == 0) {
     const std::string module = catalog.modules[start.module].file_name();
     name = module.empty() ? "code outside any file" : "unnamed code in " + module;
-  } else if (kind == RowKind::loop && !row.is_loop) {
+  } else if (kind == RowKind::loop && !row.is_loop &&
+             !is_runtime_library(catalog.modules[start.module])) {
     name += " (in no loop)";
   }
   if (!row.caller) return name;
@@ -45,7 +47,7 @@ std::string code_name(const Catalog& catalog, const CostRow& row, RowKind kind) 
 }
 
 uint64_t cache_bytes(size_t level) {
-  return StandardCore::kCacheLines[level] * StandardCore::kLineBytes;
+  return uint64_t{StandardCore::kCacheLines[level]} * StandardCore::kLineBytes;
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ Simulation simulate_other_build(Recording& first, const SimulationOptions& optio
   first.namer().name_code();
   Catalog run = first.namer().catalog();
   LoopCode code(run.modules);
-  mark_instructions(run, first.facts().code.used(), code);
+  add_marks(run, marks_of(first.facts().code, code));
   CatalogUnion catalogs;
   catalogs.add(run);
   const CatalogUnion::Mapping mapping = catalogs.add(train.profile.catalog);

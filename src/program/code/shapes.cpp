@@ -108,27 +108,26 @@ CodeMark mark_of_stub(const ControlFlow& flow, uint64_t address) {
   return {shape, address, hash_bytes(jump ? flow.callees().name_of_callee(*jump) : "", shape)};
 }
 
-void mark_in_module(const ControlFlow& flow, std::span<Instruction* const> instructions) {
+void mark_in_module(const ControlFlow& flow, std::span<const Pc> pcs, std::span<const PcId> chosen,
+                    std::span<CodeMark> marks) {
   std::vector<ElfSection> stubs = flow.file().sections();
   std::erase_if(stubs, [](const ElfSection& it) {
     return !it.name.ends_with("plt") && !it.name.starts_with(".plt");
   });
-  std::map<const Symbol*, std::vector<Instruction*>> by_function;
-  for (Instruction* it : instructions) {
-    const auto holds = [&](const ElfSection& stub) {
-      return it->pc.offset - stub.sh_addr < stub.sh_size;
-    };
-    const Symbol* symbol =
-        std::ranges::any_of(stubs, holds) ? nullptr : flow.function_at(it->pc.offset);
+  std::map<const Symbol*, std::vector<PcId>> by_function;
+  for (const PcId id : chosen) {
+    const uint64_t offset = pcs[id].offset;
+    const auto holds = [&](const ElfSection& stub) { return offset - stub.sh_addr < stub.sh_size; };
+    const Symbol* symbol = std::ranges::any_of(stubs, holds) ? nullptr : flow.function_at(offset);
     if (symbol == nullptr) {
-      it->mark = mark_of_stub(flow, it->pc.offset);
+      marks[id] = mark_of_stub(flow, offset);
     } else {
-      by_function[symbol].push_back(it);
+      by_function[symbol].push_back(id);
     }
   }
   for (const auto& [symbol, members] : by_function) {
     const OutlinedFunction function(flow.file(), *symbol);
-    for (Instruction* it : members) it->mark = function.mark_at(it->pc.offset);
+    for (const PcId id : members) marks[id] = function.mark_at(pcs[id].offset);
   }
 }
 
@@ -142,14 +141,19 @@ uint32_t shape_of(std::string_view code) {
   });
 }
 
-void mark_instructions(Catalog& catalog, std::span<const PcId> pcs, LoopCode& code) {
-  std::map<uint32_t, std::vector<Instruction*>> by_module;
-  for (const PcId pc : pcs) {
-    by_module[catalog.instructions[pc].pc.module].push_back(&catalog.instructions[pc]);
+std::vector<CodeMark> marks_of(const CodeMap& run, LoopCode& code) {
+  std::map<uint32_t, std::vector<PcId>> by_module;
+  for (const PcId id : run.used()) by_module[run.pcs()[id].module].push_back(id);
+  std::vector<CodeMark> marks(run.pcs().size());
+  for (const auto& [module, chosen] : by_module) {
+    if (const ControlFlow* flow = code.flow_of(module))
+      mark_in_module(*flow, run.pcs(), chosen, marks);
   }
-  for (const auto& [module, instructions] : by_module) {
-    if (const ControlFlow* flow = code.flow_of(module)) mark_in_module(*flow, instructions);
-  }
+  return marks;
+}
+
+void add_marks(Catalog& catalog, std::span<const CodeMark> marks) {
+  for (size_t pc = 0; pc < marks.size(); ++pc) catalog.instructions[pc].mark = marks[pc];
 }
 
 }  // namespace refprof

@@ -13,7 +13,8 @@ constexpr uint32_t own_half_of(uint32_t shape) { return shape >> 16; }
 /// Of the instruction that `code` starts with. It is never 0.
 uint32_t shape_of(std::string_view code);
 
-/// Gives these instructions their CodeMark, if their modules' files are still there.
-void mark_instructions(Catalog& catalog, std::span<const PcId> pcs, LoopCode& code);
+/// By PcId. Only instructions that were used get a mark, if their modules' files are still there.
+std::vector<CodeMark> marks_of(const CodeMap& run, LoopCode& code);
+void add_marks(Catalog& catalog, std::span<const CodeMark> marks);
 
 }  // namespace refprof

@@ -26,10 +26,25 @@ bool encloses(const Region& outer, const Region& inner, bool have_one_source) {
 
 AddressSpace::AddressSpace() : regions_(1), words_(1), links_(1) {}
 
-void AddressSpace::find_all(std::span<const Access> accesses, uint32_t* indices) const {
+void AddressSpace::find_all(std::span<const Access> accesses, uint32_t* indices) {
   // Accesses usually come from the other core.
   constexpr size_t kAhead = 256;
+  constexpr uint32_t kCallsWithoutBranches = 256;
   const ShadowMap::Near shadow = shadow_.near();
+  if (calls_without_branches_ == 0) {
+    size_t in_small_regions = 0;
+#pragma GCC unroll 2
+    for (const Access& access : accesses) {
+      __builtin_prefetch(&access + kAhead);
+      const uint64_t address = access.address;
+      *indices++ = address < ShadowMap::kNearLimit
+                       ? shadow.find_with_branches(address, in_small_regions)
+                       : 0;
+    }
+    if (16 * in_small_regions > accesses.size()) calls_without_branches_ = kCallsWithoutBranches;
+    return;
+  }
+  --calls_without_branches_;
 #pragma GCC unroll 2
   for (const Access& access : accesses) {
     __builtin_prefetch(&access + kAhead);

@@ -74,7 +74,7 @@ class AddressSpace {
 
   /// Writes each access's index into Finder::regions, or 0 if it is in no region or at a far
   /// address. The loop is short, so that many of its cache misses overlap.
-  [[gnu::noinline]] void find_all(std::span<const Access> accesses, uint32_t* indices) const;
+  [[gnu::noinline]] void find_all(std::span<const Access> accesses, uint32_t* indices);
 
   /// An address in no region gives a region of kind `none`, which knows no object ids.
   const Region& find(uint64_t address) const { return regions_[shadow_.find(address)]; }
@@ -119,6 +119,9 @@ class AddressSpace {
   /// The limit on the shadow map's memory, which rises with each region. A small block far from all
   /// others costs 18 KiB, and a short trace of such blocks must not fill the memory.
   uint64_t shadow_room_bytes_ = 128 << 20;
+  /// `find_all` takes a shorter way while the accesses keep to large regions, and tries it again
+  /// after this many calls.
+  uint32_t calls_without_branches_ = 0;
   LargeVector<Region> regions_;
   LargeVector<RegionWord> words_;
   LargeVector<Links> links_;

@@ -132,12 +132,22 @@ template <bool kKeepsStack, typename Resolved>
 }
 
 void Resolver::note(uint32_t point, uint64_t address, uint32_t position) {
-  note_first_use(point);
+  note_first_use(point, address);
   if (points_[point].is_prefetch)
     prefetches_.push_back({address, pc_of(points_[point].element), position});
 }
 
-void Resolver::note_first_use(uint32_t point) {
+void Resolver::note_first_use(uint32_t point, uint64_t address) {
+  if (const Point& it = points_[point]; (it.tally & (kKept | kPointer)) == kKept) {
+    const Region& region = space_.find(address);
+    const bool is_slow =
+        region.kind == RegionKind::none || options_.granularity == Granularity::line;
+    const RegionWord word = is_slow ? name_slowly(it, address) : RegionWord::of(region);
+    const ObjectId object = word.object_at(address);
+    const bool is_base =
+        !ObjectNames::is_heap(object) && (options_.keep_stack || word.stack_mask() == 0);
+    facts_.first_accesses.push_back(make_element(pc_of(it.element), is_base ? object : 0));
+  }
   points_[point].needs_note = points_[point].is_prefetch;
   wide_points_[point] &= ~WidePoint::kUnseen;
   facts_.code.use(pc_of(points_[point].element));
@@ -146,7 +156,7 @@ void Resolver::note_first_use(uint32_t point) {
 void Resolver::note_first_uses(std::span<const Access> accesses) {
   for (const Access& access : accesses) {
     const uint32_t point = access.point;
-    if (point < points_.size() && points_[point].needs_note) note_first_use(point);
+    if (point < points_.size() && points_[point].needs_note) note_first_use(point, access.address);
   }
 }
 

@@ -32,6 +32,9 @@ struct RunFacts {
   CodeMap code;
   /// By PcId, for all instructions that have an access point.
   std::vector<AccessTraits> access_traits;
+  /// For each point that gives references, in the order of first use: its instruction, and its
+  /// first object unless that was on the heap or on a stack that is left out.
+  std::vector<Element> first_accesses;
   ObjectNames objects;
   /// It is filled only if the caller creates it before the trace is read.
   std::optional<HeapHistory> heap;
@@ -101,7 +104,7 @@ class Resolver final : public EventSink {
   template <bool kKeepsStack, typename Resolved>
   uint32_t resolve_each(std::span<const Access> accesses, Resolved* out);
   /// These tell the CodeMap which instructions have run.
-  [[gnu::noinline, gnu::cold]] void note_first_use(uint32_t point);
+  [[gnu::noinline, gnu::cold]] void note_first_use(uint32_t point, uint64_t address);
   void note_first_uses(std::span<const Access> accesses);
   /// `position` is the number of references that the accesses before it gave.
   [[gnu::noinline]] void note(uint32_t point, uint64_t address, uint32_t position);

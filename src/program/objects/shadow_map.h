@@ -35,6 +35,15 @@ class ShadowMap {
     const uint32_t& find(uint64_t address) const {
       return find_in(spans[address >> kSpanBits], address);
     }
+    /// It is faster if few addresses need the last level. It counts those that do.
+    uint32_t find_with_branches(uint64_t address, size_t& in_granules) const {
+      uint32_t entry = spans[address >> kSpanBits];
+      if (entry < kTable) return entry;
+      entry = tables[start_of(entry) + (address >> kPageBits) % kPages];
+      if (entry < kTable) return entry;
+      ++in_granules;
+      return tables[start_of(entry) + (address >> kGranuleBits) % kGranules];
+    }
     const uint32_t& find_in(const uint32_t& span, uint64_t address) const {
       return child(child(span, (address >> kPageBits) % kPages),
                    (address >> kGranuleBits) % kGranules);
