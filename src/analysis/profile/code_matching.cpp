@@ -114,7 +114,7 @@ class CodeMatcher {
           functions_paired_.pair_of(side, function_of(side, item));
       const auto key = key_of(side, at(side, item));
       using Key = typename decltype(key)::value_type;
-return key_if(function && key, function.value_or(0), key.value_or(Key()));
+      return key_if(function && key, function.value_or(0), key.value_or(Key()));
     });
   }
 
@@ -161,6 +161,14 @@ return key_if(function && key, function.value_or(0), key.value_or(Key()));
         const Frame& first = firsts[depth];
         if (first.line != 0 && seconds[depth].line != 0)
           shifts_[first.file].try_emplace(first.line, int64_t{seconds[depth].line} - first.line);
+      }
+    }
+    // A line that has moved unlike both its neighbours probably only looks like its partner.
+    for (auto& [file, shifts] : shifts_) {
+      const std::vector<std::pair<int64_t, int64_t>> known(shifts.begin(), shifts.end());
+      for (size_t at = 1; at + 1 < known.size(); ++at) {
+        if (known[at - 1].second == known[at + 1].second)
+          shifts[known[at].first] = known[at - 1].second;
       }
     }
   }

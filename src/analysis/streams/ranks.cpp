@@ -15,11 +15,8 @@ void Ranks::rank(const CodeMap& code, Element first) {
     file = ElfFile::open_build(module.path, module.identity);
     if (!file) unread_modules_.push_back(module.identity);
   }
-  uint64_t shape =
+  const uint64_t shape =
       file ? shape_of(file->bytes_at(pc.offset)) : hash_bytes(bytes_of(pc.offset)) >> 32 | 1;
-  if (const char* seed = getenv("SEED"))
-    shape =
-        (hash_bytes(seed, shape >> 16) >> 48 << 16) | (hash_bytes(seed, shape) >> 48) | 1;  // TEMP
   of_pc_[pc_of(first)] = shape << 32 | (object_of(first) & UINT32_MAX);
 }
 

@@ -4,7 +4,7 @@
 namespace refprof {
 
 void PrefetchArrays::record(Start* start, PcId first_pc, std::span<const uint64_t> addresses,
-                            std::span<const uint32_t> predicted) {
+                            uint64_t next, std::span<const uint32_t> predicted) {
   if (start != nullptr) {
     const uint64_t sketch = PrefetchArray::sketch_of(addresses);
     const auto same = std::ranges::find_if(
@@ -16,6 +16,7 @@ void PrefetchArrays::record(Start* start, PcId first_pc, std::span<const uint64_
     start->recent = true;
     if (same != start->arrays.end()) {
       if (same->confidence < (1U << options_.counter_bits) - 1) ++same->confidence;
+      same->set_next(next);
       return;
     }
   }
@@ -32,8 +33,8 @@ void PrefetchArrays::record(Start* start, PcId first_pc, std::span<const uint64_
     peak_count_ = std::max(peak_count_, ++count_);
   }
   words_ += addresses.size() - array->addresses().size();
-  peak_words_ = std::max(peak_words_, words_ + count_);
-  array->assign(addresses);
+  peak_words_ = std::max(peak_words_, words_ + 2 * count_);
+  array->assign(addresses, next);
 }
 
 void PrefetchArrays::give_up_stale_start() {

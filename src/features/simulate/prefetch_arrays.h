@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,10 +26,18 @@ struct ArrayOptions {
 /// The addresses that one stream had, starting with that of its first reference.
 class PrefetchArray {
  public:
-  void assign(std::span<const uint64_t> addresses) {
+  void assign(std::span<const uint64_t> addresses, uint64_t next) {
     addresses_.assign(addresses.begin(), addresses.end());
     sketch_ = sketch_of(addresses);
     confidence = 1;
+    next_ = next;
+    expects_next_ = true;
+  }
+  /// Notes the address at which the next stream started.
+  void set_next(uint64_t next) { expects_next_ = std::exchange(next_, next) == next; }
+  /// That address, unless it was another one the time before.
+  std::optional<uint64_t> next() const {
+    return expects_next_ ? std::optional(next_) : std::nullopt;
   }
 
   std::span<const uint64_t> addresses() const { return addresses_; }
@@ -57,6 +66,8 @@ class PrefetchArray {
 
   static uint64_t byte_of(uint64_t address) { return address * kGoldenRatio >> 56; }
 
+  bool expects_next_ = false;
+  uint64_t next_ = 0;
   uint64_t sketch_ = 0;
   std::vector<uint64_t> addresses_;
 };
@@ -79,13 +90,15 @@ class PrefetchArrays {
     return start == starts_.end() ? nullptr : &start->second;
   }
 
-  /// Learns from a stream that has ended, whose start is `start`. The arrays with the indices
-  /// `predicted` lose confidence if they differ from it. The array that equals it gains confidence;
-  /// if there is none, it goes into a new array, or the least confident of a start that is full.
-  void record(Start* start, PcId first_pc, std::span<const uint64_t> addresses,
+  /// Learns from a stream that has ended, whose start is `start`, and which `next` followed. The
+  /// arrays with the indices `predicted` lose confidence if they differ from it. The array that
+  /// equals it gains confidence; if there is none, it goes into a new array, or the least confident
+  /// of a start that is full.
+  void record(Start* start, PcId first_pc, std::span<const uint64_t> addresses, uint64_t next,
               std::span<const uint32_t> predicted);
 
-  /// The most that it held. The bytes are 8 for each address and 8 for an array's PC and counter.
+  /// The most that it held. The bytes are 8 for each address and 16 for an array's PC, counter and
+  /// next address.
   size_t peak_count() const { return peak_count_; }
   uint64_t peak_bytes() const { return 8 * peak_words_; }
 

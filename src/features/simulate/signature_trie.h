@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <vector>
 
@@ -29,7 +30,15 @@ class SignatureTrie {
     const PcId own_pc = by_pc_[pc].own_pc;
     return entry.first_pc == own_pc ? entry.first_child : find_edge(node, own_pc);
   }
-  bool is_leaf(Node node) const { return nodes_[node].first_child == 0; }
+  /// Whether one watched instruction comes right after another in a signature, or from the end of
+  /// one signature to the start of the next.
+  bool follows(PcId pc, PcId next) {
+    Watch& watch = by_pc_[pc];
+    if (watch.latest_next == next) return true;
+    if (!successions_.contains({watch.own_pc, by_pc_[next].own_pc})) return false;
+    watch.latest_next = next;
+    return true;
+  }
   /// The index, in the profile, of the signature that ends at the node.
   uint32_t signature_at(Node node) const { return nodes_[node].signature; }
 
@@ -48,6 +57,8 @@ class SignatureTrie {
   struct Watch {
     PcId own_pc = kUnwatched;
     Node start = 0;
+    /// It saves most look-ups of a succession.
+    PcId latest_next = kUnwatched;
   };
 
   Node find_edge(Node node, PcId own_pc) const {
@@ -57,6 +68,7 @@ class SignatureTrie {
 
   std::vector<Entry> nodes_{1};
   absl::flat_hash_map<std::pair<Node, PcId>, Node> edges_;
+  absl::flat_hash_set<std::pair<PcId, PcId>> successions_;
   /// By module identity and offset.
   absl::flat_hash_map<std::pair<std::string_view, uint64_t>, PcId> own_pcs_;
   std::vector<Watch> by_pc_;
