@@ -32,7 +32,7 @@ class DiffCommand final : public Subcommand {
     output.write(formatted(diff));
     output.commit();
     if (!most_growth_) return {};
-    require_fit_for_gate(diff);
+    if (!diff.doubts.empty()) fail("--fail-over cannot be checked: {}", diff.doubts.front());
     const double growth = diff.stall_change_percent().value_or(0);
     if (growth <= *most_growth_) return {};
     say(fmt::format("the stall grew by {:.4g}%, over {}%", growth, *most_growth_));

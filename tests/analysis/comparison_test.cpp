@@ -177,17 +177,16 @@ TEST(Comparable, NamesTheOptionThatDiffers) {
   EXPECT_NO_THROW(comparing({}, {.options = {{.skip = 5}, {.coverage = 50}}})());
 }
 
-TEST(Comparable, NamesTheBuildThatDiffers) {
+TEST(Comparable, Version1NeedsOneBuild) {
   const auto with = [](const Module& program, const Module& library) {
     return Profile{.catalog = {{{}, {"/lib/ld-linux-x86-64.so.2", "ld"}, program, library}}};
   };
   const Module app{"/bin/app", "a1"};
   const Module libc{"/lib/libc.so.6", "c1"};
   const Profile base = with(app, libc);
-  EXPECT_THAT(comparing(base, with({"/bin/app", "a2"}, libc)), FailsWith("build of app"));
-  EXPECT_THAT(comparing(base, with(app, {"/lib/libc.so.6", "c2"})), FailsWith("build of libc"));
-  EXPECT_THAT(comparing(base, with({"/bin/other", "o"}, libc)),
-              FailsWith("/bin/app", "/bin/other"));
+  for (const Profile& other : {with({"/bin/app", "a2"}, libc), with(app, {"/lib/libc.so.6", "c2"}),
+                               with({"/bin/other", "o"}, libc)})
+    EXPECT_THAT(comparing(base, other), FailsWith("two builds", "record it again"));
   EXPECT_NO_THROW(comparing(base, with({"/home/renamed", "a1"}, {"/lib/plugin.so", "p"}))());
 }
 

@@ -161,8 +161,9 @@ class SheddingRun {
   SheddingRun(uint32_t seed, const StreamOptions& options, bool frees)
       : random_(seed), options_(options), frees_(frees) {
     facts_.objects.add_context({});
-    for (uint64_t pc = 1; pc <= kPcs; ++pc) facts_.code.intern(pc);
-    ranks_.update(facts_.code);
+    for (uint64_t pc = 1; pc <= kPcs; ++pc)
+      facts_.first_accesses.push_back(make_element(facts_.code.intern(pc), 0));
+    ranks_.update(facts_);
     for (ObjectId& object : live_) object = facts_.objects.name_allocation({});
   }
 

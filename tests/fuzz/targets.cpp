@@ -258,6 +258,7 @@ std::vector<FuzzTarget> fuzz_targets() {
          read_profile(file);
        },
        {payloads_of(frozen_sample("v1.refprof"), kProfileFormat),
+        payloads_of(frozen_sample("v2.refprof"), kProfileFormat),
         payloads_of(written_by([](File& file) {
                       write_profile(parse_event_counts("a,1\nb,2\n", "seed"), file);
                     }),

@@ -22,10 +22,12 @@ using Steps = std::vector<Step>;
 using Signatures = std::set<std::string>;
 using Lines = std::vector<uint64_t>;
 
+constexpr uint32_t kLongest = 10;
+
 uint64_t address_of(uint64_t line) { return TestTrace::kHeap + 64 * line; }
 
 Profile profile_with(const Signatures& signatures) {
-  Profile profile{.runs = {Run()}};
+  Profile profile{.options = {.streams = {.max_length = kLongest}}, .runs = {Run()}};
   profile.catalog.modules.push_back({"/nonexistent/app", "app"});
   for (uint64_t letter = 0; letter < 128; ++letter) {
     profile.catalog.instructions.push_back({{0, TestTrace::kCode - TestTrace::kProgram + letter}});
@@ -60,29 +62,23 @@ class NaiveStreams {
 
   /// The lines to prefetch.
   Lines observe(const Step& step) {
-    const auto has_pc = [&](const std::string& word) { return word.find(step.pc) != word.npos; };
-    if (std::ranges::none_of(signatures_, has_pc)) return {};
+    if (!has_part(std::string(1, step.pc))) return {};
     Open& open = open_[step.thread];
-    if (!open.pcs.empty() && count_beginning(open.pcs + step.pc) == 0) end(open);
+    if (!open.pcs.empty() && ends_before(open, step)) end(open, step.line);
     const std::vector<Array>& here = table_[{step.pc, step.line}];
-    if (open.pcs.starts_with(step.pc) && arrays_of(open).empty() && here.size() == 1 &&
-        here[0].confidence > 0) {
-      open = {};
-    }
-    if (count_beginning(open.pcs + step.pc) == 0) return {};
     for (size_t index = 0; open.pcs.empty() && index < here.size(); ++index) {
       if (here[index].confidence > 0) open.matching.push_back(index);
     }
     open.pcs += step.pc;
     open.lines.push_back(step.line);
-    Lines ahead = open.is_decided ? Lines() : narrow(open);
-    if (signatures_.contains(open.pcs) && count_beginning(open.pcs) == 1) end(open);
-    return ahead;
+    return open.is_decided ? Lines() : narrow(open);
   }
 
  private:
   struct Array {
     Lines lines;
+    uint64_t next;
+    bool expects_next = true;
     int confidence = 1;
   };
   struct Open {
@@ -90,13 +86,27 @@ class NaiveStreams {
     Lines lines;
     std::vector<size_t> matching;
     bool is_decided = false;
+    bool is_following = false;
   };
 
-  int64_t count_beginning(const std::string& pcs) const {
-    return std::ranges::count_if(signatures_,
-                                 [&](const auto& word) { return word.starts_with(pcs); });
+  bool has_part(const std::string& pcs) const {
+    return std::ranges::any_of(signatures_,
+                               [&](const auto& word) { return word.find(pcs) != word.npos; });
   }
   std::vector<Array>& arrays_of(const Open& open) { return table_[{open.pcs[0], open.lines[0]}]; }
+
+  bool ends_before(Open& open, const Step& step) {
+    const size_t length = open.lines.size();
+    if (length == kLongest || !has_part({open.pcs.back(), step.pc})) return true;
+    if (open.is_following) {
+      const Lines& lines = arrays_of(open)[open.matching[0]].lines;
+      if (lines.size() <= length) return true;
+      open.is_following = lines[length] == step.line;
+    }
+    const std::vector<Array>& here = table_[{step.pc, step.line}];
+    return open.is_decided && !open.is_following && length >= 2 && here.size() == 1 &&
+           here[0].confidence > 0;
+  }
 
   Lines narrow(Open& open) {
     const size_t seen = open.lines.size();
@@ -104,27 +114,29 @@ class NaiveStreams {
       const Lines& lines = arrays_of(open)[index].lines;
       return lines.size() < seen || lines[seen - 1] != open.lines.back();
     });
-    open.is_decided = open.matching.size() == 1 || seen == options_.match_limit;
-    if (open.matching.size() != 1) return {};
-    const Lines& lines = arrays_of(open)[open.matching[0]].lines;
-    return {lines.begin() + std::ssize(open.lines), lines.end()};
+    open.is_decided = open.matching.size() <= 1 || seen == options_.match_limit;
+    open.is_following = open.matching.size() == 1;
+    if (!open.is_following) return {};
+    const Array& array = arrays_of(open)[open.matching[0]];
+    Lines ahead(array.lines.begin() + std::ssize(open.lines), array.lines.end());
+    if (array.expects_next) ahead.push_back(array.next);
+    return ahead;
   }
 
-  void end(Open& open) {
+  void end(Open& open, uint64_t next) {
     std::vector<Array>& arrays = arrays_of(open);
-    while (!open.pcs.empty() && !signatures_.contains(open.pcs)) open.pcs.pop_back();
-    open.lines.resize(open.pcs.size());
     for (const size_t index : open.matching) {
       Array& array = arrays[index];
       if (array.lines != open.lines) array.confidence = std::max(array.confidence - 1, 0);
     }
     if (const auto same = std::ranges::find(arrays, open.lines, &Array::lines);
         same != arrays.end()) {
-      same->confidence = std::min(same->confidence + 1, (1 << options_.counter_bits) - 1);
-    } else if (!open.lines.empty() && arrays.size() < options_.per_start) {
-      arrays.push_back({open.lines});
-    } else if (!open.lines.empty()) {
-      *std::ranges::min_element(arrays, {}, &Array::confidence) = {open.lines};
+      *same = {open.lines, next, same->next == next,
+               std::min(same->confidence + 1, (1 << options_.counter_bits) - 1)};
+    } else if (open.lines.size() > 1 && arrays.size() < options_.per_start) {
+      arrays.push_back({open.lines, next});
+    } else if (open.lines.size() > 1) {
+      *std::ranges::min_element(arrays, {}, &Array::confidence) = {open.lines, next};
     }
     open = {};
   }
@@ -207,7 +219,7 @@ TEST(StreamPrefetcher, AccountsAddUpWhenTheTableIsTiny) {
     RC_ASSERT(streams.streams.has_value());
     const StreamFacts facts = streams.streams.value_or(StreamFacts());
     RC_ASSERT(facts.arrays <= run.options.arrays.total);
-    RC_ASSERT(facts.array_bytes <= facts.arrays * 8 * (1 + 12));
+    RC_ASSERT(facts.array_bytes <= facts.arrays * 8 * (2 + kLongest));
     const MemoryCounts& counts = streams.counts;
     RC_ASSERT(counts.issued == counts.useful + counts.evicted_unused + counts.still_resident);
 
@@ -220,13 +232,15 @@ TEST(StreamPrefetcher, AccountsAddUpWhenTheTableIsTiny) {
   }));
 }
 
-/// Runs streams of the signature "abcd", and returns how many prefetches each asked for.
+/// Runs streams of the signature "abcd", and returns how many prefetches each asked for. One more
+/// reference follows each, so that its array always has the same next address.
 Lines prefetches_of(const std::vector<Lines>& streams, const ArrayOptions& arrays = {}) {
   Steps steps;
   Lines prefetches;
   uint64_t before = 0;
   for (const Lines& stream : streams) {
     for (size_t at = 0; at < stream.size(); ++at) steps.push_back({"abcd"[at], stream[at]});
+    steps.push_back({'d', 99});
     const Simulation simulation =
         simulate_steps(steps, {"abcd"}, {.prefetchers = {Prefetcher::streams}, .arrays = arrays});
     const MemoryCounts& counts = simulation.caches[0].prefetchers[1].counts;
@@ -239,17 +253,17 @@ Lines prefetches_of(const std::vector<Lines>& streams, const ArrayOptions& array
 TEST(StreamPrefetcher, WaitsUntilOneArrayMatches) {
   const Lines x{1, 2, 3, 4};
   const Lines y{1, 2, 5, 6};
-  EXPECT_EQ(prefetches_of({x, x, y, x, y}), (Lines{0, 3, 3, 1, 1}));
+  EXPECT_EQ(prefetches_of({x, x, y, x, y}), (Lines{0, 4, 4, 2, 2}));
   // Two references cannot tell them apart, so y loses its confidence, and then x stands alone.
-  EXPECT_EQ(prefetches_of({x, x, y, x, x}, {.match_limit = 2}), (Lines{0, 3, 3, 0, 3}));
+  EXPECT_EQ(prefetches_of({x, x, y, x, x}, {.match_limit = 2}), (Lines{0, 4, 4, 0, 4}));
 }
 
 TEST(StreamPrefetcher, CountersSaturate) {
   const Lines x{1, 2, 3, 4};
   const Lines cut_short{1};
   const std::vector streams{x, x, x, x, x, cut_short, cut_short, cut_short, cut_short, x};
-  EXPECT_EQ(prefetches_of(streams), (Lines{0, 3, 3, 3, 3, 3, 3, 3, 0, 0}));
-  EXPECT_EQ(prefetches_of(streams, {.counter_bits = 1}), (Lines{0, 3, 3, 3, 3, 3, 0, 0, 0, 0}));
+  EXPECT_EQ(prefetches_of(streams), (Lines{0, 4, 4, 4, 4, 4, 4, 4, 0, 0}));
+  EXPECT_EQ(prefetches_of(streams, {.counter_bits = 1}), (Lines{0, 4, 4, 4, 4, 4, 0, 0, 0, 0}));
 }
 
 TEST(StreamPrefetcher, ReplacesTheLeastConfidentArray) {
@@ -257,14 +271,14 @@ TEST(StreamPrefetcher, ReplacesTheLeastConfidentArray) {
   const Lines y{1, 5, 6, 7};
   const Lines z{1, 8, 9, 10};
   EXPECT_EQ(prefetches_of({x, x, x, y, z, x, z, y}, {.per_start = 2}),
-            (Lines{0, 3, 3, 3, 0, 2, 2, 0}));
+            (Lines{0, 4, 4, 4, 0, 3, 3, 0}));
 }
 
 TEST(StreamPrefetcher, AFullTableKeepsWhatRepeats) {
   const Lines x{1, 2, 3, 4};
   const Lines y{5, 6, 7, 8};
   const Lines z{9, 10, 11, 12};
-  EXPECT_EQ(prefetches_of({x, y, x, z, x, y}, {.total = 2}), (Lines{0, 0, 3, 0, 3, 0}));
+  EXPECT_EQ(prefetches_of({x, y, x, z, x, y}, {.total = 2}), (Lines{0, 0, 4, 0, 4, 0}));
 }
 
 /// One instruction goes through the lines again and again.
@@ -292,20 +306,31 @@ uint64_t misses_with(Prefetcher kind, const Steps& steps, const Signatures& sign
 }
 
 TEST(StreamPrefetcher, WalksOfAnyLengthStayInStep) {
-  Signatures every_length;
-  for (size_t length = 2; length <= 10; ++length) every_length.emplace(length, 'a');
   for (size_t nodes = 300; nodes < 310; ++nodes) {
-    // After the first walk, each stream misses at its start, and the odd nodes at the end miss.
-    EXPECT_EQ(misses_with(Prefetcher::streams, laps(shuffled_lines(nodes), 20), every_length),
-              nodes + 19 * (30 + nodes % 10));
+    // A last node that is left alone takes the first into its stream, and that costs one more walk.
+    const size_t walks_to_learn = nodes % kLongest == 1 ? 2 : 1;
+    EXPECT_NEAR(static_cast<double>(
+                    misses_with(Prefetcher::streams, laps(shuffled_lines(nodes), 20), {"aa"})),
+                static_cast<double>(walks_to_learn * nodes), 3)
+        << nodes;
   }
 }
 
+TEST(StreamPrefetcher, DoesNotDependOnWhereSignaturesAreCut) {
+  Steps steps;
+  for (const Step& step : laps(shuffled_lines(900), 5))
+    steps.push_back({"abc"[steps.size() % 3], step.line});
+  const uint64_t misses = misses_with(Prefetcher::streams, steps, {"abcabcabc"});
+  EXPECT_NEAR(static_cast<double>(misses), 900, 3);
+  EXPECT_EQ(misses_with(Prefetcher::streams, steps, {"cabcab"}), misses);
+  EXPECT_EQ(misses_with(Prefetcher::streams, steps, {"bca", "ab"}), misses);
+}
+
 TEST(StreamPrefetcher, ThreadsShareArraysButNotStreams) {
-  const Steps steps{{'a', 1, 0}, {'a', 5, 1}, {'b', 2, 0}, {'b', 6, 1},
-                    {'a', 5, 0}, {'b', 6, 0}, {'a', 1, 1}, {'b', 2, 1}};
+  const Steps steps{{'a', 1, 0}, {'a', 5, 1}, {'b', 2, 0}, {'b', 6, 1}, {'a', 7, 0},
+                    {'a', 8, 1}, {'a', 5, 0}, {'b', 6, 0}, {'a', 1, 1}, {'b', 2, 1}};
   const Simulation simulation =
-      simulate_steps(steps, {"ab"}, {{{{{1, 1, 64}}}}, {Prefetcher::streams}});
+      simulate_steps(steps, {"ab"}, {{{{{2, 2, 64}}}}, {Prefetcher::streams}});
   EXPECT_EQ(simulation.caches[0].prefetchers[1].counts.useful, 2);
   EXPECT_EQ(misses_in(simulation.places.signatures), (std::pair<uint64_t, uint64_t>(8, 6)));
 }

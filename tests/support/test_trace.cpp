@@ -1,7 +1,7 @@
 // Keeps the steps of a test's trace, and plays them into a sink.
 #include "support/test_trace.h"
 
-#include "analysis/profile/profile_builder.h"
+#include "analysis/costs/costed_profile.h"
 #include "input/foreign/any_trace.h"
 #include "input/trace/native.h"
 #include "support/memory_files.h"
@@ -107,8 +107,9 @@ Profile TestTrace::profile(const AnalysisOptions& options) const {
   File file = File::scratch();
   file.write(bytes());
   Progress unseen;
-  Profile profile = profile_of(stored_trace("/proc/self/fd/" + std::to_string(file.descriptor())),
-                               options, unseen);
+  Recording recording(stored_trace("/proc/self/fd/" + std::to_string(file.descriptor())),
+                      {options.references}, unseen);
+  Profile profile = costed_profile_of(recording, options);
   std::erase_if(profile.runs.front().warnings,
                 [](const std::string& warning) { return warning.starts_with("/nonexistent/"); });
   return profile;

@@ -8,7 +8,11 @@ namespace refprof {
 namespace {
 
 void join(BusyLines::Line& sum, const BusyLines::Line& more) {
-  sum = {more.number, sum.bytes | more.bytes, sum.samples + more.samples, sum.stores + more.stores,
+  sum = {more.number,
+         sum.bytes | more.bytes,
+         sum.stored_bytes | more.stored_bytes,
+         sum.samples + more.samples,
+         sum.stores + more.stores,
          more.pc};
 }
 
@@ -42,7 +46,7 @@ absl::flat_hash_map<PcId, uint64_t> falsely_shared_samples(std::span<BusyLines* 
     for (const BusyLines::Line& line : lines) {
       uint64_t stores = 0;
       for (const BusyLines::Line& other : lines)
-        stores += (other.bytes & line.bytes) == 0 ? other.stores : 0;
+        stores += (other.stored_bytes & line.bytes) == 0 ? other.stores : 0;
       if (stores > 0) samples[line.pc] += std::min(line.samples, stores);
     }
   }

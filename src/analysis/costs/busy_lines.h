@@ -17,8 +17,9 @@ class BusyLines {
  public:
   struct Line {
     uint64_t number = 0;
-    /// A bit for each byte that was used.
+    /// A bit for each byte that was used, and for each that was written.
     uint64_t bytes = 0;
+    uint64_t stored_bytes = 0;
     uint64_t samples = 0;
     uint64_t stores = 0;
     /// Of the latest sample.

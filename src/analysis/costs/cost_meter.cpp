@@ -7,6 +7,7 @@ namespace refprof {
 namespace {
 
 constexpr size_t kMostSifted = 64;
+constexpr size_t kMostRecentPrefetches = 16;
 constexpr size_t kTallyLag = 3;
 /// A loop of prefetches alone reaches no checkpoint, so a block ends at this many events too.
 constexpr size_t kMostFedEvents = 1 << 19;
@@ -38,18 +39,36 @@ void CostMeter::add(uint32_t thread, const AddressBatch& batch, const AddressSpa
       done += count;
     }
   };
-  for (const auto& [address, pc, position] : batch.prefetches) {
-    add_up_to(position);
-    // Where the stack lies depends on the environment, and its references are mostly left out.
-    if (space.find(address).kind == RegionKind::stack) continue;
-    if (pc >= is_prefetch_.size()) is_prefetch_.resize(pc + 1);
-    is_prefetch_[pc] = true;
-    events_[event_count_] = {address, pc, CoreEvent::kTouch};
-    count_touches(core, {&events_[event_count_++], 1}, space);
-    check_epoch(core);
+  for (const Prefetch& prefetch : batch.prefetches) {
+    add_up_to(prefetch.position);
+    add_prefetch(core, prefetch, space);
     make_room();
   }
   add_up_to(batch.elements.size());
+}
+
+void CostMeter::add_prefetch(Core& core, const Prefetch& prefetch, const AddressSpace& space) {
+  const auto [address, pc, position] = prefetch;
+  // Where the stack lies depends on the environment, and its references are mostly left out.
+  if (space.find(address).kind == RegionKind::stack) return;
+  if (pc >= prefetches_.size()) prefetches_.resize(pc + 1);
+  ++prefetches_[pc].all;
+  if (core.prefetches.size() < kMostRecentPrefetches)
+    core.prefetches.push_back({address / StandardCore::kLineBytes, pc, kLeastPrefetchLead});
+  events_[event_count_] = {address, pc, CoreEvent::kTouch};
+  count_touches(core, {&events_[event_count_++], 1}, space);
+  check_epoch(core);
+}
+
+void CostMeter::find_late_prefetches(Core& core, std::span<const uint64_t> addresses) {
+  for (RecentPrefetch& it : core.prefetches) {
+    const auto next = addresses.first(std::min(addresses.size(), it.references_left));
+    const bool is_late = std::ranges::any_of(
+        next, [&](uint64_t address) { return address / StandardCore::kLineBytes == it.line; });
+    prefetches_[it.pc].late += is_late ? 1 : 0;
+    it.references_left = is_late ? 0 : it.references_left - next.size();
+  }
+  std::erase_if(core.prefetches, [](const RecentPrefetch& it) { return it.references_left == 0; });
 }
 
 [[gnu::always_inline]] inline CoreEvent* CostMeter::sift(Core& core, const Element* elements,
@@ -82,6 +101,7 @@ void CostMeter::add(uint32_t thread, const AddressBatch& batch, const AddressSpa
 
 void CostMeter::add_references(Core& core, const Element* elements,
                                std::span<const uint64_t> addresses, const AddressSpace& space) {
+  if (!core.prefetches.empty()) find_late_prefetches(core, addresses);
   CoreEvent* const first = &events_[event_count_];
   CoreEvent* end = first;
   for (size_t at = 0; at < addresses.size(); at += kMostSifted)
@@ -115,7 +135,8 @@ void CostMeter::sample_reference(Core& core, PcId pc, uint64_t address, const Ad
   const auto [size_bytes, stores] = facts_.access_traits[pc];
   const Region& region = space.find(address);
   ++samples_.cost_of(samples_.add(pc, address, size_bytes, region)).references;
-  core.busy.add({address / kLine, bytes_in_line(address, size_bytes), 1, stores ? 1U : 0U, pc});
+  const uint64_t bytes = bytes_in_line(address, size_bytes);
+  core.busy.add({address / kLine, bytes, stores ? bytes : 0, 1, stores ? 1U : 0U, pc});
   if (region.kind == RegionKind::heap && address % kLine + size_bytes > kLine)
     heap_splits_[pc] += kTurn;
 }
@@ -171,7 +192,9 @@ std::vector<PcMisses> CostMeter::finish() {
   for (const auto& [pc, samples] : falsely_shared_samples(busy))
     counts[pc].falsely_shared = samples * kTurn;
   for (const auto& [pc, splits] : heap_splits_) counts[pc].heap_splits = splits;
-  for (size_t pc = 0; pc < is_prefetch_.size(); ++pc) counts[pc].is_prefetch = is_prefetch_[pc];
+  for (size_t pc = 0; pc < prefetches_.size(); ++pc)
+    counts[pc].timely_share =
+        ratio(prefetches_[pc].all - prefetches_[pc].late, prefetches_[pc].all);
   return counts;
 }
 

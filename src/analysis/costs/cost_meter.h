@@ -28,6 +28,16 @@ class CostMeter {
   static constexpr size_t kTurn = 128;
   static constexpr int kSieveBits = 10;
 
+  /// A prefetch that is too late if one of the next references needs its line.
+  struct RecentPrefetch {
+    uint64_t line;
+    PcId pc;
+    size_t references_left;
+  };
+  struct PrefetchCounts {
+    uint64_t all = 0;
+    uint64_t late = 0;
+  };
   struct Core {
     /// Most lines that this epoch has touched, each mixed with the epoch.
     std::array<uint64_t, 1 << kSieveBits> sieve{};
@@ -42,6 +52,7 @@ class CostMeter {
     /// The watch lasts while this is from 1 to LineWatch::kTurns.
     uint32_t turns_to_watch_end = LineWatch::kTurns + 1;
     BusyLines busy;
+    std::vector<RecentPrefetch> prefetches;
   };
 
   /// The references lie within one turn.
@@ -53,6 +64,8 @@ class CostMeter {
   /// Counts the touches towards the epoch, and marks those that are sampled.
   void count_touches(Core& core, std::span<CoreEvent> touches, const AddressSpace& space);
   void sample_reference(Core& core, PcId pc, uint64_t address, const AddressSpace& space);
+  void add_prefetch(Core& core, const Prefetch& prefetch, const AddressSpace& space);
+  void find_late_prefetches(Core& core, std::span<const uint64_t> addresses);
   void end_turn(Core& core);
   /// Ends the epoch if it is long enough.
   void check_epoch(Core& core);
@@ -68,7 +81,8 @@ class CostMeter {
   size_t fed_events_ = 0;
   UseSamples samples_;
   absl::flat_hash_map<PcId, uint64_t> heap_splits_;
-  std::vector<bool> is_prefetch_;
+  /// By PcId.
+  std::vector<PrefetchCounts> prefetches_;
   MissTally tally_;
   size_t tally_bytes_ = 0;
   Feed<CoreEvent> feed_{std::bind_front(&MissTally::add, &tally_),

@@ -34,7 +34,13 @@ RowKey code_key(const Catalog& catalog, PcId pc, RowKind kind) {
   const bool is_loop = is_in_loop(it, kind);
   if (frame == nullptr || frame->function.empty() || (is_loop && it.loop.place.line == 0))
     return {it.pc.module, is_loop ? it.loop.head : it.mark.function_start, "", "", 0, is_loop};
-  return {it.pc.module, 0, frame->function, frame->file, is_loop ? frame->line : 0, is_loop};
+  // A merge has one function in the modules of several builds.
+  return {frame->file.empty() ? it.pc.module : 0,
+          0,
+          frame->function,
+          frame->file_name(),
+          is_loop ? frame->line : 0,
+          is_loop};
 }
 
 RowKey row_key(const Catalog& catalog, const UseCost& use, RowKind kind) {

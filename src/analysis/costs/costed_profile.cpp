@@ -41,11 +41,14 @@ class CostSink final : public ReferenceSink {
   CostMeter& meter_;
 };
 
-Wait wait_of(const PcMisses& counts, const Pc& pc, LoopCode& code) {
+Cost cost_of(const PcMisses& counts, const Pc& pc, LoopCode& code) {
   const auto& scattered = counts.lookups[kScattered];
   const uint64_t misses = scattered[1] + scattered[2] + scattered[3];
-  if (misses >= kLeastMissesForChain && code.follows_chain(pc)) return Wait::chained;
-  return counts.is_prefetch ? Wait::prefetched : Wait::overlapped;
+  if (misses >= kLeastMissesForChain && code.follows_chain(pc)) return counts.cost(Wait::chained);
+  Cost cost = counts.cost(Wait::overlapped);
+  cost.stall_ns =
+      std::lerp(cost.stall_ns, counts.cost(Wait::prefetched).stall_ns, counts.timely_share);
+  return cost;
 }
 
 std::vector<Cost> costs_by_pc(const Profile& profile, std::vector<PcMisses> counts,
@@ -54,8 +57,7 @@ std::vector<Cost> costs_by_pc(const Profile& profile, std::vector<PcMisses> coun
   for (const PcId pc : ids_below<PcId>(counts.size())) {
     // The library's string functions cross lines on purpose.
     if (counts[pc].heap_splits > 0 && !is_own_code(profile.catalog, pc)) counts[pc].heap_splits = 0;
-    costs.push_back(
-        counts[pc].cost(wait_of(counts[pc], profile.catalog.instructions[pc].pc, code)));
+    costs.push_back(cost_of(counts[pc], profile.catalog.instructions[pc].pc, code));
     costs.back().references = profile.references_by_pc[pc];
   }
   return costs;

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/profile/catalog_union.h"
+#include "analysis/profile/compatibility.h"
 #include "analysis/profile/pairing.h"
 #include "base/numbers.h"
 
@@ -217,6 +217,8 @@ Difference difference_of(const Profile& old_profile, const Profile& new_profile)
   }
   const std::vector<PcPair> common = common_instructions(sides);
   if (sides[kOld].mapping.is_other_build) {
+    difference.is_one_program =
+        is_one_program(catalogs.catalog(), old_profile, sides[kOld].mapping);
     std::array<double, 2>& matched = difference.matched_code.emplace();
     for (const Version side : {kOld, kNew}) {
       const std::vector<double>& references = sides[side].profile.references_by_pc;

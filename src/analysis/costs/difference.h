@@ -27,6 +27,7 @@ struct Difference {
   /// If the builds differ: the percentage of each profile's references whose instructions the other
   /// has too.
   std::optional<std::array<double, 2>> matched_code;
+  bool is_one_program = true;
 
   const std::vector<RowChange>& by(RowKind kind) const {
     return changes[static_cast<size_t>(kind)];

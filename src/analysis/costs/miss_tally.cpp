@@ -55,8 +55,10 @@ Cost PcMisses::cost(Wait wait) const {
   // Which way these go is hard to foresee, so they are computed without branches.
   const uint32_t is_streamed =
       within(step, kShortStep) | (within(change, 1) & within(step, kLongestPrefetchedStep));
-  const uint32_t pattern =
-      (kScattered - within(line - core.missed_line, kNearDistance)) & (is_streamed - 1);
+  const uint32_t is_near = within(line - core.missed_line, kNearDistance) &
+                           static_cast<uint32_t>(found.level <= core.missed_level);
+  const uint32_t pattern = (kScattered - is_near) & (is_streamed - 1);
+  core.missed_level = found.level != 0 ? found.level : core.missed_level;
   core.missed_line = found.level != 0 ? line : core.missed_line;
   return {static_cast<Pattern>(pattern), static_cast<uint8_t>(found.level),
           static_cast<uint8_t>(found.tlb_misses)};

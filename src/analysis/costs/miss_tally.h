@@ -42,7 +42,8 @@ struct PcMisses {
   /// The rest is not the tally's to fill in. These two are estimates.
   uint64_t heap_splits = 0;
   uint64_t falsely_shared = 0;
-  bool is_prefetch = false;
+  /// For a prefetch instruction, the share of its runs that were not too late.
+  double timely_share = 0;
 
   /// All but the references.
   Cost cost(Wait wait) const;
@@ -67,7 +68,9 @@ class MissTally {
   struct Core {
     StandardCore caches;
     std::array<Stride, 2048> strides{};
+    /// Of the latest miss.
     uint32_t missed_line = 0;
+    uint32_t missed_level = 0;
     LineWatch watch;
   };
   struct Outcome {

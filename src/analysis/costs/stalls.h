@@ -10,7 +10,8 @@ namespace refprof {
 enum Pattern : uint8_t {
   /// Its instruction moves on by a short or a steady step, so the hardware has prefetched it.
   kStreamed,
-  /// It is close to the latest miss, as in one object, and comes in that one's shadow.
+  /// It is close to the latest miss, as in one object, and comes from no further away, so that one
+  /// hides it.
   kNear,
   kScattered,
   kPatterns
@@ -22,7 +23,7 @@ enum class Wait : uint8_t {
   chained,
   /// About four of them are under way at once.
   overlapped,
-  /// A prefetch instruction only takes up bandwidth.
+  /// A prefetch instruction that comes in time only takes up bandwidth.
   prefetched
 };
 
@@ -36,6 +37,9 @@ constexpr double miss_ns(Pattern pattern, uint32_t level, Wait wait) {
 }
 
 constexpr double tlb_miss_ns(Wait wait) { return wait == Wait::chained ? 20 : 5; }
+
+/// A prefetch hides nothing if one of this many references after it needs its line.
+inline constexpr size_t kLeastPrefetchLead = 4;
 
 /// For an access that crosses into a second line.
 inline constexpr double kSplitNs = 0.5;

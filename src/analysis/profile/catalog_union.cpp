@@ -105,6 +105,20 @@ void CatalogUnion::match_origins(const Catalog& added, std::span<const uint32_t>
   }
 }
 
+void CatalogUnion::name_loops_alike(const Catalog& added, const Mapping& mapping) {
+  std::map<Frame, Frame> known_places;
+  for (size_t pc = 0; pc < mapping.pcs.size(); ++pc) {
+    const Frame& own = added.instructions[pc].loop.place;
+    const Frame& known = catalog_.instructions[mapping.pcs[pc]].loop.place;
+    if (mapping.pcs[pc] < mapping.known_pcs && own.line != 0 && known.line != 0)
+      known_places.try_emplace(own, known);
+  }
+  for (Instruction& it : std::span(catalog_.instructions).subspan(mapping.known_pcs)) {
+    if (const auto known = known_places.find(it.loop.place); known != known_places.end())
+      it.loop.place = known->second;
+  }
+}
+
 CatalogUnion::Mapping CatalogUnion::add(const Catalog& added) {
   std::vector<uint32_t> modules;
   for (const Module& module : added.modules) {
@@ -136,6 +150,7 @@ CatalogUnion::Mapping CatalogUnion::add(const Catalog& added) {
     if (known.mark.shape == 0) known.mark = instruction.mark;
     if (known.loop.head == 0) known.loop = instruction.loop;
   }
+  if (mapping.is_other_build) name_loops_alike(added, mapping);
   for (Origin origin : added.origins) {
     origin.pc.module = modules[origin.pc.module];
     const auto [known, is_new] =

@@ -40,6 +40,8 @@ class CatalogUnion {
                   const std::vector<Module>& build);
   void match_origins(const Catalog& added, std::span<const uint32_t> modules,
                      const std::vector<Module>& build);
+  /// Gives the new instructions of a loop the place by which its matched ones know it.
+  void name_loops_alike(const Catalog& added, const Mapping& mapping);
   /// For each module of the union, whether it is one of `build` that `other` has in another form.
   std::vector<bool> rebuilt_among(const std::vector<Module>& build,
                                   const std::vector<Module>& other) const;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "program/objects/user_frame.h"
 
 namespace refprof {
 
@@ -83,39 +84,51 @@ bool lacks_or_replaces(const std::vector<Module>& other, const std::vector<Modul
   return is_other_program || !has_identity(other, module) || has_further_build(other, own, module);
 }
 
+bool is_one_program(const Catalog& earlier, const Profile& added,
+                    const CatalogUnion::Mapping& mapping) {
+  constexpr double kLeastMatchedShare = 0.05;
+  const Module program = program_of(added.catalog.modules);
+  const Module earlier_program = program_of(earlier.modules);
+  if (program.file_name() == earlier_program.file_name() ||
+      program.identity == earlier_program.identity)
+    return true;
+  const auto source_of = [](const Catalog& catalog, PcId pc, const Module& module) {
+    const Instruction& it = catalog.instructions[pc];
+    const bool counts = catalog.modules[it.pc.module] == module && is_own_code(catalog, pc);
+    return !counts ? std::nullopt
+                   : std::optional(it.frames.empty() ? std::string_view()
+                                                     : std::string_view(it.frames.back().file));
+  };
+  absl::flat_hash_set<std::string_view> sources;
+  for (const PcId pc : ids_below<PcId>(mapping.known_pcs))
+    sources.insert(source_of(earlier, pc, earlier_program).value_or(""));
+  sources.erase("");
+  double all = 0;
+  double matched = 0;
+  for (const PcId pc : ids_below<PcId>(mapping.pcs.size())) {
+    const std::optional<std::string_view> source = source_of(added.catalog, pc, program);
+    if (!source) continue;
+    if (sources.contains(*source)) return true;
+    all += added.references_by_pc[pc];
+    matched += mapping.pcs[pc] < mapping.known_pcs ? added.references_by_pc[pc] : 0;
+  }
+  return ratio(matched, all) >= kLeastMatchedShare;
+}
+
 double matched_percent(const std::string& earlier_name, const Catalog& earlier,
                        const std::string& name, const Profile& added,
                        const CatalogUnion::Mapping& mapping) {
-  constexpr double kLeastShareOfProgram = 0.05;
-  const Catalog& catalog = added.catalog;
-  const Module program = program_of(catalog.modules);
-  const Module earlier_program = program_of(earlier.modules);
-  absl::flat_hash_set<std::string_view> sources;
-  for (const Instruction& it : std::span(earlier.instructions).first(mapping.known_pcs)) {
-    if (!it.frames.empty() && earlier.modules[it.pc.module] == earlier_program)
-      sources.insert(it.frames.back().file_name());
-  }
-  sources.erase("");
-  bool is_related = program.file_name() == earlier_program.file_name() ||
-                    program.identity == earlier_program.identity;
-  // Each pair is of all references, and of the matched ones.
-  std::array<double, 2> all{};
-  std::array<double, 2> in_program{};
-  for (const PcId pc : ids_below<PcId>(catalog.instructions.size())) {
-    const Instruction& it = catalog.instructions[pc];
-    const bool is_in_program = catalog.modules[it.pc.module] == program;
-    is_related |=
-        is_in_program && !it.frames.empty() && sources.contains(it.frames.back().file_name());
-    for (size_t kind = 0; kind < (mapping.pcs[pc] < mapping.known_pcs ? 2U : 1U); ++kind) {
-      all[kind] += added.references_by_pc[pc];
-      in_program[kind] += is_in_program ? added.references_by_pc[pc] : 0;
-    }
-  }
-  if (!is_related && ratio(in_program[1], in_program[0]) < kLeastShareOfProgram) {
+  if (!is_one_program(earlier, added, mapping)) {
     fail("{} and {} are not of one program: {} and {} have next to no code in common", earlier_name,
-         name, earlier_program.path, program.path);
+         name, program_of(earlier.modules).path, program_of(added.catalog.modules).path);
   }
-  return 100 * ratio(all[1], all[0]);
+  double all = 0;
+  double matched = 0;
+  for (size_t pc = 0; pc < mapping.pcs.size(); ++pc) {
+    all += added.references_by_pc[pc];
+    matched += mapping.pcs[pc] < mapping.known_pcs ? added.references_by_pc[pc] : 0;
+  }
+  return 100 * ratio(matched, all);
 }
 
 std::optional<std::string> ComparableProfiles::cuts_difference(const Traits& one,

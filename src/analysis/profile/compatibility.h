@@ -29,9 +29,12 @@ bool lacks_or_replaces(const std::vector<Module>& other, const std::vector<Modul
 void require_one_build(const std::string& first_name, const std::vector<Module>& first,
                        const std::string& second_name, const std::vector<Module>& second);
 
-/// The percentage of the profile's references whose instructions `earlier` has too. `earlier` is
-/// the union's catalog, which `mapping` has just added the profile to. Fails if the two have
-/// different programs, with no name and next to no code in common.
+/// `earlier` is a union's catalog, which `mapping` has just added the profile to. They are of one
+/// program if that has one name, a source file in common, or some of its own code matched.
+bool is_one_program(const Catalog& earlier, const Profile& added,
+                    const CatalogUnion::Mapping& mapping);
+/// The percentage of the profile's references whose instructions `earlier` had. Fails unless
+/// `is_one_program`.
 double matched_percent(const std::string& earlier_name, const Catalog& earlier,
                        const std::string& name, const Profile& added,
                        const CatalogUnion::Mapping& mapping);

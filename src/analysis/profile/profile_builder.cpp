@@ -70,7 +70,7 @@ ProfileBuilder::ProfileBuilder(const AnalysisOptions& options,
 
 void ProfileBuilder::on_elements(uint32_t thread, std::span<const Element> elements,
                                  uint64_t stores) {
-  ranks_.update(facts_.code, facts_.first_accesses);
+  ranks_.update(facts_);
   namer_.read_ahead();
   total_ += elements.size();
   stores_ += stores;

@@ -53,6 +53,8 @@ inline constexpr uint32_t kRankWindow = 4;
   const uint64_t* const of_pc = ranks.by_pc();
   __m512i position =
       _mm512_sub_epi64(all_lanes(Ranks::kPositionPart), _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7));
+  const __m512i base_masks = _mm512_maskz_loadu_epi64(0xf, Ranks::kBaseMasks.data());
+  const __m512i number_masks = _mm512_maskz_loadu_epi64(0xf, Ranks::kNumberMasks.data());
   __m512i earlier_ones = _mm512_setzero_si512();
   __m512i earlier_twos = earlier_ones;
   for (uint32_t offset = 0; offset < count; offset += kWordLanes) {
@@ -61,10 +63,10 @@ inline constexpr uint32_t kRankWindow = 4;
     const __m512i words = _mm512_i64gather_epi64(_mm512_srli_epi64(some, kObjectBits), of_pc, 8);
     const __m512i object = _mm512_and_si512(some, all_lanes(object_of(Element{UINT64_MAX})));
     const __m512i pc_part = _mm512_and_si512(words, all_lanes(Ranks::kPcPart));
-    const __m512i number = _mm512_mask_and_epi64(
-        _mm512_and_si512(_mm512_sub_epi64(object, words), all_lanes(UINT32_MAX)),
-        _mm512_cmpge_epu64_mask(object, all_lanes(ObjectNames::kHeapIds)), object,
-        all_lanes(ObjectNames::kBatchIds - 1));
+    const __m512i range = _mm512_srli_epi64(object, Ranks::kRangeShift);
+    const __m512i base = _mm512_and_si512(words, _mm512_permutexvar_epi64(range, base_masks));
+    const __m512i number = _mm512_and_si512(_mm512_sub_epi64(object, base),
+                                            _mm512_permutexvar_epi64(range, number_masks));
     const __m512i hashed =
         _mm512_srli_epi64(_mm512_mullo_epi64(number, all_lanes(kGoldenRatio)), 32);
     const __m512i ones =

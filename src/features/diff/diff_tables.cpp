@@ -63,6 +63,10 @@ std::string change_name(const Diff& diff, const RowChange& change, RowKind kind)
   if (!after) return before ? "gone: " + row_name(old_catalog, *before, kind) : "";
   const std::string name = row_name(diff.profiles[kNew].profile.catalog, *after, kind);
   if (!before) return "new: " + name;
+  const auto type_of = [](const CostRow& it) { return it.field.substr(0, it.field.rfind("::")); };
+  if (kind == RowKind::origin && !before->field.empty() && !after->field.empty() &&
+      type_of(*before) != type_of(*after))
+    return fmt::format("{}, now {}, was {}", name, type_of(*after), type_of(*before));
   const std::string& old_function = before->place.function;
   return old_function == after->place.function || old_function.empty()
              ? name

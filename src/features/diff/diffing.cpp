@@ -31,26 +31,87 @@ auto window_of(const Profile& profile) {
   return std::tuple(it.skip, it.limit, it.thread);
 }
 
+/// A module whose code could not be read, if it made many of the references.
+std::optional<Module> unread_module(const Profile& profile) {
+  constexpr double kLeastShare = 0.01;
+  const Catalog& catalog = profile.catalog;
+  std::vector<double> references(catalog.modules.size());
+  for (size_t pc = 0; pc < catalog.instructions.size(); ++pc)
+    references[catalog.instructions[pc].pc.module] += profile.references_by_pc[pc];
+  for (size_t at = 0; at < references.size(); ++at) {
+    if (std::ranges::count(profile.cuts.unread_modules, catalog.modules[at].identity) > 0 &&
+        ratio(references[at], profile.references()) >= kLeastShare)
+      return catalog.modules[at];
+  }
+  return std::nullopt;
+}
+
+/// Each reason why a change of stall may not be the program's doing.
+std::vector<std::string> doubts_of(const Diff& diff) {
+  const Profile& before = diff.profiles[kOld].profile;
+  const Profile& after = diff.profiles[kNew].profile;
+  std::vector<std::string> doubts;
+  const auto doubt_if = [&](bool holds, const char* text) {
+    if (holds) doubts.emplace_back(text);
+  };
+  const auto endings = [](const Profile& profile) {
+    return mapped(profile.runs, [](const Run& run) { return run.status.code; });
+  };
+  if (const auto why = why_no_costs(diff))
+    doubts.push_back("only references are compared: " + *why);
+  for (const auto& [name, profile] : diff.profiles) {
+    if (profile.truncated() || std::ranges::any_of(profile.runs, &Run::crashed))
+      doubts.push_back(
+          fmt::format("the run of {} was cut short, and so may have done less work", name));
+  }
+  doubt_if(before.runs.size() != after.runs.size(), "the profiles sum different numbers of runs");
+  doubt_if(before.runs.size() == after.runs.size() && endings(before) != endings(after),
+           "the runs ended with different statuses, so one may have done less work");
+  doubt_if(window_of(before) != window_of(after),
+           "the profiles differ in --skip, --limit or --thread");
+  doubt_if(
+      before.sampled() || after.sampled(),
+      "the figures of a sampled run are rough estimates for all of it; record without --sample");
+  doubt_if(before.recorder() != after.recorder(),
+           "the runs had different recorders, under which the C library runs other code, and of "
+           "which only the native one sees prefetches");
+  const std::array unread{unread_module(before), unread_module(after)};
+  for (const Version version : {kOld, kNew}) {
+    if (const std::optional<Module>& module = unread[version]; module && !unread[1 - version])
+      doubts.push_back(fmt::format(
+          "{} was made without the code of {}, which its stall depends on; record it again",
+          diff.profiles[version].name, module->path));
+  }
+  return doubts;
+}
+
+bool moves_without_misses(const Difference& difference) {
+  const auto change = [&](double Cost::*part) {
+    return std::abs(percent(difference.totals[kNew].*part - difference.totals[kOld].*part,
+                            difference.totals[kOld].*part));
+  };
+  return change(&Cost::stall_ns) > 10 && change(&Cost::l1_misses) < 1 &&
+         change(&Cost::l3_misses) < 1;
+}
+
 std::vector<std::string> diff_notes(const Diff& diff) {
   const Profile& before = diff.profiles[kOld].profile;
   const Profile& after = diff.profiles[kNew].profile;
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = diff.doubts;
   const auto note_if = [&](bool holds, const char* text) {
     if (holds) notes.emplace_back(text);
   };
-  if (const auto why = why_no_costs(diff)) notes.push_back("only references are compared: " + *why);
-  note_if(arguments_of(before) != arguments_of(after), "the runs had different arguments");
-  note_if(window_of(before) != window_of(after),
-          "the profiles differ in --skip, --limit or --thread");
-  note_if(before.recorder() != after.recorder() && !before.recorder().empty() &&
-              !after.recorder().empty(),
-          "the runs had different recorders, under which the C library runs other code");
+  note_if(!diff.difference.is_one_program,
+          "the programs have different names, and next to no code in common");
+  note_if(before.runs.size() == after.runs.size() && arguments_of(before) != arguments_of(after),
+          "the runs had different arguments");
   note_if(before.options.streams != after.options.streams ||
               before.cuts.version != after.cuts.version ||
               before.options.references.granularity != after.options.references.granularity,
           "the streams were found in different ways, so their repeats are not quite comparable");
-  note_if(before.sampled() || after.sampled(),
-          "the figures of a sampled run are estimates for all of it, and vary from run to run");
+  note_if(moves_without_misses(diff.difference),
+          "the misses are as many as before, but are judged to cost otherwise; a prefetch or "
+          "another order can do that, and so can mere inlining");
   for (const auto& [name, profile] : diff.profiles) {
     std::vector<std::string> own;
     add_run_notes(own, profile.runs);
@@ -82,25 +143,9 @@ Diff diff_files(const std::string& old_path, const std::string& new_path) {
          new_path);
   }
   diff.difference = difference_of(before, after);
+  diff.doubts = doubts_of(diff);
   diff.notes = diff_notes(diff);
   return diff;
-}
-
-void require_fit_for_gate(const Diff& diff) {
-  if (const auto why = why_no_costs(diff)) fail("--fail-over cannot be checked: {}", *why);
-  const auto failures = [](const NamedProfile& it) {
-    return std::ranges::count_if(it.profile.runs, &Run::failed);
-  };
-  for (const auto& [name, profile] : diff.profiles) {
-    for (const Run& run : profile.runs) {
-      // A program may always exit with another status than 0.
-      if (run.truncated || run.crashed() ||
-          (run.failed() && failures(diff.profiles[kOld]) != failures(diff.profiles[kNew]))) {
-        fail("--fail-over cannot be checked: the run of {} {}, and so may have done less work",
-             name, run.truncated ? "is truncated" : "ended with " + run.status.describe());
-      }
-    }
-  }
 }
 
 }  // namespace refprof

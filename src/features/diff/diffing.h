@@ -10,6 +10,8 @@ struct Diff {
   /// By Version.
   std::array<NamedProfile, 2> profiles;
   Difference difference;
+  /// Why the stalls cannot decide a gate. The notes repeat these.
+  std::vector<std::string> doubts;
   std::vector<std::string> notes;
 
   /// Nothing if there are no costs, or the old profile has no stall.
@@ -18,10 +20,6 @@ struct Diff {
 
 /// Fails if the profiles do not count the same kinds of references.
 Diff diff_files(const std::string& old_path, const std::string& new_path);
-
-/// Fails unless the stalls can decide a gate: both profiles need costs, and whole runs that ended
-/// alike.
-void require_fit_for_gate(const Diff& diff);
 
 /// Each of these lists at most `top` rows of each kind.
 std::string diff_as_text(const Diff& diff, size_t top);

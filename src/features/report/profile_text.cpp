@@ -12,8 +12,6 @@ namespace {
 
 constexpr size_t kShownTouches = 3;
 constexpr size_t kShownThreads = 8;
-/// A loop shows its hottest signature, and others that have this share of its references.
-constexpr double kLeastSignatureShare = 0.2;
 
 std::string describe_method(const Profile& profile) {
   const ReferenceOptions& references = profile.options.references;
@@ -117,9 +115,10 @@ void add_signature(std::string& text, const Profile& profile, size_t index) {
   if (profile.machine == 0) add_touches(text, profile, signature);
 }
 
-/// Returns how many signatures it lists, and adds their heat to `shown_heat`.
+/// Lists its hottest signature, and those among the `top` of the profile. Returns their number, and
+/// adds their heat to `shown_heat`.
 size_t add_loop(std::string& text, const Profile& profile, const LoopSummary& loop, size_t number,
-                double& shown_heat) {
+                size_t top, double& shown_heat) {
   const bool has_costs = profile.machine != 0;
   text += '\n';
   add_line(text, "{}. {}", number,
@@ -131,7 +130,7 @@ size_t add_loop(std::string& text, const Profile& profile, const LoopSummary& lo
   double rest = 0;
   for (const uint32_t index : loop.signatures) {
     const double heat = profile.signatures[index].heat;
-    if (shown == 0 || heat >= kLeastSignatureShare * loop.cost.references) {
+    if (shown == 0 || index < top) {
       add_signature(text, profile, index);
       shown_heat += heat;
       ++shown;
@@ -182,11 +181,11 @@ std::string profile_as_text(const Profile& profile, size_t top) {
   size_t shown = 0;
   double shown_heat = 0;
   for (size_t index = 0; index < std::min(top, loops.size()); ++index)
-    shown += add_loop(text, profile, loops[index], index + 1, shown_heat);
+    shown += add_loop(text, profile, loops[index], index + 1, top, shown_heat);
   if (shown < profile.signatures.size()) {
     const double rest = profile.hot_heat() - shown_heat;
     text += '\n';
-    add_line(text, "{:.1f}% of references: heat {}, in {} (--format html or csv lists all)",
+    add_line(text, "{:.1f}% of references: heat {}, in {} (--top N shows more)",
              percent(rest, profile.references()), grouped(rest),
              counted(profile.signatures.size() - shown, "other signature"));
   }

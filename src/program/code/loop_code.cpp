@@ -203,9 +203,11 @@ bool LoopCode::follows_chain(const Pc& pc) {
     return false;
   };
   const AddressSources& sources = kept_sources(pc);
-  // In a loop, a call before it mostly gave the start of an array.
-  if (loop_head_of(pc) == 0) return sources.has_unknown || !sources.loads.empty();
-  return std::ranges::any_of(sources.loads, needs_itself);
+
+  if (loop_head_of(pc) != 0) return std::ranges::any_of(sources.loads, needs_itself);
+  const std::optional<x86::Operation> own = operation_at(pc);
+  const bool is_indexed = own && own->operand && own->operand->index != x86::kNone;
+  return own && !is_indexed && (sources.has_unknown || !sources.loads.empty());
 }
 
 }  // namespace refprof

@@ -46,8 +46,8 @@ class LoopCode {
   /// Only `has_unknown` is set if the code cannot be read.
   AddressSources sources_of_address(const Pc& pc);
   /// Whether its address is a link in a chain of pointers, so that the processor cannot start on it
-  /// early: it comes from a load that needs its own earlier result, from an argument or from a
-  /// call.
+  /// early. In a loop, that is an address from a load that needs its own earlier result. Outside,
+  /// where the caller is unknown, it is any pointer that is used without an index.
   bool follows_chain(const Pc& pc);
 
  private:

@@ -48,8 +48,6 @@ struct HeapObject {
 class ObjectNames {
  public:
   static constexpr ObjectId kBatchIds = 1024;
-  /// The ids from here on are of heap objects.
-  static constexpr ObjectId kHeapIds = ObjectId{3} << (kObjectBits - 2);
 
   void add_context(AllocationContext context);
   ObjectId name_allocation(const Allocation& block);
@@ -109,6 +107,7 @@ class ObjectNames {
   static constexpr ObjectId kQuarter = ObjectId{1} << (kObjectBits - 2);
   static constexpr ObjectId kFarIds = kQuarter;
   static constexpr ObjectId kAreaIds = 2 * kQuarter;
+  static constexpr ObjectId kHeapIds = 3 * kQuarter;
 
   static constexpr uint64_t kOwnIdLimit = uint64_t{1} << 37;
   static constexpr uint64_t kPageBytes = 4096;

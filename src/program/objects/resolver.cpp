@@ -140,13 +140,10 @@ void Resolver::note(uint32_t point, uint64_t address, uint32_t position) {
 void Resolver::note_first_use(uint32_t point, uint64_t address) {
   if (const Point& it = points_[point]; (it.tally & (kKept | kPointer)) == kKept) {
     const Region& region = space_.find(address);
-    const bool is_slow =
-        region.kind == RegionKind::none || options_.granularity == Granularity::line;
-    const RegionWord word = is_slow ? name_slowly(it, address) : RegionWord::of(region);
-    const ObjectId object = word.object_at(address);
-    const bool is_base =
-        !ObjectNames::is_heap(object) && (options_.keep_stack || word.stack_mask() == 0);
-    facts_.first_accesses.push_back(make_element(pc_of(it.element), is_base ? object : 0));
+    const bool is_in_area = region.kind == RegionKind::module ||
+                            (region.kind == RegionKind::stack && options_.keep_stack);
+    facts_.first_accesses.push_back(
+        make_element(pc_of(it.element), is_in_area ? region.object_at(address) : 0));
   }
   points_[point].needs_note = points_[point].is_prefetch;
   wide_points_[point] &= ~WidePoint::kUnseen;

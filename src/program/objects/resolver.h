@@ -33,7 +33,7 @@ struct RunFacts {
   /// By PcId, for all instructions that have an access point.
   std::vector<AccessTraits> access_traits;
   /// For each point that gives references, in the order of first use: its instruction, and its
-  /// first object unless that was on the heap or on a stack that is left out.
+  /// first object if that lay in a module or in a stack that is kept.
   std::vector<Element> first_accesses;
   ObjectNames objects;
   /// It is filled only if the caller creates it before the trace is read.
