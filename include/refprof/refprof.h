@@ -140,7 +140,9 @@ struct Comparison {
   double relative_entropy = 0;
 };
 
-/// How well `train` predicts `test`. Both must be of one build, engine, lengths and granularity.
+/// How well `train` predicts `test`. Both must be of one program, engine, lengths and
+/// granularity, and may be of different builds. A profile of version 1 compares only with another
+/// of version 1 and of its build.
 Comparison compare(const Profile& test, const Profile& train);
 
 /// If `scaled`, each profile counts alike, however long its run.

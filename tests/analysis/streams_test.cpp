@@ -61,7 +61,7 @@ class NaiveMethod {
   NaiveMethod(const SymbolRun& run, const StreamOptions& options) : options_(options) {
     const Resolved resolved(run.trace);
     Ranks ranks;
-    ranks.update(resolved.facts.code);
+    ranks.update(resolved.facts);
     for (size_t at = 0; at < run.all.size(); ++at) {
       rank_[run.all[at]] = ranks.of(resolved.references.at(at).element);
     }

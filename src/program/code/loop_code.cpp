@@ -202,12 +202,11 @@ bool LoopCode::follows_chain(const Pc& pc) {
     }
     return false;
   };
-  const AddressSources& sources = kept_sources(pc);
-
-  if (loop_head_of(pc) != 0) return std::ranges::any_of(sources.loads, needs_itself);
   const std::optional<x86::Operation> own = operation_at(pc);
-  const bool is_indexed = own && own->operand && own->operand->index != x86::kNone;
-  return own && !is_indexed && (sources.has_unknown || !sources.loads.empty());
+  if (!own || !own->operand || !(own->reads_memory || own->is_prefetch)) return false;
+  const AddressSources& sources = kept_sources(pc);
+  if (loop_head_of(pc) != 0) return std::ranges::any_of(sources.loads, needs_itself);
+  return own->operand->index == x86::kNone && (sources.has_unknown || !sources.loads.empty());
 }
 
 }  // namespace refprof

@@ -45,7 +45,7 @@ class LoopCode {
   std::vector<uint64_t> ran_before(const Pc& pc);
   /// Only `has_unknown` is set if the code cannot be read.
   AddressSources sources_of_address(const Pc& pc);
-  /// Whether its address is a link in a chain of pointers, so that the processor cannot start on it
+  /// Whether it loads from a link in a chain of pointers, so that the processor cannot start on it
   /// early. In a loop, that is an address from a load that needs its own earlier result. Outside,
   /// where the caller is unknown, it is any pointer that is used without an index.
   bool follows_chain(const Pc& pc);
