@@ -46,17 +46,17 @@ uint64_t active_elements(const ThreadState& thread, const WideAccess& access) {
   return active;
 }
 
-/// The whole operand if all of it is active, and else the first active element of each line.
+/// The whole operand if all of it is active, and else its first active element. It is one access
+/// even if it spans two lines, so that the order of references does not depend on alignment.
 void add_masked(ThreadState& thread, const WideSite& site) {
   const WideAccess& access = site.access;
   const uint64_t start = thread.string_starts[0];
-  uint64_t active = active_elements(thread, access);
-  if (active == UINT64_MAX >> (64 - access.element_count))
-    return add_checked(thread, site, access.points[1], start);
-  for (uint64_t last_line = UINT64_MAX; active != 0; active &= active - 1) {
-    const uint64_t address = start + __builtin_ctzll(active) * access.element_bytes;
-    if (address / kLineBytes != last_line) add_checked(thread, site, access.points[0], address);
-    last_line = address / kLineBytes;
+  const uint64_t active = active_elements(thread, access);
+  if (active == UINT64_MAX >> (64 - access.element_count)) {
+    add_checked(thread, site, access.points[1], start);
+  } else if (active != 0) {
+    add_checked(thread, site, access.points[0],
+                start + __builtin_ctzll(active) * uint64_t{access.element_bytes});
   }
 }
 

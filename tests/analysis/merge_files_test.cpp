@@ -73,9 +73,10 @@ TEST_F(MergingFiles, RefusesAnInputThatChangesMeanwhile) {
   EXPECT_THAT(merging, FailsWith("/b: it changed"));
 }
 
-TEST_F(MergingFiles, ChecksEachBuildAgainstAllEarlierOnes) {
+TEST_F(MergingFiles, ChecksEachBuildOfVersion1AgainstAllEarlierOnes) {
   const auto with_plugin = [&](const std::string& name, const std::string& build) {
     Profile profile = TestTrace::of_program().walk_list(100, 4).profile();
+    profile.cuts = {};
     if (!build.empty()) profile.catalog.modules.push_back({"/lib/plugin.so", build});
     save(name, profile);
   };
@@ -83,7 +84,7 @@ TEST_F(MergingFiles, ChecksEachBuildAgainstAllEarlierOnes) {
   with_plugin("one", "1");
   with_plugin("two", "2");
   EXPECT_THAT(run({"merge", "-o", "m", "none", "one", "none", "one", "two"}),
-              IsRefusal({"one and two", "build of plugin.so"}));
+              IsRefusal({"one and two", "two builds"}));
 }
 
 }  // namespace

@@ -70,8 +70,9 @@ TEST_F(Builds, ReportLeadsWithTheCostliestLoopAndItsFields) {
   EXPECT_EQ(loop.at("sites").at(0).at("line"), 17);
   EXPECT_THAT(
       output({"report", "base.refprof"}),
-      HasAll({"1. stock_value  stock.c:31\n  data 100% heap: shuffled_stock  stock.c:17  (Item::",
-              "price", "next"}));
+      HasAll(
+          {"Loop 1: stock_value  stock.c:31\n  data 100% heap: shuffled_stock  stock.c:17  (Item::",
+           "price", "next"}));
 }
 
 TEST_F(Builds, AFixShowsInItsLoopSiteAndFieldThoughTheLinesMoved) {
@@ -130,9 +131,9 @@ TEST_F(Builds, AnotherProgramIsRefused) {
   record("base");
   output({"record", "-o", "other.refprof", "--", EXAMPLES "lists", "2000", "5", "5"});
   EXPECT_THAT(run({"compare", "base.refprof", "other.refprof"}),
-              IsRefusal({"not of one program", "shop_base", "lists"}));
+              IsRefusal({"not builds of one program", "shop_base", "lists"}));
   EXPECT_THAT(run({"simulate", "--train", "other.refprof", "base.trace"}),
-              IsRefusal({"not of one program"}));
+              IsRefusal({"not builds of one program"}));
   EXPECT_THAT(output({"diff", "base.refprof", "other.refprof"}),
               HasAll({"next to no code in common"}));
 }

@@ -65,7 +65,7 @@ TEST(Costs, AWalkMissesInEachCacheThatItOverfills) {
     EXPECT_EQ(cost.l2_misses, lines * (overfilled >= 2 ? 3 : 1)) << lines;
     EXPECT_EQ(cost.l3_misses, lines * (overfilled >= 3 ? 3 : 1)) << lines;
     EXPECT_EQ(cost.tlb_misses > lines / 64 + 1, overfilled == 3) << lines;
-    EXPECT_EQ(cost.used_bytes / cost.watched_misses, 8) << lines;
+    EXPECT_EQ(cost.used_bytes, 8 * cost.watched_misses) << lines;
   }
 }
 

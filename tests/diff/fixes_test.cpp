@@ -46,11 +46,11 @@ INSTANTIATE_TEST_SUITE_P(
     Examples, Fixes,
     testing::Values(
         Fix{"Interchange", "sum_columns", EXAMPLES "loops", nullptr, "columns 1000 2"},
-        Fix{"Tile", "transpose", EXAMPLES "loops", nullptr, "transpose 1000 2"},
+        Fix{"Tile", "transpose", EXAMPLES "loops", nullptr, "transpose 2000 1"},
         Fix{"Block", "count_pairs", EXAMPLES "loops", nullptr, "pairs 50000 60"},
         Fix{"Prefetch", "look_up", EXAMPLES "loops", nullptr, "lookups 400000 3"},
         Fix{"Align", "add_rows", EXAMPLES "loops", nullptr, "rows 101 1000"},
-        Fix{"Pack", "sum_records", EXAMPLES "structures", nullptr, "records 200000 20"},
+        Fix{"Pack", "sum_records", EXAMPLES "structures", nullptr, "records 400000 20"},
         Fix{"Pad", "count_in_threads", EXAMPLES "structures", nullptr, "counters 200000 3"},
         Fix{"Container", "search", EXAMPLES "structures", nullptr, "search 30000 3"},
         Fix{"Pools", "exposure", EXAMPLES "book", PROGRAMS "book_STREAMPOOL", "20000 16 10"},

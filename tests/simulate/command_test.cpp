@@ -24,8 +24,8 @@ class SimulateCommand : public testing::Test, protected Workspace {
   }
 };
 
-/// A loop's first walk, and then the start of each stream of 20.
-constexpr int kMissesLeft = 1000 + 9 * 50;
+/// A loop's first walk, and the start of its second.
+constexpr int kMissesLeft = 1000 + 1;
 
 TEST_F(SimulateCommand, FiguresFollowTheirFormulas) {
   save("a", {1});
@@ -34,18 +34,18 @@ TEST_F(SimulateCommand, FiguresFollowTheirFormulas) {
   EXPECT_EQ(result.at("base").at("misses"), 10000);
   const nlohmann::json& streams = result.at("streams");
   EXPECT_EQ(streams.at("misses"), kMissesLeft);
-  const std::map<std::string, double> figures{{"miss_rate", 0.145},    {"relative_misses", 0.145},
-                                              {"coverage", 0.855},     {"issued", 8550},
-                                              {"accuracy", 1},         {"extra_traffic", 0},
-                                              {"arrays", 50},          {"array_bytes", 50 * 168},
-                                              {"late_share", 4.0 / 19}};
+  // The last of the 9,000 prefetches is for a walk that never comes.
+  const std::map<std::string, double> figures{
+      {"miss_rate", 0.1001}, {"relative_misses", 0.1001}, {"coverage", 0.8999},
+      {"issued", 9000},      {"accuracy", 8999.0 / 9000}, {"extra_traffic", 0.0001},
+      {"arrays", 50},        {"array_bytes", 50 * 176},   {"late_share", 4 * 450.0 / 8999}};
   for (const auto& [key, figure] : figures) EXPECT_NEAR(streams.at(key), figure, 1e-9) << key;
   for (const char* places : {"by_line", "by_origin", "by_signature"}) {
-    EXPECT_EQ(result.at(places).at(0).at("removed"), 8550) << places;
+    EXPECT_EQ(result.at(places).at(0).at("removed"), 8999) << places;
   }
   EXPECT_THAT(output({"simulate", "a.trace"}),
-              HasAll({"8 KiB, fully associative, 64-byte lines", "streams, ideal", "0.145", "85.5%",
-                      "8,550", "20x | app+0x1001"}));
+              HasAll({"8 KiB, fully associative, 64-byte lines", "streams, ideal", "0.100", "90.0%",
+                      "8,999", "20x | app+0x1001"}));
 }
 
 TEST_F(SimulateCommand, TrainsOnWhatAllProfilesHave) {

@@ -62,15 +62,15 @@ TEST_F(SimulateProgram, ProgramPipeAndFileGiveOneResult) {
             json({"simulate", "list.trace"}).at("by_line").at(0));
 }
 
-TEST_F(SimulateProgram, RefusesAProfileOfAnotherBuild) {
+TEST_F(SimulateProgram, TrainsOnAProfileOfAnEarlierBuild) {
   std::filesystem::copy_file(kList, path("list"));
-  output({"record", "--", "./list", "100", "2", "1"});
+  output({"record", "--", "./list", "500", "20", "2"});
   std::filesystem::copy_file(SIMULATE_PROGRAMS "/shuffled_list_o1", path("list"),
                              std::filesystem::copy_options::overwrite_existing);
-  const CapturedRun refused =
-      run({"simulate", "--train", "list.refprof", "--", "./list", "100", "2", "1"});
-  EXPECT_EQ(refused.out, "");
-  EXPECT_THAT(refused.err, HasAll({"error: list.refprof", "the build of list differs"}));
+  const nlohmann::json result =
+      json({"simulate", "--train", "list.refprof", "--", "./list", "1000", "20", "1"});
+  EXPECT_GT(result.at("matched_code"), 99);
+  EXPECT_LT(result.at("streams").at("relative_misses"), 0.4);
 }
 
 }  // namespace

@@ -83,7 +83,10 @@ TEST(StudyJobs, TakeTheMemoryLimitAndTheSampleAsAnalyzeDoes) {
     EXPECT_THAT(work.study(), RanJobs(0, 1));
     options.insert(options.begin(), {"analyze", work.path("t.csv"), "--max-length=20", "-o", "p"});
     work.output(options);
-    EXPECT_TRUE(work.read("p") == work.read("app.study/runs/app/a/anchored-20.refprof")) << keys;
+    const auto streams_of = [&](const char* profile) {
+      return work.output({"report", profile, "--format", "csv"});
+    };
+    EXPECT_EQ(streams_of("p"), streams_of("app.study/runs/app/a/anchored-20.refprof")) << keys;
   };
   expect_like_analyze("memory_limit = '16M'", {"--memory-limit=16M"},
                       ": memory_limit may have been");

@@ -105,7 +105,7 @@ TEST_F(TraceStudy, SetsAsideAProgramWhoseTracesAreOfDifferentBuilds) {
                 "lengths = [20]\nsimulate = false");
   const CapturedRun run = work.study();
   EXPECT_EQ(run.status, ExitStatus{2});
-  EXPECT_THAT(run.err, HasAll({"compare mixed: 1 and other are not comparable"}));
+  EXPECT_THAT(run.err, HasAll({"compare mixed: 1 and other are not of one program"}));
   EXPECT_EQ(row("summary", {{"program", "app"}})["ideal"], nullptr);
 }
 

@@ -143,12 +143,14 @@ class RowMatcher {
                     it.place.file_name());
     });
     Pairing::Votes votes;
+    Pairing::Votes votes_across_kinds;
     for (const auto& [rows, references] : matched_) {
       const CostRow& before = rows_[kOld].rows[rows.first];
       const CostRow& after = rows_[kNew].rows[rows.second];
       if (references[kOld] >= kLeastMatchedShare * before.cost.references ||
           references[kNew] >= kLeastMatchedShare * after.cost.references) {
-        votes[rows] = references[kOld] + references[kNew];
+        (before.is_loop == after.is_loop ? votes : votes_across_kinds)[rows] =
+            references[kOld] + references[kNew];
       }
     }
     pairing_.pair_by(votes);
@@ -157,6 +159,7 @@ class RowMatcher {
                     it.is_loop ? it.place.line : 0);
     });
     pairing_.pair_by(votes_of_data());
+    pairing_.pair_by(votes_across_kinds);
   }
 
   /// The share of the row's references that goes to each origin.

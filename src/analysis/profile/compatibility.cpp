@@ -87,6 +87,8 @@ bool lacks_or_replaces(const std::vector<Module>& other, const std::vector<Modul
 bool is_one_program(const Catalog& earlier, const Profile& added,
                     const CatalogUnion::Mapping& mapping) {
   constexpr double kLeastMatchedShare = 0.05;
+  // The start-up code that all programs have makes fewer.
+  constexpr double kLeastMatchedReferences = 100;
   const Module program = program_of(added.catalog.modules);
   const Module earlier_program = program_of(earlier.modules);
   if (program.file_name() == earlier_program.file_name() ||
@@ -110,17 +112,22 @@ bool is_one_program(const Catalog& earlier, const Profile& added,
     if (!source) continue;
     if (sources.contains(*source)) return true;
     all += added.references_by_pc[pc];
-    matched += mapping.pcs[pc] < mapping.known_pcs ? added.references_by_pc[pc] : 0;
+    const CodeMark& mark = added.catalog.instructions[pc].mark;
+    const bool is_stub = mark.function_start == added.catalog.instructions[pc].pc.offset;
+    if (!is_stub && mapping.pcs[pc] < mapping.known_pcs &&
+        earlier.instructions[mapping.pcs[pc]].mark.shape == mark.shape)
+      matched += added.references_by_pc[pc];
   }
-  return ratio(matched, all) >= kLeastMatchedShare;
+  return matched >= std::max(kLeastMatchedReferences, kLeastMatchedShare * all);
 }
 
 double matched_percent(const std::string& earlier_name, const Catalog& earlier,
                        const std::string& name, const Profile& added,
                        const CatalogUnion::Mapping& mapping) {
   if (!is_one_program(earlier, added, mapping)) {
-    fail("{} and {} are not of one program: {} and {} have next to no code in common", earlier_name,
-         name, program_of(earlier.modules).path, program_of(added.catalog.modules).path);
+    fail("{} and {} are not builds of one program: {} and {} have next to no code in common",
+         earlier_name, name, program_of(earlier.modules).path,
+         program_of(added.catalog.modules).path);
   }
   double all = 0;
   double matched = 0;
@@ -137,8 +144,8 @@ std::optional<std::string> ComparableProfiles::cuts_difference(const Traits& one
     return fmt::format("the streams of {} were cut by an earlier release's rule; {}", one.name,
                        kUpgradeStep);
   }
-  if (one.cuts.version == 0 && other.cuts.version == 0 &&
-      build_difference(one.modules, other.modules)) {
+  if (one.cuts.version != other.cuts.version) return std::nullopt;
+  if (one.cuts.version == 0 && build_difference(one.modules, other.modules)) {
     return fmt::format(
         "{} and {} are of two builds, and an earlier release cut the streams of each build "
         "differently; for each, {}",

@@ -76,13 +76,10 @@ void add_threads(std::string& text, const Profile& profile, size_t top) {
   text += '\n' + table.text();
 }
 
-void add_steps(std::string& text, const Profile& profile, const Signature& signature) {
+void add_body(std::string& text, const Profile& profile, const Signature& signature) {
   for (const std::string& line : describe_pcs(profile.catalog, signature.pcs)) {
     add_line(text, "  {}", line);
   }
-}
-
-void add_touches(std::string& text, const Profile& profile, const Signature& signature) {
   double rest = signature.heat;
   const size_t shown = std::min(signature.touches.size(), kShownTouches);
   for (size_t at = 0; at < shown; ++at) {
@@ -108,11 +105,10 @@ void add_signature(std::string& text, const Profile& profile, size_t index) {
   } else if (!signature.threads.empty()) {
     spread = ", in " + counted(signature.threads.size(), "thread");
   }
-  add_line(text, "  #{}  {:.1f}% of references: heat {}, {} of length {}{}", index + 1,
+  add_line(text, "#{}  {:.1f}% of references: heat {}, {} of length {}{}", index + 1,
            percent(signature.heat, profile.references()), grouped(signature.heat),
            counted(signature.streams, "stream"), signature.pcs.size(), spread);
-  add_steps(text, profile, signature);
-  if (profile.machine == 0) add_touches(text, profile, signature);
+  add_body(text, profile, signature);
 }
 
 /// Lists its hottest signature, and those among the `top` of the profile. Returns their number, and
@@ -121,7 +117,7 @@ size_t add_loop(std::string& text, const Profile& profile, const LoopSummary& lo
                 size_t top, double& shown_heat) {
   const bool has_costs = profile.machine != 0;
   text += '\n';
-  add_line(text, "{}. {}", number,
+  add_line(text, "{} {}: {}", has_costs ? "Loop" : "Function", number,
            row_name(profile.catalog, loop, has_costs ? RowKind::loop : RowKind::function));
   const char* lead = "  data";
   for (const std::string& line : loop_data_lines(profile, loop))
@@ -139,7 +135,7 @@ size_t add_loop(std::string& text, const Profile& profile, const LoopSummary& lo
     }
   }
   if (shown < loop.signatures.size()) {
-    add_line(text, "  and {}, with {:.1f}% of references",
+    add_line(text, "And {}, with {:.1f}% of references",
              counted(loop.signatures.size() - shown, "more signature"),
              percent(rest, profile.references()));
   }
@@ -180,8 +176,11 @@ std::string profile_as_text(const Profile& profile, size_t top) {
   if (!loops.empty()) text += '\n' + loop_table(profile, loops, top);
   size_t shown = 0;
   double shown_heat = 0;
-  for (size_t index = 0; index < std::min(top, loops.size()); ++index)
-    shown += add_loop(text, profile, loops[index], index + 1, top, shown_heat);
+  for (size_t index = 0; index < loops.size(); ++index) {
+    const std::vector<uint32_t>& own = loops[index].signatures;
+    if (index < top || (!own.empty() && own.front() < top))
+      shown += add_loop(text, profile, loops[index], index + 1, top, shown_heat);
+  }
   if (shown < profile.signatures.size()) {
     const double rest = profile.hot_heat() - shown_heat;
     text += '\n';
@@ -204,8 +203,7 @@ std::string thread_as_text(const Profile& profile, uint64_t thread, size_t top) 
     text += '\n';
     add_line(text, "#{}  {:.1f}% of the thread's references: heat {}", index + 1,
              percent(heat, all), grouped(heat));
-    add_steps(text, profile, profile.signatures[index]);
-    add_touches(text, profile, profile.signatures[index]);
+    add_body(text, profile, profile.signatures[index]);
   }
   return text;
 }

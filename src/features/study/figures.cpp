@@ -82,6 +82,9 @@ EngineFigures compute_figures(const StudyOptions& options, Engine engine,
   run_in_parallel(lengths.size(), [&](size_t index) {
     std::vector<NamedProfile> profiles = load(lengths[index]);
     require_comparable(profiles);
+    for (const auto& [name, profile] : profiles)
+      require_one_build(profiles.front().name, profiles.front().profile.catalog.modules, name,
+                        profile.catalog.modules);
     figures.lengths[index] = compare_pairs(lengths[index], profiles);
     if (lengths[index] == options.focus_length && profiles.size() > 1) {
       add_focus_figures(profiles, figures.lengths[index].pairs, options.tolerance, figures);
