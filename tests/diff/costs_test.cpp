@@ -74,7 +74,7 @@ TEST(Costs, AStreamIsCheapAndUsesItsLines) {
   for (uint64_t word = 0; word < 80'000; ++word) trace.load(kCode, kHeap + 8 * word);
   const Cost cost = cost_of(trace);
   EXPECT_EQ(cost.l3_misses, 10'000);
-  EXPECT_NEAR(cost.stall_ns, 10'000 * 4 + 157 * 5, 50);
+  EXPECT_NEAR(cost.stall_ns, 10'000 * 4 + 157 * 5 + 80'000 * 0.025, 50);
   EXPECT_EQ(cost.used_bytes / cost.watched_misses, 64);
 }
 

@@ -8,12 +8,15 @@ namespace refprof {
 namespace {
 
 void join(BusyLines::Line& sum, const BusyLines::Line& more) {
+  const int64_t lead =
+      sum.samples == 0 ? -more.lead : sum.lead + (sum.pc == more.pc ? more.lead : -more.lead);
   sum = {more.number,
          sum.bytes | more.bytes,
          sum.stored_bytes | more.stored_bytes,
          sum.samples + more.samples,
          sum.stores + more.stores,
-         more.pc};
+         lead < 0 ? more.pc : sum.pc,
+         std::abs(lead)};
 }
 
 }  // namespace

@@ -22,8 +22,10 @@ class BusyLines {
     uint64_t stored_bytes = 0;
     uint64_t samples = 0;
     uint64_t stores = 0;
-    /// Of the latest sample.
+    /// The instruction with most of the samples, if there is one, and its lead in Boyer and Moore's
+    /// vote.
     PcId pc{};
+    int64_t lead = 1;
   };
 
   void add(const Line& sample);

@@ -124,6 +124,7 @@ Profile costed_profile_of(Recording& recording, const AnalysisOptions& options) 
                    }});
   profile.machine = kStandardMachine;
   profile.costs = share_out(by_pc, std::move(samples));
+  for (UseCost& use : profile.costs) use.cost.stall_ns += use.cost.references * kReferenceNs;
   return profile;
 }
 

@@ -215,7 +215,7 @@ Difference difference_of(const Profile& old_profile, const Profile& new_profile)
   for (const Version version : {kNew, kOld}) {
     ProfileSide& side = sides[version];
     side.uses = whole_run_costs(side.profile, difference.has_costs);
-    side.mapping = catalogs.add(side.profile.catalog);
+    side.mapping = catalogs.add(side.profile.catalog, side.profile.references_by_pc);
     difference.totals[version] = total_of(side.uses);
   }
   const std::vector<PcPair> common = common_instructions(sides);

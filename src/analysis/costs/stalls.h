@@ -41,8 +41,11 @@ constexpr double tlb_miss_ns(Wait wait) { return wait == Wait::chained ? 20 : 5;
 /// A prefetch hides nothing if one of this many references after it needs its line.
 inline constexpr size_t kLeastPrefetchLead = 4;
 
+/// For every reference, of which the first cache serves only a few in a cycle. Without it, a loop
+/// would seem to get worse when many narrow accesses become one wide one that crosses lines.
+inline constexpr double kReferenceNs = 0.025;
 /// For an access that crosses into a second line.
-inline constexpr double kSplitNs = 0.5;
+inline constexpr double kSplitNs = 0.1;
 /// For an access to a line whose other bytes another thread writes.
 inline constexpr double kFalseSharingNs = 5;
 

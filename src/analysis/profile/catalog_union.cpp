@@ -31,24 +31,28 @@ std::vector<bool> CatalogUnion::rebuilt_among(const std::vector<Module>& build,
   return is_rebuilt;
 }
 
-void CatalogUnion::match_code(const Catalog& added, std::span<const uint32_t> modules,
-                              const std::vector<Module>& build) {
+void CatalogUnion::match_code(const Catalog& added, std::span<const double> references,
+                              std::span<const uint32_t> modules, const std::vector<Module>& build) {
   const std::vector<bool> is_earlier = rebuilt_among(build, added.modules);
   const std::vector<bool> is_added = rebuilt_among(added.modules, build);
   BuildInstructions sides;
+  BuildReferences counts;
   std::vector<PcId> ids;
   const auto offer = [&](const Instruction& it, PcId id) {
     if (!is_earlier[it.pc.module] || !has_run(it)) return;
     sides[0].push_back(&it);
+    counts[0].push_back(references_[id]);
     ids.push_back(id);
   };
   for (const PcId id : ids_below<PcId>(catalog_.instructions.size()))
     offer(catalog_.instructions[id], id);
   for (const Alias& alias : aliases_) offer(alias.instruction, alias.id);
   for (const Instruction& it : added.instructions) {
-    if (is_added[modules[it.pc.module]] && has_run(it)) sides[1].push_back(&it);
+    if (!is_added[modules[it.pc.module]] || !has_run(it)) continue;
+    sides[1].push_back(&it);
+    counts[1].push_back(references.empty() ? 0 : references[&it - added.instructions.data()]);
   }
-  const Pairing pairing = match_instructions(sides);
+  const Pairing pairing = match_instructions(sides, counts);
   for (size_t item = 0; item < sides[1].size(); ++item) {
     const std::optional<size_t>& partner = pairing.partner(1, item);
     if (!partner) continue;
@@ -119,7 +123,7 @@ void CatalogUnion::name_loops_alike(const Catalog& added, const Mapping& mapping
   }
 }
 
-CatalogUnion::Mapping CatalogUnion::add(const Catalog& added) {
+CatalogUnion::Mapping CatalogUnion::add(const Catalog& added, std::span<const double> references) {
   std::vector<uint32_t> modules;
   for (const Module& module : added.modules) {
     modules.push_back(find_or_append(modules_, module.identity, catalog_.modules, module));
@@ -129,7 +133,7 @@ CatalogUnion::Mapping CatalogUnion::add(const Catalog& added) {
     if (!are_other_builds(builds_[at], added.modules)) {
       mapping.is_other_build = false;
     } else if (at == 0 || at + kRecentBuilds >= builds_.size()) {
-      match_code(added, modules, builds_[at]);
+      match_code(added, references, modules, builds_[at]);
       match_origins(added, modules, builds_[at]);
     }
   }
@@ -150,6 +154,8 @@ CatalogUnion::Mapping CatalogUnion::add(const Catalog& added) {
     if (known.mark.shape == 0) known.mark = instruction.mark;
     if (known.loop.head == 0) known.loop = instruction.loop;
   }
+  references_.resize(catalog_.instructions.size());
+  for (size_t pc = 0; pc < references.size(); ++pc) references_[mapping.pcs[pc]] += references[pc];
   if (mapping.is_other_build) name_loops_alike(added, mapping);
   for (Origin origin : added.origins) {
     origin.pc.module = modules[origin.pc.module];

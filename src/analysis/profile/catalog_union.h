@@ -25,7 +25,8 @@ class CatalogUnion {
     std::vector<PcId> translate(const std::vector<PcId>& own_pcs) const;
   };
 
-  Mapping add(const Catalog& added);
+  /// `references` are by instruction, if they are known. They help to match builds.
+  Mapping add(const Catalog& added, std::span<const double> references = {});
   Catalog& catalog() { return catalog_; }
 
  private:
@@ -36,8 +37,8 @@ class CatalogUnion {
   };
 
   /// `modules` has the union's index for each of the added catalog's.
-  void match_code(const Catalog& added, std::span<const uint32_t> modules,
-                  const std::vector<Module>& build);
+  void match_code(const Catalog& added, std::span<const double> references,
+                  std::span<const uint32_t> modules, const std::vector<Module>& build);
   void match_origins(const Catalog& added, std::span<const uint32_t> modules,
                      const std::vector<Module>& build);
   /// Gives the new instructions of a loop the place by which its matched ones know it.
@@ -47,6 +48,8 @@ class CatalogUnion {
                                   const std::vector<Module>& other) const;
 
   Catalog catalog_;
+  /// By PcId, summed over the catalogs.
+  std::vector<double> references_;
   /// The modules of each build so far.
   std::vector<std::vector<Module>> builds_;
   absl::flat_hash_map<std::string, uint32_t> modules_;

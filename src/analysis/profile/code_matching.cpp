@@ -25,9 +25,13 @@ using LineShifts = std::map<int64_t, int64_t>;
 
 class CodeMatcher {
  public:
-  explicit CodeMatcher(const BuildInstructions& builds)
+  CodeMatcher(const BuildInstructions& builds, const BuildReferences& references)
       : builds_(builds), pairs_(builds[0].size(), builds[1].size()) {
-    for (const size_t side : {0, 1}) list_functions(side);
+    for (const size_t side : {0, 1}) {
+      list_functions(side);
+      pairs_.set_weights(
+          side, mapped(by_address_[side], [&](size_t item) { return references[side][item]; }));
+    }
     functions_paired_ = Pairing(functions_[0].size(), functions_[1].size());
     pair_functions();
     pair_instructions();
@@ -215,6 +219,8 @@ class CodeMatcher {
 
 }  // namespace
 
-Pairing match_instructions(const BuildInstructions& builds) { return CodeMatcher(builds).result(); }
+Pairing match_instructions(const BuildInstructions& builds, const BuildReferences& references) {
+  return CodeMatcher(builds, references).result();
+}
 
 }  // namespace refprof

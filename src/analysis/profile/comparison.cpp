@@ -85,7 +85,7 @@ Comparison compare(const Profile& test, const Profile& train, const std::string&
   EventTable exact;
   std::vector<EventWeights> by_pc;
   const auto add_side = [&](const Profile& profile, double EventWeights::*side) {
-    const CatalogUnion::Mapping mapping = catalogs.add(profile.catalog);
+    const CatalogUnion::Mapping mapping = catalogs.add(profile.catalog, profile.references_by_pc);
     if (mapping.is_other_build) {
       comparison.matched_code = {
           0, matched_percent(test_name, catalogs.catalog(), train_name, profile, mapping)};

@@ -60,7 +60,7 @@ class Merger {
     merged_.stores += profile.stores;
     merged_.unnamed_references += profile.unnamed_references;
     merged_.threshold = std::min(merged_.threshold, profile.threshold);
-    const CatalogUnion::Mapping mapping = catalogs_.add(profile.catalog);
+    const CatalogUnion::Mapping mapping = catalogs_.add(profile.catalog, profile.references_by_pc);
     merged_.references_by_pc.resize(catalogs_.catalog().instructions.size());
     for (size_t pc = 0; pc < mapping.pcs.size(); ++pc) {
       merged_.references_by_pc[mapping.pcs[pc]] +=

@@ -3,6 +3,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
@@ -20,6 +21,11 @@ class Pairing {
 
   Pairing(size_t first_count, size_t second_count)
       : partners_{Partners(first_count), Partners(second_count)} {}
+
+  /// Where one group is larger than the other, its heaviest items are paired, and else its first.
+  void set_weights(size_t side, std::vector<double> weights) {
+    weights_[side] = std::move(weights);
+  }
 
   const std::optional<size_t>& partner(size_t side, size_t item) const {
     return partners_[side][item];
@@ -44,12 +50,13 @@ class Pairing {
         if (const std::optional<Key> key = key_of(side, item)) groups[*key][side].push_back(item);
       }
     }
-    for (const auto& [key, group] : groups) {
+    for (auto& [key, group] : groups) {
       const auto& [firsts, seconds] = group;
       if (rule != Groups::all && firsts.size() != seconds.size()) continue;
       if (rule == Groups::single && firsts.size() != 1) continue;
-      for (size_t at = 0; at < std::min(firsts.size(), seconds.size()); ++at)
-        join(firsts[at], seconds[at]);
+      const size_t count = std::min(firsts.size(), seconds.size());
+      for (const size_t side : {0, 1}) keep_heaviest(side, group[side], count);
+      for (size_t at = 0; at < count; ++at) join(firsts[at], seconds[at]);
     }
   }
 
@@ -64,7 +71,16 @@ class Pairing {
 
  private:
   using Partners = std::vector<std::optional<size_t>>;
+  void keep_heaviest(size_t side, std::vector<size_t>& items, size_t count) const {
+    if (weights_[side].empty() || count == 0 || items.size() == count) return;
+    std::ranges::stable_sort(items, std::greater(),
+                             [&](size_t item) { return weights_[side][item]; });
+    items.resize(count);
+    std::ranges::sort(items);
+  }
+
   std::array<Partners, 2> partners_;
+  std::array<std::vector<double>, 2> weights_;
 };
 
 /// The key of these parts, if `has_key`.

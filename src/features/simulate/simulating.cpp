@@ -18,8 +18,13 @@ class BuildGuard final : public ReferenceSink {
       : train_(train), code_(code), sink_(sink) {}
 
   void on_references(uint32_t thread, std::span<const Reference> references) override {
-    if (is_trains_build()) sink_.on_references(thread, references);
+    if (is_trains_build()) return sink_.on_references(thread, references);
+    references_by_pc_.resize(code_.pcs().size());
+    for (const Reference& it : references) ++references_by_pc_[pc_of(it.element)];
   }
+
+  /// Those that it did not pass on.
+  const std::vector<double>& references_by_pc() const { return references_by_pc_; }
 
   bool is_trains_build() {
     if (train_ &&
@@ -35,6 +40,7 @@ class BuildGuard final : public ReferenceSink {
   ReferenceSink& sink_;
   size_t checked_modules_ = 0;
   bool differs_ = false;
+  std::vector<double> references_by_pc_;
 };
 
 Simulation finished(Simulator& simulator, const Recording& recording, size_t train_runs) {
@@ -45,15 +51,18 @@ Simulation finished(Simulator& simulator, const Recording& recording, size_t tra
 }
 
 /// `first` has been read. The train's instructions are replaced by their matches in that run.
-Simulation simulate_other_build(Recording& first, const SimulationOptions& options,
-                                NamedProfile train, const Profile& own) {
+Simulation simulate_other_build(Recording& first, std::vector<double> references,
+                                const SimulationOptions& options, NamedProfile train,
+                                const Profile& own) {
   first.namer().name_code();
   Catalog run = first.namer().catalog();
+  references.resize(run.instructions.size());
   LoopCode code(run.modules);
   add_marks(run, marks_of(first.facts().code, code));
   CatalogUnion catalogs;
-  catalogs.add(run);
-  const CatalogUnion::Mapping mapping = catalogs.add(train.profile.catalog);
+  catalogs.add(run, references);
+  const CatalogUnion::Mapping mapping =
+      catalogs.add(train.profile.catalog, train.profile.references_by_pc);
   const double matched =
       matched_percent(first.name(), catalogs.catalog(), train.name, train.profile, mapping);
   train.profile.catalog = std::move(catalogs.catalog());
@@ -83,7 +92,7 @@ Simulation simulate(Recording& recording, const SimulationOptions& options,
   if (train && !guard.is_trains_build()) {
     if (!recording.can_replay())
       fail("{} is of another build than {}", train->name, recording.name());
-    return simulate_other_build(recording, options, *train, own);
+    return simulate_other_build(recording, guard.references_by_pc(), options, *train, own);
   }
   return finished(simulator, recording, train ? train->profile.runs.size() : 0);
 }
