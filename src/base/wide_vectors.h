@@ -18,7 +18,8 @@
 namespace refprof {
 
 /// The loops rest on gathers. Those are slow on Intel's processors from before AVX512-FP16, whose
-/// microcode guards against Downfall, so that extension is asked for too.
+/// microcode guards against Downfall, so that extension is asked for too, or else VP2INTERSECT on
+/// AMD's, which came with Zen 5.
 inline bool processor_has_wide_vectors() {
   static const bool has_them = [] {
     unsigned leaf = 7;
@@ -28,7 +29,10 @@ inline bool processor_has_wide_vectors() {
     asm("cpuid" : "+a"(leaf), "=b"(ebx), "+c"(ecx), "=d"(edx));
     constexpr unsigned kVaes = 1 << 9;
     constexpr unsigned kFp16 = 1 << 23;
-    return __builtin_cpu_supports("avx512bw") && (ecx & kVaes) != 0 && (edx & kFp16) != 0;
+    constexpr unsigned kIntersect = 1 << 8;
+    const bool has_fast_gathers =
+        (edx & kFp16) != 0 || (__builtin_cpu_is("amd") && (edx & kIntersect) != 0);
+    return __builtin_cpu_supports("avx512bw") && (ecx & kVaes) != 0 && has_fast_gathers;
   }();
   return has_them;
 }

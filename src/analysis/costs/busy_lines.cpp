@@ -28,7 +28,7 @@ void BusyLines::add(const Line& sample) {
 }
 
 void BusyLines::keep_if_busy(const Line& line) {
-  constexpr uint64_t kLeastSamples = 8;
+  constexpr uint64_t kLeastSamples = 12;
   constexpr size_t kMostLines = 1 << 14;
   if (line.samples >= kLeastSamples && (busy_.size() < kMostLines || busy_.contains(line.number)))
     join(busy_[line.number], line);

@@ -6,7 +6,12 @@ namespace refprof {
 
 namespace {
 
-constexpr size_t kMostSifted = 64;
+/// An epoch ends after about a hundred new lines. One that the epoch before had too pushes nothing
+/// out of a cache, and weighs only 1, so a program that seldom misses has long epochs and few
+/// touches.
+constexpr int64_t kNewLineWeight = 4;
+/// After this many turns, samples are four times as far apart.
+constexpr uint64_t kDenseTurns = 1 << 14;
 constexpr size_t kMostRecentPrefetches = 16;
 constexpr size_t kTallyLag = 3;
 /// A loop of prefetches alone reaches no checkpoint, so a block ends at this many events too.
@@ -74,28 +79,19 @@ void CostMeter::find_late_prefetches(Core& core, std::span<const uint64_t> addre
 [[gnu::always_inline]] inline CoreEvent* CostMeter::sift(Core& core, const Element* elements,
                                                          std::span<const uint64_t> addresses,
                                                          CoreEvent* out) {
-  const uint64_t salt = core.epochs << 47;
-  const auto is_new = [&](uint64_t key) {
-    return static_cast<uint64_t>(
-        std::exchange(core.sieve[key * kGoldenRatio >> (64 - kSieveBits)], key) != key);
-  };
-  const auto key_at = [&](size_t at) { return (addresses[at] / StandardCore::kLineBytes) ^ salt; };
-  // Some processors hold back a load until the addresses of earlier stores are known. So keys are
-  // loaded four at a time, and the results go into a mask.
-  uint64_t touches = 0;
-  size_t at = 0;
-  for (; at + 4 <= addresses.size(); at += 4) {
-    const std::array keys{key_at(at), key_at(at + 1), key_at(at + 2), key_at(at + 3)};
-    uint64_t four = is_new(keys[0]);
-    four += 2 * is_new(keys[1]);
-    four += 4 * is_new(keys[2]);
-    touches |= (four + 8 * is_new(keys[3])) << at;
+  const auto epoch = static_cast<uint32_t>(core.epochs);
+  int64_t repeats = 0;
+#pragma GCC unroll 4
+  for (size_t at = 0; at < addresses.size(); ++at) {
+    const uint64_t hash = addresses[at] / StandardCore::kLineBytes * kGoldenRatio;
+    uint32_t& entry = core.sieve[hash >> (64 - kSieveBits)];
+    const uint32_t key = static_cast<uint32_t>(hash >> 16) + epoch;
+    if (entry == key) [[likely]]
+      continue;
+    repeats += static_cast<int64_t>(std::exchange(entry, key) == key - 1);
+    *out++ = {addresses[at], pc_of(elements[at]), CoreEvent::kTouch};
   }
-  for (; at < addresses.size(); ++at) touches |= is_new(key_at(at)) << at;
-  for (; touches != 0; touches &= touches - 1) {
-    const size_t index = std::countr_zero(touches);
-    *out++ = {addresses[index], pc_of(elements[index]), CoreEvent::kTouch};
-  }
+  core.weight_to_epoch += repeats * (kNewLineWeight - 1);
   return out;
 }
 
@@ -103,10 +99,7 @@ void CostMeter::add_references(Core& core, const Element* elements,
                                std::span<const uint64_t> addresses, const AddressSpace& space) {
   if (!core.prefetches.empty()) find_late_prefetches(core, addresses);
   CoreEvent* const first = &events_[event_count_];
-  CoreEvent* end = first;
-  for (size_t at = 0; at < addresses.size(); at += kMostSifted)
-    end = sift(core, elements + at,
-               addresses.subspan(at, std::min(kMostSifted, addresses.size() - at)), end);
+  CoreEvent* end = sift(core, elements, addresses, first);
   count_touches(core, {first, end}, space);
   for (size_t at = 0; core.turns_to_watch_end <= LineWatch::kTurns && at < addresses.size(); ++at)
     *end++ = {addresses[at], facts_.access_traits[pc_of(elements[at])].size_bytes,
@@ -118,14 +111,15 @@ void CostMeter::add_references(Core& core, const Element* elements,
 }
 
 void CostMeter::count_touches(Core& core, std::span<CoreEvent> touches, const AddressSpace& space) {
-  core.touches_to_epoch -= std::ssize(touches);
+  core.weight_to_epoch -= std::ssize(touches) * kNewLineWeight;
   for (size_t& at = core.touches_to_sample; at < touches.size();
-       at += 1 + dithered(++core.sampled_touches, 8)) {
+       at += 1 + core.spacing * dithered(++core.sampled_touches, 8)) {
     const PcId pc{touches[at].pc_or_size};
     const uint64_t address = touches[at].address;
     touches[at].kind =
         CoreEvent::kSampledTouch +
-        samples_.add(pc, address, facts_.access_traits[pc].size_bytes, space.find(address));
+        2 * samples_.add(pc, address, facts_.access_traits[pc].size_bytes, space.find(address)) +
+        (core.spacing > 1 ? 1 : 0);
   }
   core.touches_to_sample -= touches.size();
 }
@@ -134,17 +128,20 @@ void CostMeter::sample_reference(Core& core, PcId pc, uint64_t address, const Ad
   constexpr uint64_t kLine = StandardCore::kLineBytes;
   const auto [size_bytes, stores] = facts_.access_traits[pc];
   const Region& region = space.find(address);
-  ++samples_.cost_of(samples_.add(pc, address, size_bytes, region)).references;
+  samples_.cost_of(samples_.add(pc, address, size_bytes, region)).references += core.spacing;
   const uint64_t bytes = bytes_in_line(address, size_bytes);
-  core.busy.add({address / kLine, bytes, stores ? bytes : 0, 1, stores ? 1U : 0U, pc});
+  core.busy.add(
+      {address / kLine, bytes, stores ? bytes : 0, core.spacing, stores ? core.spacing : 0, pc});
   if (region.kind == RegionKind::heap && address % kLine + size_bytes > kLine)
-    heap_splits_[pc] += kTurn;
+    heap_splits_[pc] += kTurn * core.spacing;
 }
 
 void CostMeter::end_turn(Core& core) {
   core.position = 0;
-  core.sampled_position = dithered(++core.turns, 7);
+  if (++core.turns == kDenseTurns) core.spacing = CoreEvent::kWideSpacing;
+  // A position past the turn's end samples nothing.
   static_assert(kTurn == 1 << 7);
+  core.sampled_position = dithered(core.turns, 16) % (kTurn * core.spacing);
   check_epoch(core);
   uint32_t& turns = core.turns_to_watch_end;
   if (turns <= LineWatch::kTurns) tell(CoreEvent::kWatchedTurnEnd);
@@ -155,8 +152,8 @@ void CostMeter::end_turn(Core& core) {
 }
 
 void CostMeter::check_epoch(Core& core) {
-  if (core.touches_to_epoch > 0) return;
-  core.touches_to_epoch = 64 + dithered(++core.epochs, 7);
+  if (core.weight_to_epoch > 0) return;
+  core.weight_to_epoch = kNewLineWeight * (64 + dithered(++core.epochs, 7));
   tell(CoreEvent::kNextEpoch);
 }
 

@@ -24,9 +24,9 @@ class CostMeter {
   const UseSamples& samples() const { return samples_; }
 
  private:
-  /// A core's references are taken in turns of this many, of which one is sampled.
+  /// A core's references are taken in turns of this many, of which at most one is sampled.
   static constexpr size_t kTurn = 128;
-  static constexpr int kSieveBits = 10;
+  static constexpr int kSieveBits = 12;
 
   /// A prefetch that is too late if one of the next references needs its line.
   struct RecentPrefetch {
@@ -39,15 +39,17 @@ class CostMeter {
     uint64_t late = 0;
   };
   struct Core {
-    /// Most lines that this epoch has touched, each mixed with the epoch.
-    std::array<uint64_t, 1 << kSieveBits> sieve{};
+    /// For most lines that were touched lately, a hash of the line plus the epoch of that.
+    std::array<uint32_t, 1 << kSieveBits> sieve{};
     uint64_t epochs = 1;
     uint64_t turns = 0;
     uint64_t sampled_touches = 0;
     /// The references of this turn so far, and the one to sample.
     size_t position = 0;
     size_t sampled_position = 0;
-    int64_t touches_to_epoch = 0;
+    /// How many times further apart samples are than at first, and so their weight.
+    uint32_t spacing = 1;
+    int64_t weight_to_epoch = 0;
     size_t touches_to_sample = 0;
     /// The watch lasts while this is from 1 to LineWatch::kTurns.
     uint32_t turns_to_watch_end = LineWatch::kTurns + 1;
@@ -58,7 +60,7 @@ class CostMeter {
   /// The references lie within one turn.
   void add_references(Core& core, const Element* elements, std::span<const uint64_t> addresses,
                       const AddressSpace& space);
-  /// Takes up to 64 references, and returns the end of the touches that it writes.
+  /// Returns the end of the touches that it writes.
   static CoreEvent* sift(Core& core, const Element* elements, std::span<const uint64_t> addresses,
                          CoreEvent* out);
   /// Counts the touches towards the epoch, and marks those that are sampled.

@@ -109,9 +109,11 @@ size_t MissTally::add_touches(Core& core, std::span<const CoreEvent> events) {
     if (is_watching && outcomes[at].level != 0)
       core.watch.on_miss(PcId{touch.pc_or_size}, touch.address);
     if (touch.kind == CoreEvent::kTouch) continue;
-    const uint32_t use = touch.kind - CoreEvent::kSampledTouch;
+    const uint32_t use = (touch.kind - CoreEvent::kSampledTouch) / 2;
+    const bool is_wide = (touch.kind - CoreEvent::kSampledTouch) % 2 != 0;
     if (use >= sampled_.size()) sampled_.resize(use + 1);
-    add_misses(sampled_[use], outcomes[at].pattern, outcomes[at].level, Wait::chained, 1);
+    add_misses(sampled_[use], outcomes[at].pattern, outcomes[at].level, Wait::chained,
+               is_wide ? CoreEvent::kWideSpacing : 1);
   }
   return count;
 }

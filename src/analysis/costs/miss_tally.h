@@ -15,7 +15,9 @@ inline constexpr uint32_t kStandardCores = 64;
 
 /// What one core is told, in the order of its thread.
 struct CoreEvent {
-  /// From `kSampledTouch` on, the number is that of the use which samples the touch.
+  static constexpr uint32_t kWideSpacing = 4;
+  /// A sampled touch is `kSampledTouch` plus twice the number of its use, plus 1 if it has the
+  /// weight `kWideSpacing`.
   enum Kind : uint32_t {
     kTouch,
     /// These three have no address.
