@@ -37,7 +37,10 @@ TEST_P(Fixes, PutTheirLoopFirstAndTripTheGateWhenTakenOut) {
   }
   const nlohmann::json loop =
       json({"diff", "slow.refprof", "fixed.refprof", "--fail-over", "1"}).at("loops").at(0);
-  EXPECT_THAT(loop.at("function").get<std::string>(), testing::StartsWith(function));
+  // Packing shortens the function's call of memcpy most.
+  const nlohmann::json& place = loop.at("called_from").is_null() ? loop : loop.at("called_from");
+  EXPECT_THAT(place.at("function").get<std::string>(), testing::StartsWith(function));
+  EXPECT_EQ(loop.at("status"), "matched");
   EXPECT_LT(loop.at("stall").at("change"), 0);
   EXPECT_EQ(run({"diff", "fixed.refprof", "slow.refprof", "--fail-over", "5"}).status.code, 1);
 }

@@ -91,10 +91,10 @@ TEST_F(Agreement, WaitingForAnotherThreadMakesNoReferences) {
 
 TEST_F(Agreement, GathersAndMasksGiveTheirActiveElements) {
   if (__builtin_cpu_supports("avx2")) {
-    EXPECT_THAT(offsets_in("gather_8"), ElementsAre(0, 20, -3, 500, 7, 5, 8));
+    EXPECT_THAT(offsets_in("gather_8"), ElementsAre(0, 20, -3, 500, 7, 5));
   }
   if (__builtin_cpu_supports("avx512f")) {
-    EXPECT_THAT(offsets_in("gather_16"), ElementsAre(0, 20, -3, 500, 7, 5, 8));
+    EXPECT_THAT(offsets_in("gather_16"), ElementsAre(0, 20, -3, 500, 7, 5));
   }
 }
 

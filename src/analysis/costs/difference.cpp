@@ -8,6 +8,7 @@
 #include "analysis/profile/compatibility.h"
 #include "analysis/profile/pairing.h"
 #include "base/numbers.h"
+#include "program/symbols/readable_name.h"
 
 namespace refprof {
 
@@ -157,6 +158,10 @@ class RowMatcher {
     by_key([](size_t /*side*/, const CostRow& it) {
       return key_if(!it.place.function.empty(), it.place.function, it.is_loop,
                     it.is_loop ? it.place.line : 0);
+    });
+    by_key([](size_t /*side*/, const CostRow& it) {
+      return key_if(!it.place.file.empty(), without_template_arguments(it.place.function),
+                    it.place.file_name(), it.is_loop, it.is_loop ? it.place.line : 0);
     });
     pairing_.pair_by(votes_of_data());
     pairing_.pair_by(votes_across_kinds);

@@ -54,10 +54,10 @@ FoundType type_of_site(TypeFinder& types, const Origin& origin, const std::vecto
   return types.of_heap(evidence);
 }
 
-std::vector<std::string> field_names(const FoundType& type, const OffsetUse& use) {
+std::vector<std::string> field_names(const FoundType& type, const OffsetUse& use, bool fills_lines) {
   if (!type.layout || type.layout->size_bytes == 0) return {""};
   const TypeLayout& layout = *type.layout;
-  if (use.least_offset < type.header_bytes) return {layout.name};
+  if (fills_lines || use.least_offset < type.header_bytes) return {layout.name};
   const uint64_t size = layout.size_bytes;
   const uint64_t least = use.least_offset - type.header_bytes;
   const uint64_t most = use.most_offset - type.header_bytes;
@@ -93,8 +93,7 @@ Cost share_of(const Cost& total, const Cost& own, const Cost& all) {
 
 }  // namespace
 
-std::vector<UseCost> sampled_fields(const UsesBySite& uses, const SiteTable& sites,
-                                    const Catalog& catalog) {
+std::vector<UseCost> sampled_fields(const UsesBySite& uses, const SiteTable& sites, const Catalog& catalog, const std::set<PcId>& fill_lines) {
   TypeFinder finder(catalog);
   std::map<SiteId, FoundType> types;
   for (const SiteId site : sites_worth_a_type(uses)) {
@@ -105,7 +104,7 @@ std::vector<UseCost> sampled_fields(const UsesBySite& uses, const SiteTable& sit
   UseCosts sums;
   for (const auto& [site, of_site] : uses) {
     for (const auto& [pc, use] : of_site) {
-      const std::vector<std::string> names = field_names(types[site], use.offsets);
+      const std::vector<std::string> names = field_names(types[site], use.offsets, fill_lines.contains(pc));
       for (const std::string& name : names)
         sums[{pc, sites[site].origin, name}].add(use.cost, ratio(1, names.size()));
     }

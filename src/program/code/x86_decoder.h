@@ -68,6 +68,8 @@ struct Operation {
   bool reads_memory = false;
   bool is_prefetch = false;
   bool is_atomic = false;
+  /// `rep movs`, `rep stos` and the like.
+  bool is_repeated = false;
 
   bool writes(Register candidate) const { return (written >> candidate & 1) != 0; }
   bool falls_through() const { return effect < Effect::jump; }

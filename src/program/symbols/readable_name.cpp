@@ -114,6 +114,16 @@ std::string shorten_name(std::string_view name) {
   return result;
 }
 
+std::string without_template_arguments(std::string_view name) {
+  std::string result;
+  while (!name.empty()) {
+    const std::string_view piece = first_piece(name);
+    name.remove_prefix(piece.size());
+    if (piece[0] != '<' || result.empty()) result += piece;
+  }
+  return result;
+}
+
 std::string readable_symbol(std::string_view symbol) {
   const std::string bare(without_compiler_suffixes(symbol));
   return shorten_name(demangle(bare.c_str()).value_or(bare));

@@ -15,6 +15,9 @@ std::optional<std::string> demangle(const char* symbol);
 /// name, and writes long lists of template arguments as <...>.
 std::string shorten_name(std::string_view name);
 
+/// A name that all instances of its template share.
+std::string without_template_arguments(std::string_view name);
+
 /// A symbol for a person to read: without compiler suffixes such as .cold, demangled and shortened.
 std::string readable_symbol(std::string_view symbol);
 
