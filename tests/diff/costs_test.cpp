@@ -78,6 +78,15 @@ TEST(Costs, AStreamIsCheapAndUsesItsLines) {
   EXPECT_EQ(cost.used_bytes / cost.watched_misses, 64);
 }
 
+TEST(Costs, ACopyByOneInstructionIsTwoStreams) {
+  TestTrace trace = with_block();
+  for (uint64_t line = 0; line < 10'000; ++line)
+    trace.load(kCode, kHeap + 64 * line).load(kCode, kHeap + (1 << 25) + 64 * line);
+  const Cost cost = cost_of(trace);
+  EXPECT_EQ(cost.l3_misses, 20'000);
+  EXPECT_NEAR(cost.stall_ns, 20'000 * 4 + 2 * 157 * 5 + 20'000 * 0.025, 100);
+}
+
 TEST(Costs, APrefetchHelpsOnlyIfItComesEarly) {
   const std::vector<uint64_t> order = shuffled(5000);
   const auto stall_with = [&](std::optional<size_t> lead) {

@@ -71,7 +71,10 @@ TEST_F(SimulateProgram, TrainsOnAProfileOfAnEarlierBuild) {
       json({"simulate", "--train", "list.refprof", "--", "./list", "1000", "20", "1"});
   EXPECT_GT(result.at("matched_code"), 99);
   output({"record", "--", "./list", "500", "20", "2"});
-  const double of_this_build = json({"simulate", "--train", "list.refprof", "--", "./list", "1000", "20", "1"}).at("streams").at("relative_misses");
+  const double of_this_build =
+      json({"simulate", "--train", "list.refprof", "--", "./list", "1000", "20", "1"})
+          .at("streams")
+          .at("relative_misses");
   EXPECT_LT(of_this_build, 0.7);
   EXPECT_NEAR(result.at("streams").at("relative_misses"), of_this_build, 0.02);
 }

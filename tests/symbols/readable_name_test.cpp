@@ -37,5 +37,11 @@ TEST(ShortenName, ElidesOnlyLongTemplateArguments) {
   }
 }
 
+TEST(WithoutTemplateArguments, KeepsOperatorsAndTheTypeOfARustMethod) {
+  EXPECT_EQ(without_template_arguments("Map<int, A<B> >::find<int>"), "Map::find");
+  for (const char* name : {"A::operator<<", "A::operator<=>", "<Cart as Drop>::drop"})
+    EXPECT_EQ(without_template_arguments(name), name);
+}
+
 }  // namespace
 }  // namespace refprof

@@ -42,13 +42,16 @@ class CostSink final : public ReferenceSink {
 };
 
 /// A repeated string instruction is recorded as one element of each line, but uses all of it.
-std::set<PcId> instructions_that_fill_lines(const CodeMap& run, std::span<const PcMisses> counts, LoopCode& code) {
+std::set<PcId> instructions_that_fill_lines(const CodeMap& run, std::span<const PcMisses> counts,
+                                            LoopCode& code) {
   std::set<PcId> found;
   for (const PcId id : run.used()) {
     const Pc& pc = run.pcs()[id];
     const auto& streamed = counts[id].lookups[kStreamed];
-    const ControlFlow* flow = streamed[1] + streamed[2] + streamed[3] > 0 ? code.flow_of(pc.module) : nullptr;
-    const auto operation = flow != nullptr ? x86::decode(flow->file().bytes_at(pc.offset), pc.offset) : std::nullopt;
+    const ControlFlow* flow =
+        streamed[1] + streamed[2] + streamed[3] > 0 ? code.flow_of(pc.module) : nullptr;
+    const auto operation =
+        flow != nullptr ? x86::decode(flow->file().bytes_at(pc.offset), pc.offset) : std::nullopt;
     if (operation && operation->is_repeated) found.insert(id);
   }
   return found;
@@ -127,7 +130,8 @@ Profile costed_profile_of(Recording& recording, const AnalysisOptions& options) 
   const UsesBySite uses = meter.samples().by_site(sites);
   profile.catalog.origins = namer.catalog().origins;
   const std::set<PcId> fill_lines = instructions_that_fill_lines(facts.code, counts, code);
-  for (const PcId pc : fill_lines) counts[pc].used_bytes = counts[pc].watched_lines * StandardCore::kLineBytes;
+  for (const PcId pc : fill_lines)
+    counts[pc].used_bytes = counts[pc].watched_lines * StandardCore::kLineBytes;
   std::vector<UseCost> samples;
   std::vector<Cost> by_pc;
   run_in_parallel({[&] { samples = sampled_fields(uses, sites, namer.catalog(), fill_lines); },

@@ -55,7 +55,8 @@ Cost PcMisses::cost(Wait wait) const {
   if ((change | step % kCrowdingStep) == 0 && step != 0 && found.level < 2) ++found.level;
   // Which way these go is hard to foresee, so they are computed without branches.
   // A copy such as `rep movs` moves along two streams in turn.
-  const uint32_t is_streamed = within(step, kShortStep) | within(step + earlier_step, kShortStep) | (within(change, 1) & within(step, kLongestPrefetchedStep));
+  const uint32_t is_streamed = within(step, kShortStep) | within(step + earlier_step, kShortStep) |
+                               (within(change, 1) & within(step, kLongestPrefetchedStep));
   const uint32_t is_near = within(line - core.missed_line, kNearDistance) &
                            static_cast<uint32_t>(found.level <= core.missed_level);
   const uint32_t pattern = (kScattered - is_near) & (is_streamed - 1);

@@ -54,7 +54,8 @@ FoundType type_of_site(TypeFinder& types, const Origin& origin, const std::vecto
   return types.of_heap(evidence);
 }
 
-std::vector<std::string> field_names(const FoundType& type, const OffsetUse& use, bool fills_lines) {
+std::vector<std::string> field_names(const FoundType& type, const OffsetUse& use,
+                                     bool fills_lines) {
   if (!type.layout || type.layout->size_bytes == 0) return {""};
   const TypeLayout& layout = *type.layout;
   if (fills_lines || use.least_offset < type.header_bytes) return {layout.name};
@@ -93,7 +94,8 @@ Cost share_of(const Cost& total, const Cost& own, const Cost& all) {
 
 }  // namespace
 
-std::vector<UseCost> sampled_fields(const UsesBySite& uses, const SiteTable& sites, const Catalog& catalog, const std::set<PcId>& fill_lines) {
+std::vector<UseCost> sampled_fields(const UsesBySite& uses, const SiteTable& sites,
+                                    const Catalog& catalog, const std::set<PcId>& fill_lines) {
   TypeFinder finder(catalog);
   std::map<SiteId, FoundType> types;
   for (const SiteId site : sites_worth_a_type(uses)) {
@@ -104,7 +106,8 @@ std::vector<UseCost> sampled_fields(const UsesBySite& uses, const SiteTable& sit
   UseCosts sums;
   for (const auto& [site, of_site] : uses) {
     for (const auto& [pc, use] : of_site) {
-      const std::vector<std::string> names = field_names(types[site], use.offsets, fill_lines.contains(pc));
+      const std::vector<std::string> names =
+          field_names(types[site], use.offsets, fill_lines.contains(pc));
       for (const std::string& name : names)
         sums[{pc, sites[site].origin, name}].add(use.cost, ratio(1, names.size()));
     }

@@ -136,7 +136,8 @@ std::optional<Operation> decode(std::string_view code, uint64_t address) {
   operation.is_prefetch = instruction.meta.category == ZYDIS_CATEGORY_PREFETCH;
   operation.is_atomic = (instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 ||
                         (name == ZYDIS_MNEMONIC_XCHG && operation.operand);
-  operation.is_repeated = (instruction.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
+  operation.is_repeated = (instruction.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE |
+                                                     ZYDIS_ATTRIB_HAS_REPNE)) != 0;
   if (name == ZYDIS_MNEMONIC_JZ) operation.taken_if_zero = true;
   if (name == ZYDIS_MNEMONIC_JNZ) operation.taken_if_zero = false;
   if (instruction.operand_width == 64 && instruction.operand_count_visible == 2) {
