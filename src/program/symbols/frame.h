@@ -13,7 +13,7 @@ struct Frame {
   std::string function;
   std::string file;
   uint32_t line = 0;
-  auto operator<=>(const Frame&) const = default;
+  auto operator<=>(const Frame&) const = default;  // NOLINT(modernize-use-nullptr)
 
   std::string_view file_name() const { return std::string_view(file).substr(file.rfind('/') + 1); }
 };
