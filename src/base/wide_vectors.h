@@ -17,7 +17,7 @@
 
 namespace refprof {
 
-/// The loops rest on gathers. Those are slow on Intel's processors from before AVX512-FP16, whose
+/// The loops use gathers. Those are slow on Intel's processors from before AVX512-FP16, whose
 /// microcode guards against Downfall, so that extension is asked for too, or else VP2INTERSECT on
 /// AMD's, which came with Zen 5.
 inline bool processor_has_wide_vectors() {
