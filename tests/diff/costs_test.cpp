@@ -64,7 +64,7 @@ TEST(Costs, AWalkMissesInEachCacheThatItOverfills) {
     EXPECT_EQ(cost.l1_misses, lines * (overfilled >= 1 ? 3 : 1)) << lines;
     EXPECT_EQ(cost.l2_misses, lines * (overfilled >= 2 ? 3 : 1)) << lines;
     EXPECT_EQ(cost.l3_misses, lines * (overfilled >= 3 ? 3 : 1)) << lines;
-    const size_t pages = lines / 64 + 1;
+    const double pages = static_cast<double>(lines) / 64 + 1;
     EXPECT_EQ(cost.tlb_misses > pages, overfilled == 3) << lines;
     EXPECT_EQ(cost.used_bytes, 8 * cost.watched_misses) << lines;
   }
