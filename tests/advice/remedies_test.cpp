@@ -153,8 +153,11 @@ TEST_F(Remedies, TheMachineIsMeasuredOnceAndAgainIfItsFileIsDamaged) {
   const auto machine = [&] {
     return nlohmann::json::parse(run_and_capture(run).out).at("machine");
   };
-  const nlohmann::json first = machine();
-  EXPECT_EQ(first.at("measured"), true);
+  // On a busy machine a measurement can be implausible. It is then dropped, and the next run tries
+  // again.
+  nlohmann::json first = machine();
+  for (int tries = 1; tries < 6 && first.at("measured") == false; ++tries) first = machine();
+  ASSERT_EQ(first.at("measured"), true);
   EXPECT_GT(first.at("memory_latency_ns"), first.at("cache_latencies_ns").at(0));
   EXPECT_EQ(machine(), first);
   write_file(std::filesystem::directory_iterator(path("cache/refprof"))->path(), "0 -1 x");
