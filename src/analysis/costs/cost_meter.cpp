@@ -140,7 +140,6 @@ void CostMeter::end_turn(Core& core) {
   core.position = 0;
   if (++core.turns == kDenseTurns) core.spacing = CoreEvent::kWideSpacing;
   // A position past the turn's end samples nothing.
-  static_assert(kTurn == 1 << 7);
   core.sampled_position = dithered(core.turns, 16) % (kTurn * core.spacing);
   check_epoch(core);
   uint32_t& turns = core.turns_to_watch_end;

@@ -47,20 +47,19 @@ std::set<PcId> instructions_that_fill_lines(const CodeMap& run, std::span<const 
   std::set<PcId> found;
   for (const PcId id : run.used()) {
     const Pc& pc = run.pcs()[id];
-    const auto& streamed = counts[id].lookups[kStreamed];
-    const ControlFlow* flow =
-        streamed[1] + streamed[2] + streamed[3] > 0 ? code.flow_of(pc.module) : nullptr;
-    const auto operation =
-        flow != nullptr ? x86::decode(flow->file().bytes_at(pc.offset), pc.offset) : std::nullopt;
+    if (counts[id].l1_misses(kStreamed) == 0) continue;
+    const ControlFlow* flow = code.flow_of(pc.module);
+    if (flow == nullptr) continue;
+    // `operation_at` would analyse the whole function.
+    const auto operation = x86::decode(flow->file().bytes_at(pc.offset), pc.offset);
     if (operation && operation->is_repeated) found.insert(id);
   }
   return found;
 }
 
 Cost cost_of(const PcMisses& counts, const Pc& pc, LoopCode& code) {
-  const auto& scattered = counts.lookups[kScattered];
-  const uint64_t misses = scattered[1] + scattered[2] + scattered[3];
-  if (misses >= kLeastMissesForChain && code.follows_chain(pc)) return counts.cost(Wait::chained);
+  if (counts.l1_misses(kScattered) >= kLeastMissesForChain && code.follows_chain(pc))
+    return counts.cost(Wait::chained);
   Cost cost = counts.cost(Wait::overlapped);
   cost.stall_ns =
       std::lerp(cost.stall_ns, counts.cost(Wait::prefetched).stall_ns, counts.timely_share);

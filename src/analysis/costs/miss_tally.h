@@ -47,6 +47,9 @@ struct PcMisses {
   /// For a prefetch instruction, the share of its runs that were not too late.
   double timely_share = 0;
 
+  uint64_t l1_misses(Pattern pattern) const {
+    return lookups[pattern][1] + lookups[pattern][2] + lookups[pattern][3];
+  }
   /// All but the references.
   Cost cost(Wait wait) const;
 };
