@@ -3,35 +3,24 @@
 
 #include <sys/mman.h>
 
-#include "abi/ring_format.h"
+#include <fstream>
+
 #include "analysis/profile/event_counts.h"
 #include "analysis/profile/profile_file.h"
 #include "base/chunk_file.h"
 #include "features/run/plan_file.h"
+#include "features/study/manifest.h"
 #include "foreign/samples.h"
+#include "fuzz/resolution.h"
 #include "input/foreign/any_trace.h"
 #include "input/foreign/drmemtrace.h"
-#include "input/record/chunk_decoder.h"
 #include "input/trace/native.h"
-#include "program/objects/resolver.h"
 #include "support/memory_files.h"
+#include "support/temporary_folder.h"
 
 namespace refprof {
 
 namespace {
-
-/// Between the parts of an input.
-constexpr std::string_view kPartMark = "<part>";
-
-std::vector<std::string_view> parts_of(std::string_view bytes) {
-  std::vector<std::string_view> parts;
-  for (size_t end = 0; (end = bytes.find(kPartMark)) != std::string_view::npos;) {
-    parts.push_back(bytes.substr(0, end));
-    bytes.remove_prefix(end + kPartMark.size());
-  }
-  parts.push_back(bytes);
-  return parts;
-}
 
 /// Each part becomes a chunk with valid checksums, so that the decoder behind them is reached.
 File chunk_file_of(std::string_view bytes, const ChunkFormat& format) {
@@ -78,64 +67,37 @@ class CheckingSink final : public EventSink {
   size_t call_stacks_ = 0;
 };
 
-/// A resolver whose options vary with the input.
-class Resolution final : public ReferenceSink {
- public:
-  explicit Resolution(size_t choices)
-      : choices_(choices),
-        resolver_({.keep_stack = (choices & 1) != 0,
-                   .granularity = (choices & 2) != 0 ? Granularity::line : Granularity::object},
-                  facts_, *this) {}
-
-  Resolver& resolver() { return resolver_; }
-  void on_references(uint32_t /*thread*/, std::span<const Reference> references) override {
-    for (const Reference& reference : references) {
-      facts_.objects.place_of(object_of(reference.element));
-    }
-  }
-  bool follows_heap() const override { return (choices_ & 4) != 0; }
-  bool follows_pointers() const override { return (choices_ & 8) != 0; }
-
- private:
-  size_t choices_;
-  RunFacts facts_;
-  Resolver resolver_;
-};
-
 void resolve_trace(Input& input, size_t choices) {
   Resolution resolution(choices);
   read_trace_file(input, TraceFormat::automatic, resolution.resolver());
   resolution.resolver().flush();
 }
 
-/// Parts are accesses and controls in turn.
-void read_live_channel(std::string_view bytes) {
-  Resolution resolution(hash_bytes(bytes));
-  ChunkDecoder decoder(resolution.resolver());
-  const std::vector<std::string_view> parts = parts_of(bytes);
-  for (size_t at = 0; at + 1 < parts.size(); at += 2) {
-    std::vector<Access> accesses(parts[at].size() / sizeof(Access));
-    for (size_t index = 0; index < accesses.size(); ++index) {
-      accesses[index] = load<Access>(&parts[at][index * sizeof(Access)]);
-    }
-    // The decoder opens the modules that are named, and none may lie outside this folder.
-    std::string controls(parts[at + 1]);
-    std::ranges::replace(controls, '/', '_');
-    if (!decoder.decode(accesses, controls)) fail("the chunk is damaged");
-  }
-  resolution.resolver().flush();
+/// For readers that take a path. The file is rewritten by each call.
+std::filesystem::path scratch_file(std::string_view name, std::string_view bytes) {
+  static const TemporaryFolder folder;
+  std::ofstream(folder / name, std::ios::binary) << bytes;
+  return folder / name;
 }
 
+constexpr std::string_view kFunctionListSeed =
+    "0,1,0x10,libc.so.6!malloc\n1,1,0x20,noret,libc.so.6!_ZdlPvm\n"
+    "2,2,0x30,libc.so.6!calloc@GLIBC_2.2.5\n3,2,0x40,libc.so.6!realloc\n";
+
+/// A second part, if there is one, is the trace's funclist.log.
 void read_drmemtrace_with_heap(std::string_view bytes) {
-  MemoryInput file(std::string(bytes), "input");
+  const std::vector<std::string_view> parts = parts_of(bytes);
+  MemoryInput file(std::string(parts[0]), "input");
   UnpackedInput input(file);
   CheckingSink sink;
   TraceBuilder trace(sink);
   DrmemtraceRun run{trace,
-                    {{0, HeapFunction::allocate},
-                     {1, HeapFunction::release},
-                     {2, HeapFunction::allocate_array},
-                     {3, HeapFunction::reallocate}}};
+                    parts.size() > 1
+                        ? find_heap_functions(scratch_file("funclist.log", parts[1]).parent_path())
+                        : HeapFunctions{{0, HeapFunction::allocate},
+                                        {1, HeapFunction::release},
+                                        {2, HeapFunction::allocate_array},
+                                        {3, HeapFunction::reallocate}}};
   DrmemtraceReader reader(input);
   for (std::optional<uint64_t> time = 0; time;) time = reader.play_until(*time, run);
   trace.finish(input.name(), "drmemtrace");
@@ -144,6 +106,21 @@ void read_drmemtrace_with_heap(std::string_view bytes) {
 constexpr std::string_view kCsvSeed =
     "Title\r\nThread;op;addr;size;pc\r\n7;A;0x1000;64;0x40\r\n90000;\"M\";4104;8;68.0\r\n"
     "7;F;0x1000;;\r\n";
+
+constexpr std::string_view kManifestSeed = R"(
+engines = ["anchored", "sequitur"]
+lengths = [5, 20]
+focus_length = 20
+coverage = 90
+simulate = false
+cache = "32k,8,64"
+memory_limit = "1G"
+[[program]]
+name = "shell"
+inputs = ["a", 2, {name = "c", skip = "1.5M"}]
+command = ["sh", "-c", "echo {input}"]
+environment = { LANG = "C" }
+)";
 
 FuzzTarget foreign_target(TraceFormat format) {
   FuzzTarget target{std::string(name_of(format)),
@@ -164,6 +141,7 @@ FuzzTarget foreign_target(TraceFormat format) {
     target.seeds.push_back(thread_file(1, marker(2, 5) + entry(14, 5, 0x40) + entry(1, 8, 0x7000) +
                                               heap_call(3, 0x45, {8, 16}) + entry(17, 2, 0x0102) +
                                               heap_result(3, 0x100) + heap_call(1, 0x55, {0x100})));
+    target.seeds.push_back(target.seeds.back() + std::string(kPartMark).append(kFunctionListSeed));
     const std::string access = record_in(format, {0x40, false, 0x100});
     target.seeds.push_back(thread_file(1, marker(9, 0x21c0) + marker(14, 0) + access +
                                               marker(23, 0) + marker(27, 0) + access +
@@ -207,32 +185,16 @@ std::vector<std::string> container_seeds() {
   return seeds;
 }
 
-std::string live_seed() {
-  const std::vector<Access> accesses{{0, 0x1000}, {0, 0x1008}, {0, 0x9100}, {0, 0x7f0000000000}};
-  std::string seed(bytes_of(std::span(accesses)));
-  seed += kPartMark;
-  for (const std::string& control : sample_controls()) seed += control;
-  return seed;
-}
-
 }  // namespace
 
-std::vector<std::string> sample_controls() {
-  const auto control = [](ControlKind kind, uint32_t position, const std::vector<uint64_t>& words) {
-    const ControlHeader header{static_cast<uint16_t>(kind), static_cast<uint16_t>(words.size()),
-                               position};
-    return std::string(bytes_of(header)).append(bytes_of(std::span(words)));
-  };
-  return {control(kControlModuleLoad, 0, {0x400, 0, 'm'}),
-          control(kControlAccessPoint, 0, {0x400, 8, 1, 0}),
-          control(kControlCallStack, 0, {0x410, 0, 0x420, 16}),
-          control(kControlAllocation, 0, {0x1000, 64, 0}),
-          control(kControlStackBegin, 1, {0x9000, 0x1000}),
-          control(kControlThreadSwitch, 1, {1}),
-          control(kControlAllocatorCall, 2, {0}),
-          control(kControlFree, 3, {0x1000}),
-          control(kControlStackEnd, 3, {0x9000}),
-          control(kControlModuleUnload, 4, {0x400})};
+std::vector<std::string_view> parts_of(std::string_view bytes) {
+  std::vector<std::string_view> parts;
+  for (size_t end = 0; (end = bytes.find(kPartMark)) != std::string_view::npos;) {
+    parts.push_back(bytes.substr(0, end));
+    bytes.remove_prefix(end + kPartMark.size());
+  }
+  parts.push_back(bytes);
+  return parts;
 }
 
 std::vector<FuzzTarget> fuzz_targets() {
@@ -245,13 +207,12 @@ std::vector<FuzzTarget> fuzz_targets() {
          resolve_trace(input, hash_bytes(bytes));
        },
        container_seeds()},
-      {"native",
+      {"trace",
        [](std::string_view bytes) {
          File file = chunk_file_of(bytes, kTraceFormat);
          resolve_trace(file, hash_bytes(bytes));
        },
        {payloads_of(small_native_trace(), kTraceFormat)}},
-      {"live", read_live_channel, {live_seed()}},
       {"profile",
        [](std::string_view bytes) {
          File file = chunk_file_of(bytes, kProfileFormat);
@@ -269,8 +230,12 @@ std::vector<FuzzTarget> fuzz_targets() {
       {"plan",
        [](std::string_view bytes) { plan_as_text(plan_from_text(bytes, "input")); },
        {plan, plan.substr(0, plan.rfind("end ")) + "end unchecked\n",
-        newer.substr(0, newer.rfind("end ")) + "end unchecked\n"}}};
+        newer.substr(0, newer.rfind("end ")) + "end unchecked\n"}},
+      {"manifest",
+       [](std::string_view bytes) { read_manifest(scratch_file("study.toml", bytes)); },
+       {std::string(kManifestSeed)}}};
   for (const TraceFormat format : kForeignFormats) targets.push_back(foreign_target(format));
+  std::ranges::move(recorder_targets(), std::back_inserter(targets));
   return targets;
 }
 

@@ -17,8 +17,14 @@ struct FuzzTarget {
 };
 
 std::vector<FuzzTarget> fuzz_targets();
+/// Those of them that read what a recorder writes.
+std::vector<FuzzTarget> recorder_targets();
 
-/// Control records of the live channel, which fit four accesses of point 0.
+/// Stands between the parts of an input that has several.
+inline constexpr std::string_view kPartMark = "<part>";
+std::vector<std::string_view> parts_of(std::string_view bytes);
+
+/// Control records of the Valgrind recorder, which fit four accesses of point 0.
 std::vector<std::string> sample_controls();
 
 }  // namespace refprof

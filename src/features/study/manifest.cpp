@@ -10,6 +10,7 @@
 
 #include "base/amount.h"
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/programs.h"
 #include "features/study/toml_section.h"
 

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "base/amount.h"
+#include "base/lists.h"
 
 namespace refprof {
 
