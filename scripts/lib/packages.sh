@@ -1,5 +1,9 @@
 # shellcheck shell=bash disable=SC2034
-# The Debian 12 packages that the scripts install.
+# The Debian packages that the scripts install. In `A|B`, Debian 12 has A and Debian 13 has B.
+
+allocator_packages=(
+  libjemalloc2 'libmimalloc2.0|libmimalloc3' 'libtcmalloc-minimal4|libtcmalloc-minimal4t64'
+)
 
 build_packages=(
   g++ cmake graphviz ninja-build pkgconf valgrind
@@ -12,18 +16,22 @@ deb_packages=(dpkg-dev file)
 
 # The programs that the tests and benchmarks profile.
 workload_packages=(
-  berkeley-abc hoichess libode-dev nextpnr-ice40 perl-base sqlite3 tachyon-bin-nox xz-utils
+  'berkeley-abc|yosys-abc' hoichess libode-dev nextpnr-ice40 perl-base sqlite3 tachyon-bin-nox
+  xz-utils
 )
 
+# The profilers that refprof is timed beside.
+peer_packages=(heaptrack linux-perf valgrind)
+
 tune_benchmark_packages=(
-  gawk libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils lua5.4 time zstd
+  gawk "${allocator_packages[@]}" libxml2-utils lua5.4 time zstd
   "${workload_packages[@]}"
 )
 
 # What bench/programs runs, and builds its subjects with.
 program_list_packages=(
   binutils clang default-jdk-headless g++ gfortran golang-go make musl-tools rustc tcc
-  libglib2.0-0 libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4
+  libglib2.0-0 "${allocator_packages[@]}"
   gawk guile-3.0 lua5.4 luajit nodejs perl-base php-cli python3 ruby
   brotli busybox-static bzip2 git jq libxml2-utils minisat openssl sqlite3 xz-utils zstd
 )
@@ -33,12 +41,13 @@ attach_benchmark_packages=(jq redis-tools)
 
 fuzz_packages=(
   clang libclang-rt-dev libgmock-dev libgtest-dev libode-dev librapidcheck-dev
+  "${allocator_packages[@]}"
 )
 
 test_packages=(
   libgmock-dev libgtest-dev librapidcheck-dev
   binutils clang dwz gfortran golang-go libc6-dbg libclang-rt-dev lld llvm lz4 musl-tools rustc
-  libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4
+  "${allocator_packages[@]}"
   chromium iproute2 slurm-client slurmctld slurmd
   clang-format clang-tidy jq shellcheck
   man-db time zsh "${deb_packages[@]}"

@@ -14,34 +14,51 @@ die() {
   exit 2
 }
 
-# install_packages PACKAGE...: installs those that are missing.
+# is_installed PACKAGE[|ALTERNATIVE...]
+is_installed() {
+  # shellcheck disable=SC2086 # Each alternative is a word.
+  [[ $(dpkg-query -W -f ' ${db:Status-Abbrev}' ${1//|/ } 2>/dev/null) == *\ ?i* ]]
+}
+
+# install_packages PACKAGE...: installs those that are missing. Without apt, it only lists them all.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
-    say "This system has no apt-get. Going on as if it had these Debian packages: $*"
+    say "This system has no apt, so nothing is installed. It needs its own packages for these of Debian:"
+    printf '%s\n' "${@%%|*}" | sort -u | fmt -w 100 | sed 's/^/   /' >&2
     return
   fi
   local package missing=()
-  for package; do
-    [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == ?i* ]] ||
-      missing+=("$package")
-  done
+  for package; do is_installed "$package" || missing+=("$package"); done
   ((${#missing[@]} > 0)) || return 0
 
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=120)
+  local list
+  list=$(IFS=, && echo "${missing[*]}")
   if ((EUID != 0)); then
     command -v sudo >/dev/null ||
-      die "packages are missing and there is no sudo; as root, run: apt-get install ${missing[*]}"
+      die "packages are missing and there is no sudo. As root, run:"$'\n'"  apt-get update &&" \
+        "apt-get satisfy --no-install-recommends '$list'"
     apt=(sudo "${apt[@]}")
   fi
   say "Installing missing packages: ${missing[*]}"
   # One broken source fails the update, though the packages may come from another.
   "${apt[@]}" update </dev/null >&2 || say "Going on with the package lists as they are"
-  "${apt[@]}" install --no-install-recommends "${missing[@]}" </dev/null >&2 ||
+  "${apt[@]}" satisfy --no-install-recommends "$list" </dev/null >&2 ||
     die "could not install: ${missing[*]}"
+}
+
+# need_programs PROGRAM...: stops with the names of all that are not in PATH.
+need_programs() {
+  local program missing=()
+  for program; do command -v "$program" >/dev/null || missing+=("$program"); done
+  ((${#missing[@]} == 0)) || die "install these programs first: ${missing[*]}"
 }
 
 # configure FOLDER [CMAKE_OPTION...]: a folder that exists keeps its generator and other options.
 configure() {
+  local tools=(cmake pkg-config "${CXX:-c++}")
+  [[ -v CMAKE_GENERATOR ]] || tools+=(ninja)
+  need_programs "${tools[@]%% *}"
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$@" >/dev/null
 }
 

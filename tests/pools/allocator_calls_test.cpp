@@ -39,7 +39,7 @@ class AllocatorCalls : public Preloading {
 };
 
 TEST_F(AllocatorCalls, AllThatAnAllocatorExportsTakePooledBlocks) {
-  for (const char* library : {"libjemalloc.so.2", "libmimalloc.so.2", "libtcmalloc_minimal.so.4"}) {
+  for (const char* library : {"libjemalloc.so.2", REFPROF_MIMALLOC, "libtcmalloc_minimal.so.4"}) {
     SCOPED_TRACE(library);
     const Words names = block_calls_of(library);
     ASSERT_GE(names.size(), 20U);

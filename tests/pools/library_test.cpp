@@ -23,7 +23,7 @@ TEST_F(PoolLibrary, NeedsOnlyTheCLibrary) {
 
 TEST_F(PoolLibrary, CoversEveryEntryPointOverEachAllocator) {
   Planner(subject).pool_at_site().save(here);
-  for (const char* allocator : {"", "libjemalloc.so.2", "libmimalloc.so.2"}) {
+  for (const char* allocator : {"", "libjemalloc.so.2", REFPROF_MIMALLOC}) {
     SCOPED_TRACE(allocator);
     EXPECT_THAT(preload({subject, "c"}, allocator),
                 Prints("malloc=1 calloc=1 realloc=1 reallocarray=1 memalign=1 aligned_alloc=1 "

@@ -46,7 +46,7 @@ class EntryPoints : public testing::Test, protected Workspace {
 };
 
 TEST_F(EntryPoints, OfMimalloc) {
-  check("libmimalloc.so.2",
+  check(REFPROF_MIMALLOC,
         {{"mi_malloc mi_zalloc mi_malloc_small mi_zalloc_small mi_valloc mi_pvalloc mi_new "
           "mi_new_nothrow __libc_malloc",
           "s>b"},

@@ -46,7 +46,7 @@ TEST_F(Builds, OfEachCompilerAndKindShowTheirAllocations) {
 TEST_F(Builds, EachAllocatorIsObservedAndItsOwnWorkLeftOut) {
   build({"gcc", "-g", "-O1"}, {"nodes.c", "mark.c"});
   for (const std::string library :
-       {"libjemalloc.so.2", "libmimalloc.so.2", "libtcmalloc_minimal.so.4"}) {
+       {"libjemalloc.so.2", REFPROF_MIMALLOC, "libtcmalloc_minimal.so.4"}) {
     Command preloaded = command({"record", "-o", "profile", "--inside", "main", "--", "./app"});
     preloaded.environment["LD_PRELOAD"] = library;
     ASSERT_TRUE(run_and_capture(preloaded).status.succeeded());

@@ -42,7 +42,7 @@ function(add_lists name make end)
   target_link_libraries(pools_lists_${name} PRIVATE ${ARGN})
 endfunction()
 add_lists(sdallocx malloc "sdallocx(node,16,0)" -l:libjemalloc.so.2)
-add_lists(mi_malloc mi_malloc "free(node)" -l:libmimalloc.so.2)
+add_lists(mi_malloc mi_malloc "free(node)" -l:${mimalloc_file})
 add_lists(odd malloc "odd_header_of(node)" pools_odd_allocator)
 
 get_directory_property(targets BUILDSYSTEM_TARGETS)
