@@ -27,6 +27,10 @@ install(FILES ${described}/refprof.bash RENAME refprof
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES ${described}/_refprof DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 
+# All that `cmake --install` needs, without the tests.
+add_custom_target(refprof_installed)
+add_dependencies(refprof_installed refprof refprof_api refprof_described)
+
 set(manual ${CMAKE_INSTALL_DATADIR}/doc/refprof)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual})
 install(FILES runtime/recorder/COPYING RENAME LICENSE.recorder DESTINATION ${manual})
@@ -39,7 +43,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The refprof project")
 set(CPACK_PACKAGE_DESCRIPTION
     "refprof records an unmodified program, finds its hot data streams, says what
-to change in the source, and can speed the binary up with allocation pools.")
+to change in the source, and can speed up the unchanged binary.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/DebianLayout.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

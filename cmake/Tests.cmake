@@ -2,7 +2,12 @@ include(GoogleTest)
 
 # Optimising test bodies takes longer than running them.
 set(REFPROF_TEST_OPTIONS ${REFPROF_WARNINGS} -O0 -g0)
-set(REFPROF_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+# Without NDEBUG_SANITIZER, newer Abseil gives its tables another layout than its libraries expect.
+set(REFPROF_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -DNDEBUG_SANITIZER)
+# Under these checks GCC cannot compare a function with null at compile time, as newer Abseil does.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND absl_VERSION VERSION_GREATER_EQUAL 20240722)
+  list(APPEND REFPROF_SANITIZERS -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+endif()
 
 # refprof_test(NAME SOURCES ... LINKS ... [SANITIZE FOLDER...]): the GoogleTest program NAME_test.
 # With SANITIZE it runs under ASan and UBSan, with instrumented copies of those folders of src/.

@@ -26,5 +26,5 @@ set(folders abi base bursts code foreign grammar machine objects profile record 
 list(TRANSFORM folders PREPEND refprof_)
 foreach(target fuzzer ${folders})
   target_compile_options(${target} PRIVATE -O1 -UNDEBUG -D_GLIBCXX_ASSERTIONS
-    -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+    -fsanitize=fuzzer-no-link ${REFPROF_SANITIZERS})
 endforeach()
