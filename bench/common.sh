@@ -3,6 +3,8 @@
 # Source this after scripts/lib/setup.sh or bench/workloads.sh.
 
 export LC_ALL=C
+shopt -s inherit_errexit
+source "$root/bench/rounds.sh"
 
 refprof=
 

@@ -40,6 +40,8 @@ export PERL_HASH_SEED=0 PERL_PERTURB_KEYS=0 PYTHONHASHSEED=0
 
 bench_inputs=$root/bench/inputs
 nextpnr=(nextpnr-ice40 -q --placer sa --seed 1 --threads 1)
+# Debian 13 has ABC under another name.
+abc_program() { command -v berkeley-abc || command -v yosys-abc; }
 tachyon_options=(-numthreads 1 -format PPM -o out.ppm)
 
 # check_workload PROGRAM INPUT
@@ -69,7 +71,7 @@ select_sized() {
       workload_command=(tachyon-nox scene.dat -res "$3" "$3" "${tachyon_options[@]}")
       awk -v spheres="$2" -f "$bench_inputs/scene.awk" >scene.dat ;;
     abc) # the bits of a multiplier
-      workload_command=(berkeley-abc -s -q
+      workload_command=("$(abc_program)" -s -q
         "gen -m -N $2 product.blif; read product.blif; strash; dc2; dc2; if -K 6") ;;
     nextpnr) # the stages of a pipeline
       workload_command=("${nextpnr[@]}" --up5k --package sg48 --json circuit.json)
@@ -94,7 +96,7 @@ select_workload() {
     abc/long | abc/x*) select_sized abc "$(scaled_side 16 "$times")" ;;
     abc/*)
       # abc reads a file name up to the first space unless it is quoted.
-      workload_command=(berkeley-abc -s -q
+      workload_command=("$(abc_program)" -s -q
         "read_pla \"$examples/logic/$2.pla\"; strash; dc2; dc2; dc2; collapse; sop") ;;
     hoichess/long)
       workload_command=(/usr/games/hoichess --norc) workload_stdin=$bench_inputs/search.txt ;;

@@ -36,7 +36,6 @@ program_list_packages=(
   brotli busybox-static bzip2 git jq libxml2-utils minisat openssl sqlite3 xz-utils zstd
 )
 
-# redis-tools has the server's binary too. The package redis-server would start it as a service.
 attach_benchmark_packages=(jq redis-tools)
 
 fuzz_packages=(
@@ -44,11 +43,12 @@ fuzz_packages=(
   "${allocator_packages[@]}"
 )
 
+# redis-tools has the server's binary too. The package redis-server would start it as a service.
 test_packages=(
   libgmock-dev libgtest-dev librapidcheck-dev
   binutils clang dwz gfortran golang-go libc6-dbg libclang-rt-dev lld llvm lz4 musl-tools rustc
   "${allocator_packages[@]}"
-  chromium iproute2 slurm-client slurmctld slurmd
+  chromium iproute2 redis-tools slurm-client slurmctld slurmd
   clang-format clang-tidy jq shellcheck
   man-db time zsh "${deb_packages[@]}"
   "${workload_packages[@]}"
