@@ -73,7 +73,7 @@ struct PrefetcherResult {
   MemoryCounts counts;
   std::optional<StreamFacts> streams;
 
-  /// The formulas are in docs/simulate.md. Each is a fraction.
+  /// The formulas are in docs/json.md. Each is a fraction.
   double relative_misses(const PrefetcherResult& base) const {
     return base.counts.misses == 0 ? 1 : ratio(counts.misses, base.counts.misses);
   }
