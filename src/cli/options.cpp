@@ -86,7 +86,7 @@ CLI::Option* add_granularity_option(CLI::App& app, ReferenceOptions& options) {
 
 void add_memory_limit_option(CLI::App& app, AnalysisOptions& options) {
   add_parsed(app, "--memory-limit", options.memory_limit, parse_memory_limit_bytes,
-             "Shed the coldest sequences at this size [4G, or half the memory allowed]")
+             "Shed the coldest sequences at this size [half the memory allowed, up to 4G]")
       ->type_name("SIZE")
       ->group("Analysis");
 }

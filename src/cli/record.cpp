@@ -21,12 +21,12 @@ class Record final : public Subcommand {
         "  refprof record --pid 4711 --duration 10s\n"
         "  refprof record --follow-children -o build-%n-%p.refprof -- ./build.sh");
     app.add_option("-o,--output", options_.profile_path,
-                   "The profile to write [%n.refprof, or %n.%p.refprof]")
+                   "The profile to write [%n.refprof; with children, %n.%p.refprof]")
         ->type_name("PROFILE");
     CLI::Option* trace = app.add_option("--trace", options_.trace_path, "Also keep the whole trace")
                              ->type_name("FILE");
     app.add_flag("--no-values", options_.omits_values,
-                 "Leave out of the trace the loaded pointers, which only advice needs");
+                 "Leave out of the trace the loaded pointers, which only `advise` and `tune` need");
     app.add_flag("--registers", options_.keeps_registers,
                  "Keep in the trace the registers at each allocation, for `tune`")
         ->needs(trace);
@@ -54,7 +54,8 @@ class Analyze final : public Subcommand {
         "Examples:\n"
         "  refprof analyze --engine sequitur -o app.refprof app.trace\n"
         "  refprof analyze --input-format champsim mcf.champsimtrace.xz");
-    app.add_option("-o,--output", options_.profile_path, "The profile to write [TRACE.refprof]")
+    app.add_option("-o,--output", options_.profile_path,
+                   "The profile to write [NAME.refprof for NAME.trace]")
         ->type_name("PROFILE");
     add_force_option(app, options_.force);
     add_analysis_options(app, options_.analysis);

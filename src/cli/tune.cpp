@@ -94,7 +94,7 @@ class Tune final : public Subcommand {
                              output_));
     }
     output.write(plan_as_text(plan_of(tuning)));
-    output.commit(tuning.is_conclusive ? Predecessor::dropped : Predecessor::kept);
+    output.commit(tuning.is_conclusive ? Predecessor::dropped : Predecessor::trusted_more);
     if (output_ == "-") return;
     say(fmt::format("wrote {}; measure it with: {} PROGRAM ARGS...", output_,
                     shell_quote({"refprof", "run", "--verify", "--plan", output_, "--"})));

@@ -70,7 +70,9 @@ TEST(X86, DecodesTheCLibraryAsObjdumpDoes) {
     const std::vector<std::string> columns = absl::StrSplit(line, '\t');
     // objdump joins `fwait` with the instruction after it.
     if (columns.size() != 3 || columns[1].starts_with("9b ")) continue;
-    const std::string code = absl::HexStringToBytes(absl::StrReplaceAll(columns[1], {{" ", ""}}));
+    std::string code;
+    for (const auto byte : absl::StrSplit(columns[1], ' ', absl::SkipEmpty()))
+      code += static_cast<char>(std::stoi(std::string(byte), nullptr, 16));
     const auto operation = decode(code + "\x90\x90\x90\x90", std::stoull(columns[0], nullptr, 16));
     ASSERT_TRUE(operation) << line;
     ASSERT_EQ(operation->end - operation->start, code.size()) << line;

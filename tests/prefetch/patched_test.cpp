@@ -165,5 +165,16 @@ TEST_F(Patched, TheCautiousPlanHasTheLoopsThatRepeatOrCanLookAhead) {
   EXPECT_THAT(read("plan"), testing::ContainsRegex("stream [^\n]* 168"));
 }
 
+TEST_F(Patched, LoopsComeFromTheLongestTraceAlsoIfAllExceedAnExcerpt) {
+  const std::string scattered = EXAMPLES "scattered";
+  output(
+      {"record", "-o", "/dev/null", "--trace", "short", "--", scattered, "probe", "400000", "6"});
+  output(
+      {"record", "-o", "/dev/null", "--trace", "long", "--", scattered, "chain", "30000", "300"});
+  const nlohmann::json result =
+      json({"tune", "--cache", "32k,8,64+256k,8,64", "-o", "plan", "short", "long"});
+  EXPECT_EQ(result.at("loops").at(0).at("function"), "follow");
+}
+
 }  // namespace
 }  // namespace refprof

@@ -111,6 +111,8 @@ TEST_F(FailedRuns, AnExitStatusCostsNoPlan) {
   EXPECT_EQ(read("plan"), plan);
   output(on_walks(tune, "1"));
   EXPECT_EQ(read("plan.old"), plan);
+  output(on_walks(tune, "1"));
+  EXPECT_EQ(read("plan.old"), plan);
 }
 
 TEST_F(FailedRuns, EveryCommandGivesTheNotesAboutARun) {

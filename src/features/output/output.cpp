@@ -55,8 +55,9 @@ std::string Output::backup_path(Predecessor predecessor) const {
     const auto status = std::filesystem::symlink_status(backup, ignored);
     if (!exists(status)) return backup;
     if (!is_regular_file(status) || strict.objection(backup, kind_)) continue;
-    if (predecessor != Predecessor::rescued || is_of_good_run(backup) == false ||
-        is_of_good_run(name) == true) {
+    const bool may_be_last_good =
+        predecessor == Predecessor::rescued || predecessor == Predecessor::trusted_more;
+    if (!may_be_last_good || is_of_good_run(backup) == false || is_of_good_run(name) == true) {
       return backup;
     }
   }

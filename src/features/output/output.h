@@ -34,7 +34,9 @@ enum class Predecessor : uint8_t {
   dropped,
   kept,
   /// Kept because the new result is of a run that failed, which the user is told.
-  rescued
+  rescued,
+  /// Kept as safely as that, because the new result is of a recording that has flaws.
+  trusted_more
 };
 
 class Output {

@@ -1,6 +1,8 @@
 // Checks that the program can take a plan, and gathers the proposals for each of its parts.
 #include "features/tune/tuner.h"
 
+#include <numeric>
+
 #include "base/error.h"
 #include "features/tune/proposals.h"
 #include "program/code/preloading.h"
@@ -57,8 +59,10 @@ Tuning tune(std::deque<Recording>& recordings, const TuneOptions& options) {
       tuning.notes.push_back(recording.name() + ": " + *note);
   }
   // A loop is the same in every run, so the one with the most references speaks for all.
-  const TrainingRun& longest = *std::ranges::max_element(
-      runs, {}, [](const TrainingRun& it) { return it.replay().excerpt().size(); });
+  const TrainingRun& longest = *std::ranges::max_element(runs, {}, [](const TrainingRun& it) {
+    const std::vector<uint64_t>& counts = it.replay().recording().facts().thread_references;
+    return std::reduce(counts.begin(), counts.end());
+  });
   const std::vector<HotLoad> loads = find_hot_loads(longest);
   if (options.takes_all_loops) {
     take_every_loop(longest.replay().recording(), loads, tuning);
