@@ -1,9 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian packages that the scripts install. In `A|B`, Debian 12 has A and Debian 13 has B.
 
-allocator_packages=(
-  libjemalloc2 'libmimalloc2.0|libmimalloc3' 'libtcmalloc-minimal4|libtcmalloc-minimal4t64'
-)
+allocator_packages=(libjemalloc2 'libmimalloc2.0|libmimalloc3' libtcmalloc-minimal4)
 
 build_packages=(
   g++ cmake graphviz ninja-build pkgconf valgrind
@@ -46,7 +44,8 @@ fuzz_packages=(
 # redis-tools has the server's binary too. The package redis-server would start it as a service.
 test_packages=(
   libgmock-dev libgtest-dev librapidcheck-dev
-  binutils clang dwz gfortran golang-go libc6-dbg libclang-rt-dev lld llvm lz4 musl-tools rustc
+  binutils binutils-gold clang dwz gfortran golang-go libc6-dbg libclang-rt-dev lld llvm lz4
+  musl-tools rustc
   "${allocator_packages[@]}"
   chromium iproute2 redis-tools slurm-client slurmctld slurmd
   clang-format clang-tidy jq shellcheck

@@ -14,10 +14,9 @@ die() {
   exit 2
 }
 
-# is_installed PACKAGE[|ALTERNATIVE...]
-is_installed() {
-  # shellcheck disable=SC2086 # Each alternative is a word.
-  [[ $(dpkg-query -W -f ' ${db:Status-Abbrev}' ${1//|/ } 2>/dev/null) == *\ ?i* ]]
+# Prints the names of the installed packages, and those that they provide.
+installed_packages() {
+  dpkg-query -W -f '${db:Status-Abbrev},${Package},${Provides}\n' | sed -n 's/^.i.,//p' | tr -s ', ' '\n'
 }
 
 # install_packages PACKAGE...: installs those that are missing. Without apt, it only lists them all.
@@ -27,8 +26,9 @@ install_packages() {
     printf '%s\n' "${@%%|*}" | sort -u | fmt -w 100 | sed 's/^/   /' >&2
     return
   fi
-  local package missing=()
-  for package; do is_installed "$package" || missing+=("$package"); done
+  local package installed missing=()
+  installed=$(installed_packages)
+  for package; do grep -qxF "${package//|/$'\n'}" <<<"$installed" || missing+=("$package"); done
   ((${#missing[@]} > 0)) || return 0
 
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=120)

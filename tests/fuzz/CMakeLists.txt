@@ -19,7 +19,7 @@ add_executable(fuzzer entry.cpp recorder_targets.cpp targets.cpp ${features}/run
 target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(fuzzer PRIVATE REFPROF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzzer PRIVATE refprof_foreign refprof_machine refprof_profile refprof_record
-                      tomlplusplus::tomlplusplus)
+                      refprof_sanitizer_options tomlplusplus::tomlplusplus)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
 target_link_options(refprof_base PUBLIC -fsanitize=fuzzer-no-link,address,undefined)
 set(folders abi base bursts code foreign grammar machine objects profile record streams symbols trace)

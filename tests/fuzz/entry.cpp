@@ -1,5 +1,7 @@
 // libFuzzer's entry points. $REFPROF_FUZZ_TARGET names the target, whose seeds are written to
 // ./seeds; without it, the program lists the targets.
+#include <sys/prctl.h>
+
 #include <cstdlib>
 
 #include "base/error.h"
@@ -13,6 +15,8 @@ std::function<void(std::string_view)> read_input;
 }  // namespace
 
 extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
+  // Clearing a huge page for each table would take most of the time of a small input.
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   const char* wanted = std::getenv("REFPROF_FUZZ_TARGET");
   for (const refprof::FuzzTarget& target : refprof::fuzz_targets()) {
     if (wanted == nullptr) {

@@ -15,3 +15,5 @@ target_compile_definitions(refprof_test_kit PRIVATE REFPROF_PROGRAM="$<TARGET_FI
 target_link_libraries(refprof_test_kit PUBLIC refprof_advise refprof_compare refprof_dump
                       refprof_study refprof_tune refprof_test_support)
 add_dependencies(refprof_test_kit refprof)
+
+add_library(refprof_sanitizer_options OBJECT sanitizer_options.cpp)

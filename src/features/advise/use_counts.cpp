@@ -67,6 +67,9 @@ std::vector<UseCounts> count_uses(const Replay& replay) {
   std::vector<UseCounts> uses(replay.uses().size());
   std::array<uint64_t, 8> last_vectors{};
   size_t vectors = 0;
+  // A compiler may keep a stencil's neighbours in registers. Then the same bytes are loaded in
+  // another phase only a row later, so each place in memory remembers its last vector too.
+  std::vector<uint64_t> last_at_place(4096);
   UseId last = kNoUse;
   for (const Batch& batch : replay.excerpt()) {
     for (const Step& step : batch.steps) {
@@ -80,7 +83,10 @@ std::vector<UseCounts> count_uses(const Replay& replay) {
         const uint64_t distance = std::max(step.address, other) - std::min(step.address, other);
         return distance < step.size_bytes && distance != 0;
       };
-      use.out_of_phase += std::ranges::any_of(last_vectors, is_out_of_phase) ? 1 : 0;
+      const uint64_t before = std::exchange(
+          last_at_place[step.address / step.size_bytes % last_at_place.size()], step.address);
+      use.out_of_phase +=
+          is_out_of_phase(before) || std::ranges::any_of(last_vectors, is_out_of_phase) ? 1 : 0;
       last_vectors[vectors++ % last_vectors.size()] = step.address;
     }
   }

@@ -225,7 +225,7 @@ void load_again_and_again(const char* path) {
     void* plugin = dlopen(path, RTLD_NOW);
     auto* sum = reinterpret_cast<long (*)(const Node*)>(dlsym(plugin, "sum_of_list"));
     std::printf("%ld\n", sum(list));
-    if (load == 19 && std::memchr(reinterpret_cast<void*>(sum), 0xe9, 24) != nullptr)
+    if (load == 19 && std::memchr(reinterpret_cast<void*>(sum), 0xe9, 40) != nullptr)
       std::fputs("patched\n", stderr);
     copies.push_back(count_copies());
     dlclose(plugin);
