@@ -108,7 +108,10 @@ TEST(Adviser, NoRangeOfASiteHoldsAnotherOriginsObject) {
     if (!checked.emplace(range.first, range.size).second) continue;
     for (auto other = globals.objects.lower_bound(range.first);
          other != globals.objects.end() && *other - range.first < range.size; ++other) {
-      ASSERT_EQ(namer.origin_of(*other), sites[range.site].origin);
+      const OriginId origin = namer.origin_of(*other);
+      ASSERT_EQ(origin, sites[range.site].origin)
+          << namer.catalog().origins[origin].place.function << " in the range of "
+          << namer.catalog().origins[sites[range.site].origin].place.function;
     }
   }
 }

@@ -34,6 +34,9 @@ SiteTable::Range SiteTable::range_around(ObjectId object) {
   const Origin& origin = namer_.catalog().origins[index];
   const uint64_t address = facts_.objects.place_of(object).address;
   if (origin.allocated_bytes != 0) {
+    if (namer_.symbols_of(origin.pc.module)
+            .has_inner_variable(origin.pc.offset, origin.pc.offset + origin.allocated_bytes))
+      return {site, object, 1, address - origin.pc.offset};
     return {site, object - (address - origin.pc.offset), origin.allocated_bytes, 0};
   }
   const uint64_t page = address - address % kPageBytes;

@@ -1,13 +1,24 @@
 // Builds the file with libelf on top of a memfd, so that it has a path for libdw to open.
 #include "program/symbols/assembled_elf.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "base/error.h"
 
 namespace refprof {
 
-AssembledElf::AssembledElf(const std::map<std::string, std::string_view>& sections)
+// libdw reads the raw form of a section's data in newer releases, and the translated one in older.
+void redirect_section(Elf_Scn* section, std::string_view bytes) {
+  for (Elf_Data* data : {elf_getdata(section, nullptr), elf_rawdata(section, nullptr)}) {
+    if (!data) throw std::bad_alloc();
+    data->d_buf = const_cast<char*>(bytes.data());
+    data->d_size = bytes.size();
+    data->d_type = ELF_T_BYTE;
+  }
+}
+
+AssembledElf::AssembledElf(const SectionsByName& sections)
     : file_(memfd_create("refprof-dwarf", MFD_CLOEXEC)), names_(1, '\0') {
   if (!file_) fail_with_errno("cannot create a file in memory for split DWARF");
   elf_.reset(elf_begin(file_.get(), ELF_C_WRITE, nullptr));
@@ -45,6 +56,23 @@ std::string AssembledElf::write() {
     fail("cannot write a file in memory for split DWARF: {}", elf_errmsg(-1));
   }
   return fmt::format("/proc/self/fd/{}", file_.get());
+}
+
+// Only a file that was read has raw data, so one with a byte for each section is read first.
+ElfHandle elf_around(const SectionsByName& sections) {
+  SectionsByName starts = sections;
+  for (auto& [name, bytes] : starts) bytes = bytes.substr(0, 1);
+  AssembledElf outline(starts);
+  const Descriptor file(open(outline.write().c_str(), O_RDONLY | O_CLOEXEC));
+  ElfHandle elf(elf_begin(file.get(), ELF_C_READ, nullptr), elf_end);
+  if (elf_cntl(elf.get(), ELF_C_FDREAD) != 0) {
+    fail("cannot read a file in memory for split DWARF: {}", elf_errmsg(-1));
+  }
+  Elf_Scn* section = nullptr;
+  for (const auto& [name, bytes] : sections) {
+    if (!bytes.empty()) redirect_section(section = elf_nextscn(elf.get(), section), bytes);
+  }
+  return elf;
 }
 
 }  // namespace refprof

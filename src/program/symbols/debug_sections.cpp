@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <new>
 
+#include "program/symbols/assembled_elf.h"
+
 namespace refprof {
 namespace {
 
@@ -53,9 +55,7 @@ bool DebugSections::unpack(Elf_Scn* section, GElf_Shdr header) {
           packing.ch_size) {
     return false;
   }
-  data->d_buf = buffers_.emplace_back(std::move(buffer)).get();
-  data->d_size = packing.ch_size;
-  data->d_type = ELF_T_BYTE;
+  redirect_section(section, {buffers_.emplace_back(std::move(buffer)).get(), packing.ch_size});
   zstd_bytes_ += packing.ch_size;
   header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
   return gelf_update_shdr(section, &header) != 0;

@@ -109,4 +109,8 @@ bool ModuleSymbols::has_variable_in(uint64_t start, uint64_t end) const {
   return tables_ && tables_->symbols.variables().overlaps(start, end);
 }
 
+bool ModuleSymbols::has_inner_variable(uint64_t start, uint64_t end) const {
+  return tables_ && tables_->symbols.variables().has_part_in(start, end);
+}
+
 }  // namespace refprof

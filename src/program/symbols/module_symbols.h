@@ -36,6 +36,8 @@ class ModuleSymbols {
   /// The variable that holds the offset.
   std::optional<Variable> variable_at(uint64_t offset);
   bool has_variable_in(uint64_t start, uint64_t end) const;
+  /// Whether a part of the variable with these bounds has a name of its own.
+  bool has_inner_variable(uint64_t start, uint64_t end) const;
 
   /// An estimate of the memory that the tables take, without the mapped files.
   size_t memory_bytes() const;

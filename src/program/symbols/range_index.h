@@ -35,6 +35,14 @@ class RangeIndex {
     return count > 0 && furthest_end_[count - 1] > start;
   }
 
+  /// Whether a smaller range starts within these bounds.
+  bool has_part_in(uint64_t start, uint64_t end) const {
+    const auto first = std::ranges::lower_bound(ranges_, start, {}, &Range::start);
+    const auto last = std::ranges::lower_bound(ranges_, end, {}, &Range::start);
+    return std::any_of(first, last,
+                       [&](const Range& it) { return it.start > start || it.end < end; });
+  }
+
  private:
   std::vector<Range> ranges_;
   std::vector<uint64_t> furthest_end_;  // Among the ranges up to each one.

@@ -156,18 +156,17 @@ SplitUnit SplitDwarf::link_to_copy(Die skeleton, const DwoContents& contents) {
 SplitUnit SplitDwarf::link(Die skeleton, const std::filesystem::path& path) {
   StandIn& stand_in = stand_ins_.emplace_back();
   stand_in.unit = stand_in_unit(skeleton, path);
-  stand_in.elf.emplace(std::map<std::string, std::string_view>{
-      {".debug_info", stand_in.unit},
-      {".debug_abbrev", bytes_of(kStandInAbbreviations)},
-      {".debug_line", part_for_unit(sections_[".debug_line"], skeleton, {DW_AT_stmt_list})},
-      {".debug_line_str", sections_[".debug_line_str"]},
-      {".debug_str", sections_[".debug_str"]},
-      {".debug_addr",
-       part_for_unit(sections_[".debug_addr"], skeleton, {DW_AT_addr_base, DW_AT_GNU_addr_base})},
-      {".debug_ranges",
-       part_for_unit(sections_[".debug_ranges"], skeleton, {DW_AT_GNU_ranges_base})}});
-  stand_in.dwarf.reset(dwarf_begin_elf(stand_in.elf->get(), DWARF_C_READ, nullptr));
-  stand_in.elf->close();
+  stand_in.elf = elf_around(
+      {{".debug_info", stand_in.unit},
+       {".debug_abbrev", bytes_of(kStandInAbbreviations)},
+       {".debug_line", part_for_unit(sections_[".debug_line"], skeleton, {DW_AT_stmt_list})},
+       {".debug_line_str", sections_[".debug_line_str"]},
+       {".debug_str", sections_[".debug_str"]},
+       {".debug_addr",
+        part_for_unit(sections_[".debug_addr"], skeleton, {DW_AT_addr_base, DW_AT_GNU_addr_base})},
+       {".debug_ranges",
+        part_for_unit(sections_[".debug_ranges"], skeleton, {DW_AT_GNU_ranges_base})}});
+  stand_in.dwarf.reset(dwarf_begin_elf(stand_in.elf.get(), DWARF_C_READ, nullptr));
 
   Dwarf_CU* unit = nullptr;
   Die head;

@@ -42,7 +42,7 @@ class SplitDwarf {
   /// nor zstd. So each unit gets a stand-in skeleton, which names a file that libdw can read.
   struct StandIn {
     std::string unit;
-    std::optional<AssembledElf> elf;
+    ElfHandle elf{nullptr, elf_end};
     std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf{nullptr, dwarf_end};
   };
 

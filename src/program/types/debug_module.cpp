@@ -5,6 +5,7 @@
 #include <absl/hash/hash.h>
 #include <absl/strings/str_cat.h>
 
+#include <map>
 #include <utility>
 
 namespace refprof {
@@ -43,6 +44,7 @@ class DebugModule::ContentsWalk {
       }
       declarations_.clear();
     }
+    place_common_variables();
     return std::move(contents_);
   }
 
@@ -56,8 +58,28 @@ class DebugModule::ContentsWalk {
     if (unit && units_.insert(unit.id()).second) pending_.push_back({unit, ""});
   }
 
+  /// gfortran may leave out the addresses in one routine's declaration of a common block. Its
+  /// variables then count as declared at the same positions in another routine's.
+  void place_common_variables() {
+    for (const auto& [place, variables] : common_variables_) {
+      const auto placed =
+          std::ranges::find_if(variables, [](Die it) { return it.fixed_address().has_value(); });
+      if (placed == variables.end()) continue;
+      for (const Die& variable : variables) {
+        if (!variable.fixed_address())
+          contents_.variables.emplace(*placed->fixed_address(), variable);
+      }
+    }
+  }
+
   void visit(Die die, const std::string& prefix) {
     const int tag = die.tag();
+    if (tag == DW_TAG_common_block) {
+      size_t position = 0;
+      die.for_each_child([&](Die it) {
+        common_variables_[{die.name(), position++}].push_back(it);
+      });
+    }
     if (tag == DW_TAG_imported_unit) add_unit(die.follow(DW_AT_import));
     if (tag == DW_TAG_variable) {
       const uint64_t address = die.fixed_address().value_or(0);
@@ -105,6 +127,8 @@ class DebugModule::ContentsWalk {
   }
 
   Contents contents_;
+  /// By the name of their common block, and their position in it.
+  std::map<std::pair<std::string_view, size_t>, std::vector<Die>> common_variables_;
   std::vector<Scope> pending_;
   std::vector<Die> out_of_scope_;
   absl::flat_hash_set<const void*> units_;
