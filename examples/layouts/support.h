@@ -49,7 +49,11 @@ inline int run(int argc, char** argv, void (*build)(size_t size), double (*round
   build(std::atol(argv[1]));
   const double built = cpu_milliseconds();
   double checksum = 0;
-  for (long left = std::atol(argv[2]); left > 0; --left) checksum += round();
+  for (long left = std::atol(argv[2]); left > 0; --left) {
+    checksum += round();
+    // Otherwise the compiler may see that the rounds are alike, and run only one.
+    asm volatile("" : : : "memory");
+  }
   std::fprintf(stderr, "%.2f %.2f\n", built - start, cpu_milliseconds() - built);
   std::printf("%.0f\n", checksum);
   return 0;

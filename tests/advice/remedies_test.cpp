@@ -124,11 +124,11 @@ TEST_F(Remedies, ADenseRunGetsADiagnosisAndItsWorkingSet) {
   EXPECT_EQ(advice.at("forecast"), nullptr);
   EXPECT_THAT(advice.at("diagnosis").dump(),
               HasAll({"in scale at loops.c", "limit", "tried", "does not see"}));
-  // The two arrays have 375 KiB. An element is three references, and a quarter of a line.
+  // The two arrays have 375 KiB. That is 6,000 lines, which are filled once and read ten times.
   for (const nlohmann::json& point : advice.at("working_set")) {
     const double share = point.at("miss_share");
     if (point.at("cache_bytes") == 128 << 10) {
-      EXPECT_NEAR(share, 1.0 / 12, 0.025);
+      EXPECT_NEAR(share * advice.at("references").get<double>(), 66'000, 20'000);
     } else if (point.at("cache_bytes") == 1 << 20) {
       EXPECT_LT(share, 0.02);
     }

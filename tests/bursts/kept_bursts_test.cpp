@@ -56,7 +56,8 @@ struct Witness final : EventSink {
   explicit Witness(Source& source) { source.play({.registers = true}, *this); }
 
   void on_accesses(std::span<const Access> accesses) override {
-    for (const Access it : accesses) moments[it.address] = {thread, in_allocator[thread], heap};
+    for (const Access it : accesses)
+      moments[uint64_t{it.address}] = {thread, in_allocator[thread], heap};
     if (!accesses.empty()) unseen.clear();
   }
   void on_event(const Event& event) override {

@@ -24,7 +24,7 @@ class Foreign : public testing::Test, protected Workspace {
     };
     output(with({"analyze", "--keep-stack", "-o", "profile"}));
     const nlohmann::json simulation = json(with({"simulate", "--keep-stack"}));
-    nlohmann::json results{simulation.at("accesses")};
+    nlohmann::json results = nlohmann::json::array({simulation.at("accesses")});
     for (const char* kind : {"base", "stride", "streams"})
       results.push_back(simulation.at(kind).at("misses"));
     const nlohmann::json signatures = json({"report", "profile"}).at("signatures");

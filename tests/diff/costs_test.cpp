@@ -2,6 +2,7 @@
 #include <numeric>
 #include <random>
 
+#include "analysis/costs/busy_lines.h"
 #include "analysis/costs/cost_rows.h"
 #include "analysis/machine/cache.h"
 #include "analysis/machine/standard_core.h"
@@ -134,6 +135,16 @@ TEST(Costs, CountFalseSharing) {
       cost_of(two_threads(100, 8)).stall_ns - cost_of(two_threads(100, 64)).stall_ns;
   // Each thread meets the other's 20,000 stores, at 5 ns each.
   EXPECT_NEAR(extra, 200'000, 40'000);
+}
+
+TEST(Costs, OfFalseSharingGoToOneOfItsInstructionsAlsoIfAnUnrolledLoopTies) {
+  std::array<BusyLines, 2> cores;
+  for (uint32_t sample = 0; sample < 100; ++sample) {
+    for (const uint64_t core : {0, 1})
+      cores[core].add({7, core + 1, core + 1, 1, 1, PcId{5 + sample % 2}});
+  }
+  EXPECT_THAT(falsely_shared_samples(std::array{&cores[0], &cores[1]}),
+              testing::ElementsAre(testing::Pair(testing::AnyOf(PcId{5}, PcId{6}), 200)));
 }
 
 TEST(Costs, AreSharedOutAmongSitesAsTheReferencesAre) {

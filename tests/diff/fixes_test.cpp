@@ -14,7 +14,8 @@ struct Fix {
   /// Null if the program takes `fixed` as a last argument.
   const char* fixed_program;
   const char* arguments;
-  /// The loop is gone where the fix has another function or container do its work.
+  /// The loop is gone where the fix has another function or container do its work. Null if
+  /// that depends on what the compiler inlines.
   const char* status = "matched";
 };
 
@@ -42,7 +43,7 @@ TEST_P(Fixes, PutTheirLoopFirstAndTripTheGateWhenTakenOut) {
   // Packing shortens the function's call of memcpy most.
   const nlohmann::json& place = loop.at("called_from").is_null() ? loop : loop.at("called_from");
   EXPECT_THAT(place.at("function").get<std::string>(), testing::StartsWith(function));
-  EXPECT_EQ(loop.at("status"), status);
+  EXPECT_TRUE(status == nullptr || loop.at("status") == status) << loop.at("status");
   EXPECT_LT(loop.at("stall").at("change"), 0);
   EXPECT_EQ(run({"diff", "fixed.refprof", "slow.refprof", "--fail-over", "5"}).status.code, 1);
 }
@@ -57,7 +58,7 @@ INSTANTIATE_TEST_SUITE_P(
         Fix{"Align", "add_rows", EXAMPLES "loops", nullptr, "rows 101 1000"},
         Fix{"Pack", "sum_records", EXAMPLES "structures", nullptr, "records 400000 20"},
         Fix{"Pad", "count_in_threads", EXAMPLES "structures", nullptr, "counters 200000 3"},
-        Fix{"Container", "search", EXAMPLES "structures", nullptr, "search 30000 3", "gone"},
+        Fix{"Container", "search", EXAMPLES "structures", nullptr, "search 30000 3", nullptr},
         Fix{"Pools", "exposure", EXAMPLES "book", PROGRAMS "book_STREAMPOOL", "20000 16 10"},
         Fix{"PrefetchArray", "exposure", EXAMPLES "book", PROGRAMS "book_PFARRAY", "20000 16 10"},
         Fix{"OnePool", "spread", EXAMPLES "graph", PROGRAMS "graph_POOL", "20000 20"},

@@ -55,8 +55,12 @@ TEST_F(Agreement, OnTheReferencesAllocationsAndSignaturesOfTheExamples) {
     const std::string name = program[0];
     program[0] = EXAMPLES + name;
     for (const std::string recorder : {"valgrind", "native", "auto"}) {
-      record({"--recorder", recorder, "--inside", "main"}, program);
-      std::filesystem::rename(path("profile"), path(recorder));
+      Command recording =
+          command({"record", "-o", recorder, "--recorder", recorder, "--inside", "main", "--"});
+      recording.arguments.insert(recording.arguments.end(), program.begin(), program.end());
+      // Valgrind has no AVX-512, and the C library must pick the same memcpy under both.
+      recording.environment["GLIBC_TUNABLES"] = "glibc.cpu.hwcaps=-AVX512F,-AVX512VL";
+      ASSERT_TRUE(run_and_capture(recording).status.succeeded());
     }
     EXPECT_EQ(report("valgrind").at("recorder"), "valgrind");
     EXPECT_EQ(report("auto").at("recorder"), "native");

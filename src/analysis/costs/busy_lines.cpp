@@ -15,7 +15,7 @@ void join(BusyLines::Line& sum, const BusyLines::Line& more) {
          sum.stored_bytes | more.stored_bytes,
          sum.samples + more.samples,
          sum.stores + more.stores,
-         lead < 0 ? more.pc : sum.pc,
+         lead < 0 || sum.samples == 0 ? more.pc : sum.pc,
          std::abs(lead)};
 }
 

@@ -13,7 +13,8 @@
 enum { kShelves = 101 };
 static int next_shelf[kShelves];
 static long sales[1 << 16];
-static char names[2][16] = {"apples", "apricots"};
+// Near the end of a page, strcmp would run other code.
+static _Alignas(256) char names[2][16] = {"apples", "apricots"};
 
 __attribute__((noinline)) static int go_round(int shelf, long steps) {
   while (steps-- > 0) shelf = next_shelf[shelf];
