@@ -17,7 +17,7 @@ endfunction()
 add_guide(slow-program "^Loop 1: exposure" "a list walk through Order::next"
           "#1  Give each list its own pool and split off the cold fields" "^Memory stall fell by")
 add_guide(speed-up "^Pool 1: by-owner" "^  with the plan ")
-add_guide(server " heap: _?dict" "references. stalls are" "^PONG$")
+add_guide(server "^Command .*redis" "^Loop 1: " "references. stalls are" "^PONG$")
 add_guide(training-input "^Overlap +(8|9)" "^Overlap +(1|2|3)" "^new #1")
 add_guide(study nextpnr hoichess tachyon perl spheres abc)
 

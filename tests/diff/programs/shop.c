@@ -17,6 +17,8 @@ static long sales[1 << 16];
 static _Alignas(256) char names[2][16] = {"apples", "apricots"};
 
 __attribute__((noinline)) static int go_round(int shelf, long steps) {
+  // Without symbols, the copies of an unrolled load would each start at another shelf.
+#pragma GCC unroll 1
   while (steps-- > 0) shelf = next_shelf[shelf];
   return shelf;
 }
