@@ -45,7 +45,7 @@ print_table() {
 # further programs. The first field is a name. The separator is the first of | , ; or a tab on a line.
 # It sets $table_place for messages, and $table_folder.
 read_programs() {
-  local line number=0 fields at heading=${*:3}
+  local line number=0 count=0 fields at heading=${*:3}
   [[ -r $1 && ! -d $1 ]] || die "$1: not a readable file"
   table_folder=$(realpath -- "$(dirname -- "$1")")
   while IFS= read -r line || [[ -n $line ]]; do
@@ -54,6 +54,7 @@ read_programs() {
     [[ ! $line =~ ^[[:space:]]*(#|$) ]] || continue
     fields=()
     [[ ! $line =~ [$'|,;\t'] ]] || IFS=${BASH_REMATCH[0]} read -ra fields <<<"$line"
+    ((number > 1 || ${#fields[@]} > 0)) || continue # A title.
     for at in "${!fields[@]}"; do read -r "fields[at]" <<<"${fields[at]}"; done
     ((${#fields[@]} == $# - 2)) && [[ -n ${fields[-1]} ]] ||
       die "$table_place: expected $(printf '%s | ' "${@:3}" | sed 's/ | $//')"
@@ -61,7 +62,9 @@ read_programs() {
     [[ ${fields[0]} =~ ^[[:alnum:]][[:alnum:]_.+-]*$ ]] ||
       die "$table_place: the name '${fields[0]}' may hold only letters, digits and _.+-"
     "$2" "${fields[@]}"
+    ((++count))
   done <"$1"
+  ((count > 0)) || die "$1: it lists no program"
 }
 
 # program_path PATH: prints where a program in that table is.
