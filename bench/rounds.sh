@@ -56,7 +56,7 @@ read_programs() {
     [[ ! $line =~ [$'|,;\t'] ]] || IFS=${BASH_REMATCH[0]} read -ra fields <<<"$line"
     ((number > 1 || ${#fields[@]} > 0)) || continue # A title.
     for at in "${!fields[@]}"; do read -r "fields[at]" <<<"${fields[at]}"; done
-    ((${#fields[@]} == $# - 2)) && [[ -n ${fields[-1]} ]] ||
+    [[ ${#fields[@]} == $(($# - 2)) && -n ${fields[-1]} ]] ||
       die "$table_place: expected $(printf '%s | ' "${@:3}" | sed 's/ | $//')"
     [[ ${fields[0],,} != "${heading%% *}" ]] || continue
     [[ ${fields[0]} =~ ^[[:alnum:]][[:alnum:]_.+-]*$ ]] ||
